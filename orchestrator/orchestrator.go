@@ -38,6 +38,8 @@ type Options struct {
 	Prices  map[string]event.Price
 	// Secrets are those of the caller, for whom this Orchestrator acts.
 	Secrets secret.Set
+	// User is the one whose library that is.
+	User string
 	// Warn is told of what an operator should know but that stops nothing.
 	Warn func(error)
 }
@@ -99,7 +101,7 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 	started := event.RunStarted{
 		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, Workspace: spec.Workspace, Sandbox: spec.Sandbox,
 		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release,
-		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(),
+		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
 	}
 	hold := o.opts.Log.Hold()
 	defer hold.Release()

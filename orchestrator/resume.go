@@ -33,7 +33,7 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 		return secret.Required(fmt.Sprintf("run %.8s keeps no values, and", r.id), missing)
 	}
 	resumed := plan.resumed
-	resumed.Secrets = r.o.opts.Secrets.Names()
+	resumed.Secrets, resumed.User = r.o.opts.Secrets.Names(), r.o.opts.User
 	resumed.Signer, resumed.Release = r.o.opts.Key.Fingerprint(), r.o.opts.Release
 	if resumed.Workspace, resumed.Sandbox, err = place(plan); err != nil {
 		return err

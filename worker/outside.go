@@ -24,6 +24,7 @@ type Directory interface {
 // outside is all that one turn may use beyond its folders: secrets, integrations and MCP servers.
 type outside struct {
 	pool      *pool
+	user      string
 	hold      *eventlog.Hold
 	profile   manifest.Profile
 	mounts    sandbox.Mounts
@@ -32,8 +33,8 @@ type outside struct {
 	bound     []event.Binding // recorded in this turn
 }
 
-func (p *pool) outside(ctx context.Context, hold *eventlog.Hold, profile manifest.Profile, mounts sandbox.Mounts) *outside {
-	return &outside{pool: p, hold: hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
+func (p *pool) outside(ctx context.Context, hold *eventlog.Hold, user string, profile manifest.Profile, mounts sandbox.Mounts) *outside {
+	return &outside{pool: p, user: user, hold: hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
 		if p.Directory == nil {
 			return config.Outside{}, nil
 		}
@@ -68,7 +69,7 @@ func (o *outside) equip(_ context.Context, call tool.Call, command *sandbox.Comm
 
 func (o *outside) broker(name string, call tool.Call) *broker.Broker {
 	b := &broker.Broker{
-		Sandbox: o.pool.Sandbox, Home: o.pool.Home, Scratch: o.mounts.Scratch, Hidden: o.mounts.Hidden,
+		Sandbox: o.pool.Sandbox, Home: o.pool.Home, User: o.user, Scratch: o.mounts.Scratch, Hidden: o.mounts.Hidden,
 		Secrets: o.pool.Secrets, Call: call.Seq, Record: call.Record,
 	}
 	directory, err := o.directory()

@@ -27,6 +27,7 @@ type run struct {
 	control   *eventlog.Session
 	prepared  bool
 	workspace string
+	user      string
 	pending   map[string]string // output that has yet to be unpacked, by delegation
 	unread    []event.Event
 
@@ -67,6 +68,13 @@ func (r *run) refresh(ctx context.Context) (workspace string, err error) {
 	return r.workspace, nil
 }
 
+// forUser is whose credentials the run works with.
+func (r *run) forUser() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.user
+}
+
 // follow keeps the run's steering current until ctx ends.
 func (r *run) follow(ctx context.Context, id string) error {
 	return r.log.WatchControl(ctx, id, func() error {
@@ -98,9 +106,9 @@ func (r *run) catchUp(ctx context.Context) error {
 func (r *run) apply(data event.Data) {
 	switch d := data.(type) {
 	case event.RunStarted:
-		r.workspace = d.Workspace.Path
+		r.workspace, r.user = d.Workspace.Path, d.User
 	case event.RunResumed:
-		r.workspace = d.Workspace.Path
+		r.workspace, r.user = d.Workspace.Path, d.User
 	case event.DelegationCompleted:
 		r.pending[d.DelegationID] = d.Output
 	case event.DelegationFailed:

@@ -84,7 +84,7 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if err != nil {
 		return nil, err
 	}
-	t.outside, skills.mask = t.pool.outside(ctx, t.hold, snapshot.Profile, mounts), t.pool.Secrets.Mask
+	t.outside, skills.mask = t.pool.outside(ctx, t.hold, run.forUser(), snapshot.Profile, mounts), t.pool.Secrets.Mask
 	onHost := run.keepCurrent(append(t.outside.hostTools(run.rules), reviewTool(skills, mounts, t.storeMasked)))
 	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work)}, t.outside.serverTools()))
 	if err != nil {

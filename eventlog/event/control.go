@@ -24,6 +24,8 @@ type RunStarted struct {
 	Signer      string `json:"signer,omitempty"` // fingerprint of the key of the home that started it
 	Release     string `json:"release,omitempty"`
 	Author
+	// User is whose skills and credentials the run works with. It is "" for the shared ones alone.
+	User string `json:"user,omitempty"`
 	// Skills are activated for the task of the one Agent.
 	Skills []string `json:"skills,omitempty"`
 	// Secrets are the names of those that the caller supplied.
@@ -41,6 +43,8 @@ type Workspace struct {
 	Tree   string `json:"tree,omitempty"`
 	// Partial is set when the folder is too large for Tree to cover all of it.
 	Partial bool `json:"partial,omitempty"`
+	// Copy is the object from which a cluster's workers make the folder. It is no part of an export.
+	Copy string `json:"copy,omitempty"`
 }
 
 // Origin says what an imported run was made from.
@@ -62,6 +66,7 @@ type RunResumed struct {
 	For     string `json:"for,omitempty"`
 	Signer  string `json:"signer,omitempty"`
 	Release string `json:"release,omitempty"`
+	User    string `json:"user,omitempty"`
 	Author
 }
 

@@ -12,7 +12,7 @@ import (
 var structural = strings.Fields(`
 	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Integration Invocation Key Kind Model Name Outline Owner
 	Release Request RequiredBy Revision RootProfile RootSession Sandbox Secrets Server Signature Signer Skills Snapshot Status
-	Severity Stop Tools Workspace`)
+	Severity Stop Tools User Workspace`)
 
 // verbatim are fields of one type that a reader compares or parses, so that masking would
 // spoil the run: copies of what the log already holds, and an operator's restrictions.

@@ -170,6 +170,8 @@ type Step struct {
 	ID    string   `json:"id"`
 	Needs []string `json:"needs,omitempty"` // it is skipped unless they complete
 	After []string `json:"after,omitempty"` // it waits for them, however they end
+	// Labels are those that its worker must have, besides the agent's.
+	Labels []string `json:"labels,omitempty"`
 }
 
 // DelegationSkipped ends a step that needed one that did not complete.

@@ -13,12 +13,10 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
-	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/signer"
 	"github.com/remit/remit/orchestrator"
 )
@@ -99,14 +97,8 @@ func (a *App) Close() error {
 	return errors.Join(<-a.indexDone, a.log.Close())
 }
 
-// OpenTokens returns the home's tokens. It does not open the log.
-func OpenTokens(opts Options) (access.Tokens, error) {
-	home, err := findHome(opts.getenv())
-	return access.TokensOf(home), err
-}
-
-// Tokens returns the home's tokens.
-func (a *App) Tokens() access.Tokens { return access.TokensOf(a.home) }
+// identity is the same on every server that shares the log, and on no other.
+func (a *App) identity() (string, error) { return a.Fingerprint() }
 
 func findHome(getenv func(string) string) (string, error) {
 	switch {
@@ -120,15 +112,16 @@ func findHome(getenv func(string) string) (string, error) {
 	return "", fault.New("home_unusable", "none of REMIT_HOME, XDG_DATA_HOME and HOME is set").WithHint("set REMIT_HOME to a folder that you can write")
 }
 
-func (a *App) orchestrator(secrets secret.Set) (*orchestrator.Orchestrator, error) {
+// orchestrator acts with the secrets and the user of s.
+func (a *App) orchestrator(s Settings) (*orchestrator.Orchestrator, error) {
 	key, err := signer.Load(a.home)
 	if err != nil {
 		return nil, err
 	}
 	return orchestrator.New(orchestrator.Options{
-		Log: a.log, Library: func(workspace string) orchestrator.Library { return a.libraryOfRun(workspace) },
+		Log: a.log, Library: func(workspace string) orchestrator.Library { return a.libraryOfRun(workspace, s.User) },
 		Index: a.Views, Models: a.opts.Models,
-		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.opts.Warn, Secrets: secrets, Prices: a.config.Prices,
+		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.opts.Warn, Secrets: s.Secrets, User: s.User, Prices: a.config.Prices,
 	}), nil
 }
 

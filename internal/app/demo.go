@@ -9,7 +9,6 @@ import (
 	"github.com/remit/remit/fixtures"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/layout"
-	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/orchestrator"
@@ -31,15 +30,6 @@ func (a *App) Demo(ctx context.Context, s Settings) (*Job, error) {
 			WithHint("a real run would refuse: %s", fault.From(err).Text()))
 		return a.sandbox(ctx, string(sandbox.None))
 	})
-}
-
-// libraryOfRun keeps the user's agents out of the demo: its script is written
-// for the built-in ones, and an override might name a real model.
-func (a *App) libraryOfRun(workspace string) *library.Library {
-	if a.isDemo(workspace) {
-		return a.builtinLibrary()
-	}
-	return a.libraryFor(workspace)
 }
 
 func (a *App) demoFolder() string {

@@ -13,7 +13,6 @@ import (
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/workspace"
 	"github.com/remit/remit/orchestrator"
 )
@@ -74,7 +73,7 @@ func (a *App) Preview(ctx context.Context, objective, agent string, s Settings) 
 	if err == nil {
 		err = a.enforceable(box, spec.Rules, path)
 	}
-	o, unopened := a.orchestrator(s.Secrets)
+	o, unopened := a.orchestrator(s)
 	if err = cmp.Or(err, unopened); err != nil {
 		return nil, err
 	}
@@ -109,7 +108,7 @@ func (a *App) Decide(ctx context.Context, id string, d Decision) (*audit.Delegat
 	if err != nil {
 		return nil, err
 	}
-	o, err := a.orchestrator(secret.Set{})
+	o, err := a.orchestrator(Settings{})
 	if err != nil {
 		return nil, err
 	}

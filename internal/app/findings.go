@@ -8,7 +8,6 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/secret"
 )
 
 const maxNote = 2000
@@ -33,7 +32,7 @@ func (a *App) Judge(ctx context.Context, id string, j Judgement) error {
 	if n := utf8.RuneCountInString(j.Note); n > maxNote {
 		return fault.New("note_too_long", "the note has %d characters", n).WithHint("keep it to %d", maxNote)
 	}
-	o, err := a.orchestrator(secret.Set{})
+	o, err := a.orchestrator(Settings{})
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type Settings struct {
 	Workers   int
 	// Actor is the token on whose behalf the caller acts.
 	Actor string
+	// User is whose skills and credentials the run works with, beside the shared ones.
+	User string
 	// Skills are activated for the one agent of a new run.
 	Skills []string
 	// Engagement gives a new run its objective, its rules and its steps.
@@ -73,7 +75,7 @@ func (a *App) begin(ctx context.Context, spec orchestrator.Spec, s Settings) (*J
 }
 
 func (a *App) start(ctx context.Context, spec orchestrator.Spec, path string, s Settings, choose chooser) (*Job, error) {
-	o, err := a.orchestrator(s.Secrets)
+	o, err := a.orchestrator(s)
 	if err != nil {
 		return nil, err
 	}

@@ -131,10 +131,19 @@ func (a *App) libraryFor(workspace string) *library.Library {
 
 // directory gives workers the MCP servers and integrations of today, and nothing else of the library.
 func (a *App) directory(ctx context.Context, workspace string) (worker.Directory, error) {
-	return a.libraryOfRun(workspace).Load(ctx)
+	return a.libraryOfRun(workspace, "").Load(ctx)
 }
 
 // builtinLibrary has the presets and nothing of the user's.
 func (a *App) builtinLibrary() *library.Library {
 	return library.Open(library.Options{Home: a.demoFolder()})
+}
+
+// libraryOfRun keeps the user's agents out of the demo: its script is written
+// for the built-in ones, and an override might name a real model.
+func (a *App) libraryOfRun(workspace, _ string) *library.Library {
+	if a.isDemo(workspace) {
+		return a.builtinLibrary()
+	}
+	return a.libraryFor(workspace)
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/workspace"
 	"github.com/remit/remit/orchestrator"
 )
@@ -38,7 +37,11 @@ func (a *App) resumption(ctx context.Context, r Resumption) (*orchestrator.Orche
 	if _, err := a.Run(ctx, r.Run); err != nil {
 		return nil, ask, err
 	}
-	o, err := a.orchestrator(r.Secrets)
+	var err error
+	if r.User, err = a.ownerOf(ctx, r.Run); err != nil {
+		return nil, ask, err
+	}
+	o, err := a.orchestrator(r.Settings)
 	return o, ask, err
 }
 
@@ -136,7 +139,7 @@ func (a *App) reportChange(was, now event.Workspace) {
 
 // Drift compares a delegation's snapshot with today's library.
 func (a *App) Drift(ctx context.Context, run, delegation string) (*Drift, error) {
-	o, err := a.orchestrator(secret.Set{})
+	o, _, err := a.resumption(ctx, Resumption{Run: run})
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,7 @@ type Broker struct {
 	config.Integration
 	Sandbox *sandbox.Sandbox
 	Home    string // Remit's
+	User    string // whose run it is, or ""
 	Scratch string
 	Hidden  []string
 	Secrets secret.Set

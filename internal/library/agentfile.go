@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/remit/remit/eventlog/event"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/config"
@@ -46,6 +48,7 @@ type agentFile struct {
 	Revoked         []yamlfile.Located[Ref]
 	Servers         []yamlfile.Located[string] `yaml:"mcp_servers"`
 	Integrations    []yamlfile.Located[string]
+	Labels          []yamlfile.Located[string]
 	Shared          config.Shared `yaml:",inline"`
 }
 
@@ -158,6 +161,11 @@ func (f *agentFile) load(read func(name string) ([]byte, error)) *fault.Error {
 }
 
 func (f *agentFile) check() *fault.Error {
+	for _, label := range f.Labels {
+		if err := event.CheckLabel(label.Value); err != nil {
+			return f.invalid(label.Line, "%w", err).WithHint("rename it here and on the workers")
+		}
+	}
 	provider, model, _ := strings.Cut(f.Model.Value, "/")
 	inRange := f.Temperature.Value >= 0 && f.Temperature.Value <= 2
 	switch {

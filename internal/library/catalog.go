@@ -26,7 +26,8 @@ type Agent struct {
 	SkillUse        skill.Rules `json:"skillUse,omitzero"`
 	Servers         []string    `json:"mcpServers,omitempty"`
 	Integrations    []string    `json:"integrations,omitempty"`
-	Skills          []string    `json:"-"` // canonical names, sorted and unique; those of its packs too
+	Labels          []string    `json:"labels,omitempty"` // that its worker must have
+	Skills          []string    `json:"-"`                // canonical names, sorted and unique; those of its packs too
 }
 
 // Grant is an agent with the revisions of its skills, ready to be frozen.
@@ -183,6 +184,7 @@ func (c *Catalog) noAgent(id string) error {
 
 func (a Agent) clone() Agent {
 	a.Skills, a.Servers, a.Integrations = slices.Clone(a.Skills), slices.Clone(a.Servers), slices.Clone(a.Integrations)
+	a.Labels = slices.Clone(a.Labels)
 	if a.Temperature != nil {
 		a.Temperature = new(*a.Temperature)
 	}

@@ -98,7 +98,7 @@ func (l linker) ancestry(id string) ([]*agentFile, *fault.Error) {
 	return chain, nil
 }
 
-// apply lays a file over what it extends: skills add up, less those that it revokes, and all else is replaced.
+// apply lays a file over what it extends: labels and skills add up, less those that it revokes, and all else is replaced.
 func (p *profile) apply(f *agentFile, members func(pack string) []string, outside config.Outside) {
 	p.Description = cmp.Or(f.Description, p.Description)
 	p.Prompt = cmp.Or(f.Prompt, p.Prompt)
@@ -107,6 +107,9 @@ func (p *profile) apply(f *agentFile, members func(pack string) []string, outsid
 	p.ReasoningEffort = cmp.Or(f.ReasoningEffort.Value, p.ReasoningEffort)
 	p.ContextWindow = cmp.Or(f.Shared.Window(), p.ContextWindow)
 	p.SkillUse = f.Shared.Rules().Over(p.SkillUse)
+	for _, label := range f.Labels {
+		p.Labels = slices.Compact(slices.Sorted(slices.Values(append(p.Labels, label.Value))))
+	}
 	if f.Temperature.Line > 0 {
 		p.Temperature = &f.Temperature.Value
 	}
