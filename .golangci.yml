@@ -105,7 +105,7 @@ linters:
           allow: [*event, *fault, *model-only, *tool, *finding, *sarif, *audit]
         faces:
           list-mode: lax
-          files: ["**/internal/api/**", "**/internal/web/**", "**/internal/mcpserver/**", "!$test"]
+          files: ["**/internal/api/**", "**/internal/web/**", "**/internal/mcpserver/**", "**/internal/client/**", "!$test"]
           deny: *ours
           allow: [*event, *fault, *disk, *model-only, *skill, *audit, *secret,
             &app github.com/remit/remit/internal/app,
@@ -117,6 +117,7 @@ linters:
           deny: *ours
           allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *audit, *app, *access, *secret, *finding, *report,
             github.com/remit/remit/internal/api,
+            github.com/remit/remit/internal/client,
             github.com/remit/remit/internal/web,
             github.com/remit/remit/internal/mcpserver]
         evaluation:

@@ -32,6 +32,8 @@ type serving struct {
 	level             slog.Level
 	// page is where the printed URL leads.
 	page string
+	// clustered makes the server take the work of its home's commands.
+	clustered bool
 }
 
 func (c *cli) serve() *cobra.Command {
@@ -103,6 +105,13 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 	if !s.noSignIn {
 		secret := access.NewSecret()
 		opts.Secrets[secret], url = access.Identity{Name: "@sign-in", Role: access.Admin}, url+"#token="+secret
+	}
+	if s.clustered {
+		withdraw, err := c.advertise(listener.Addr(), opts)
+		if err != nil {
+			return err
+		}
+		defer withdraw()
 	}
 	if s.resume {
 		if err := opts.Host.ResumeInterrupted(ctx, logResume(opts.Log)); err != nil {
