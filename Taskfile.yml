@@ -48,3 +48,11 @@ tasks:
     cmds:
       - go test ./internal/app ./internal/library ./internal/skill/search ./cmd/remit -p 1 -run '^$' -bench {{.BENCH | default "."}} -count 3
       - go test ./internal/web -run '^$' -bench {{.BENCH | default "."}} -benchtime 20x
+
+  compare:
+    desc: Measure Remit beside its peers and at scale (./task compare -- -help)
+    env: {CGO_ENABLED: "0"}
+    deps: [build]
+    cmds:
+      - go -C bench build -o ../.cache/bench .
+      - .cache/bench -remit ./remit {{.CLI_ARGS}}
