@@ -11,16 +11,17 @@ import (
 )
 
 func (c *cli) tokens() *cobra.Command {
-	var role string
+	var role, user string
 	ls := &cobra.Command{Use: "ls", Short: "List the tokens", Example: "  remit tokens ls", Args: operands, RunE: c.onTokens(c.listTokens)}
 	issue := &cobra.Command{
-		Use:     "new NAME",
-		Short:   "Make a token, and print it this once",
-		Long:    "A viewer reads. An operator also starts and steers runs. An admin also changes the library and the tokens.",
-		Example: "  remit tokens new ci --role operator",
+		Use:   "new NAME",
+		Short: "Make a token, and print it this once",
+		Long: "A viewer reads the runs that its user has. An operator also starts and steers runs, and has skills of its own.\n" +
+			"An admin has every run, and changes the shared library and the tokens.",
+		Example: "  remit tokens new ci --role operator\n  remit tokens new ann-laptop --user ann --role operator",
 		Args:    operands,
 		RunE: c.onTokens(func(ctx context.Context, tokens access.Tokens, args []string) error {
-			issued, err := tokens.Issue(ctx, access.Identity{Name: args[0], Role: access.Role(role)}, time.Now())
+			issued, err := tokens.Issue(ctx, access.Identity{Name: args[0], Role: access.Role(role), User: user}, time.Now())
 			switch {
 			case err != nil:
 				return err
@@ -34,6 +35,7 @@ func (c *cli) tokens() *cobra.Command {
 		}),
 	}
 	issue.Flags().StringVar(&role, "role", string(access.Viewer), "the token's `ROLE`: viewer, operator or admin")
+	issue.Flags().StringVar(&user, "user", "", "the `USER` whose runs and skills it has (default NAME)")
 	revoke := &cobra.Command{
 		Use: "revoke NAME", Short: "End a token, in running servers too", Example: "  remit tokens revoke ci", Args: operands,
 		RunE: c.onTokens(func(ctx context.Context, tokens access.Tokens, args []string) error {
@@ -61,8 +63,8 @@ func (c *cli) onTokens(work func(context.Context, access.Tokens, []string) error
 	})
 }
 
-func (c *cli) listTokens(_ context.Context, tokens access.Tokens, _ []string) error {
-	all, err := tokens.List()
+func (c *cli) listTokens(ctx context.Context, tokens access.Tokens, _ []string) error {
+	all, err := tokens.List(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -77,9 +79,9 @@ func (c *cli) listTokens(_ context.Context, tokens access.Tokens, _ []string) er
 			if !t.Revoked.IsZero() {
 				state = cell{dim, "revoked " + moment(t.Revoked)}
 			}
-			rows[i] = []cell{{bold, t.Name}, {plain, string(t.Role)}, {plain, moment(t.Created)}, state}
+			rows[i] = []cell{{bold, t.Name}, {plain, t.User}, {plain, string(t.Role)}, {plain, moment(t.Created)}, state}
 		}
-		c.out.table([]string{"NAME", "ROLE", "MADE", "STATE"}, rows)
+		c.out.table([]string{"NAME", "USER", "ROLE", "MADE", "STATE"}, rows)
 	}
 	return nil
 }

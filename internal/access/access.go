@@ -15,9 +15,9 @@ type Role string
 
 // The roles.
 const (
-	Viewer   Role = "viewer"   // reads runs and the library
-	Operator Role = "operator" // starts and steers runs
-	Admin    Role = "admin"    // changes the library, the tokens and the home
+	Viewer   Role = "viewer"   // reads the library, and its user's runs
+	Operator Role = "operator" // starts and steers runs, and changes its user's own skills
+	Admin    Role = "admin"    // has every run, and changes the shared library, the tokens and the home
 )
 
 var roles = []Role{Viewer, Operator, Admin}
@@ -31,6 +31,8 @@ func (r Role) Covers(other Role) bool {
 type Identity struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
+	// User is whose runs and skills it has. The admins that a server makes itself have none.
+	User string `json:"user,omitempty"`
 }
 
 // Local is a caller that can open the home's files itself, and so needs no token.

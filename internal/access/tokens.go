@@ -1,24 +1,17 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -41,11 +34,16 @@ type stored struct {
 	Digest string `json:"sha256"`
 }
 
-// Tokens is a home's named tokens.
-type Tokens struct{ path string }
+// store keeps tokens.
+type store interface {
+	// read returns every token as it is now, oldest first.
+	read(ctx context.Context) ([]stored, error)
+	// update stores what change makes of the token with that name, which is nil if there is none.
+	update(ctx context.Context, name string, change func(*stored) (stored, error)) error
+}
 
-// TokensOf reads nothing, and the home need not exist.
-func TokensOf(home string) Tokens { return Tokens{filepath.Join(home, "keys", "tokens.json")} }
+// Tokens is the named tokens of a home, or of a cluster.
+type Tokens struct{ store store }
 
 // NewSecret returns a secret that cannot be guessed.
 func NewSecret() string {
@@ -64,9 +62,17 @@ func digest(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
+func (t Tokens) read(ctx context.Context) ([]stored, error) {
+	all, err := t.store.read(ctx)
+	for i := range all {
+		all[i].User = cmp.Or(all[i].User, all[i].Name)
+	}
+	return all, err
+}
+
 // Identify returns the holder of a secret, if it is that of a token in force.
-func (t Tokens) Identify(secret string) (id Identity, ok bool, err error) {
-	all, err := t.read()
+func (t Tokens) Identify(ctx context.Context, secret string) (id Identity, ok bool, err error) {
+	all, err := t.read(ctx)
 	given := []byte(digest(secret))
 	for _, s := range all {
 		if subtle.ConstantTimeCompare(given, []byte(s.Digest)) == 1 && s.Revoked.IsZero() {
@@ -77,8 +83,8 @@ func (t Tokens) Identify(secret string) (id Identity, ok bool, err error) {
 }
 
 // List returns every token, oldest first.
-func (t Tokens) List() ([]Token, error) {
-	all, err := t.read()
+func (t Tokens) List(ctx context.Context) ([]Token, error) {
+	all, err := t.read(ctx)
 	tokens := make([]Token, len(all))
 	for i, s := range all {
 		tokens[i] = s.Token
@@ -86,23 +92,31 @@ func (t Tokens) List() ([]Token, error) {
 	return tokens, err
 }
 
+// RequireUser fails unless a token names the user, or once did.
+func (t Tokens) RequireUser(ctx context.Context, user string) error {
+	all, err := t.read(ctx)
+	if err == nil && !slices.ContainsFunc(all, func(s stored) bool { return s.User == user }) {
+		return fault.New("user_not_found", "no token names the user %.80q", user).WithHint("check the name; an admin adds a user with: remit tokens new NAME --user USER")
+	}
+	return err
+}
+
 // A name cannot start with "@", which marks the tokens that a server makes itself.
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
 
-// Issue makes a token.
+// Issue makes a token. Unless id names a user, the token's name is the user's too.
 func (t Tokens) Issue(ctx context.Context, id Identity, now time.Time) (Issued, error) {
-	if !validName.MatchString(id.Name) {
-		return Issued{}, fault.New("usage", "%q cannot name a token", id.Name).WithHint(`use up to 64 letters, digits and ".", "_", "@" or "-", starting with a letter or a digit`)
-	}
-	if !slices.Contains(roles, id.Role) {
-		return Issued{}, fault.New("usage", "there is no role %q", id.Role).WithHint("choose viewer, operator or admin")
+	id.User = cmp.Or(id.User, id.Name)
+	if err := t.check(ctx, id); err != nil {
+		return Issued{}, err
 	}
 	issued := Issued{Token{Identity: id, Created: now.UTC().Truncate(time.Second)}, NewSecret()}
-	err := t.update(ctx, func(all []stored) ([]stored, error) {
-		if slices.ContainsFunc(all, func(s stored) bool { return s.Name == id.Name }) {
-			return nil, fault.New("token_exists", "the name %q is taken", id.Name).WithHint("choose another: events record the name, so it is never used twice")
+	fresh := stored{issued.Token, digest(issued.Secret)}
+	err := t.store.update(ctx, id.Name, func(old *stored) (stored, error) {
+		if old != nil && old.Digest != fresh.Digest {
+			return fresh, fault.New("token_exists", "the name %q is taken", id.Name).WithHint("choose another: events record the name, so it is never used twice")
 		}
-		return append(all, stored{issued.Token, digest(issued.Secret)}), nil
+		return fresh, nil
 	})
 	if err != nil {
 		return Issued{}, err
@@ -110,54 +124,39 @@ func (t Tokens) Issue(ctx context.Context, id Identity, now time.Time) (Issued, 
 	return issued, nil
 }
 
+func (t Tokens) check(ctx context.Context, id Identity) error {
+	for _, name := range []string{id.Name, id.User} {
+		if !validName.MatchString(name) {
+			return fault.New("usage", "%q cannot name a token or a user", name).WithHint(`use up to 64 letters, digits and ".", "_", "@" or "-", starting with a letter or a digit`)
+		}
+	}
+	if !slices.Contains(roles, id.Role) {
+		return fault.New("usage", "there is no role %q", id.Role).WithHint("choose viewer, operator or admin")
+	}
+	all, err := t.read(ctx)
+	for _, s := range all {
+		if s.User != id.User && strings.EqualFold(s.User, id.User) { // some file systems would give the two one folder
+			return fault.New("user_exists", "there is a user %q, which differs from %q only in case", s.User, id.User).WithHint("name that user, or another")
+		}
+	}
+	return err
+}
+
 // Revoke ends a token for good.
 func (t Tokens) Revoke(ctx context.Context, name string, now time.Time) (token Token, err error) {
-	err = t.update(ctx, func(all []stored) ([]stored, error) {
-		i := slices.IndexFunc(all, func(s stored) bool { return s.Name == name })
-		if i < 0 {
-			return nil, fault.New("token_not_found", "there is no token %q", name).WithHint("see: remit tokens ls")
+	missing := fault.New("token_not_found", "there is no token %q", name).WithHint("see: remit tokens ls")
+	if !validName.MatchString(name) {
+		return token, missing
+	}
+	err = t.store.update(ctx, name, func(s *stored) (stored, error) {
+		if s == nil {
+			return stored{}, missing
 		}
-		if all[i].Revoked.IsZero() {
-			all[i].Revoked = now.UTC().Truncate(time.Second)
+		if s.Revoked.IsZero() {
+			s.Revoked = now.UTC().Truncate(time.Second)
 		}
-		token = all[i].Token
-		return all, nil
+		token = s.Token
+		return *s, nil
 	})
 	return token, err
-}
-
-func (t Tokens) read() (all []stored, err error) {
-	content, err := os.ReadFile(t.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(content, &all); err != nil {
-		return nil, fault.New("tokens_unreadable", "%s cannot be read: %v", t.path, err).WithHint("restore it, or delete it and make the tokens anew")
-	}
-	return all, nil
-}
-
-func (t Tokens) update(ctx context.Context, change func([]stored) ([]stored, error)) error {
-	if err := os.MkdirAll(filepath.Dir(t.path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(t.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	all, err := t.read()
-	if err == nil {
-		all, err = change(all)
-	}
-	if err != nil {
-		return err
-	}
-	return disk.Write(t.path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(all)
-	})
 }

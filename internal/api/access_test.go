@@ -68,7 +68,7 @@ func TestAnOperatorStaysInTheWorkspace(t *testing.T) {
 	r := newRig(t)
 	operator, outside := as(r.token("o", access.Operator)), t.TempDir()
 	require.NoError(t, os.Symlink(outside, filepath.Join(r.workspace, "link")))
-	id := r.reviewed().ID
+	id := r.atRest(r.begin(`{"objective":"review"}`, operator...)).ID
 	for _, field := range []string{`"workspace":".."`, `"workspace":"link"`, fmt.Sprintf(`"workspace":%q`, outside), `"model":"script/other.yaml"`} {
 		assert.Equal(t, "403 forbidden", r.do("POST /runs", fmt.Sprintf(`{"engagement":%q}`, `{"objective":"review",`+field+`}`), operator...).refusal(), field)
 		assert.Equal(t, "403 forbidden", r.do("POST /runs", `{"objective":"review",`+field+`}`, operator...).refusal(), field)
@@ -143,6 +143,7 @@ func TestAnOperatorCannotGoOnWithARunThatItCouldNotHaveStarted(t *testing.T) {
 		job, err := r.app.Start(t.Context(), "review", "", s)
 		require.NoError(t, err)
 		require.NoError(t, job.Do(t.Context()))
+		r.must("POST /runs/last/shares", `{"user":"o","steer":true}`)
 		assert.Equal(t, "403 forbidden", r.do("POST /runs/last/resume", `{"message":"More."}`, operator...).refusal())
 		assert.Equal(t, "403 forbidden", r.do("POST /runs/last/delegations/1/message", `{"text":"More."}`, operator...).refusal())
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/access"
+	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -28,7 +29,12 @@ type call struct {
 	w      *recorder
 	r      *http.Request
 	caller access.Identity
-	status int // of success
+	// home has the runs that the caller may see, and needs is the right to one that the route takes.
+	home  app.Caller
+	needs app.Right
+	// library is set for the routes that are personal.
+	library *app.Library
+	status  int // of success
 	// bad is the first parameter that could not be read.
 	bad error
 	// stale is why the catalog is not the latest.
@@ -184,7 +190,7 @@ var statuses = map[string]int{
 	"body_too_large": http.StatusRequestEntityTooLarge, "rate_limited": http.StatusTooManyRequests,
 	"run_busy": http.StatusConflict, "run_stopping": http.StatusConflict, "turn_unfinished": http.StatusConflict,
 	"approval_not_pending": http.StatusConflict, "run_at_rest": http.StatusConflict, "run_foreign": http.StatusConflict,
-	"secret_too_late": http.StatusConflict, "session_conflict": http.StatusConflict, "import_incomplete": http.StatusConflict, "home_in_use": http.StatusConflict,
+	"secret_too_late": http.StatusConflict, "import_conflict": http.StatusConflict, "session_conflict": http.StatusConflict, "import_incomplete": http.StatusConflict, "home_in_use": http.StatusConflict,
 	"idempotency_key_reused": http.StatusUnprocessableEntity,
 	"internal_error":         http.StatusInternalServerError, "log_corrupt": http.StatusInternalServerError,
 	"permission_denied": http.StatusInternalServerError, "tokens_unreadable": http.StatusInternalServerError,

@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -97,25 +99,40 @@ func (s *Server) events(c *call) error {
 	return s.streaming(c, func(ctx context.Context, out *sender) error {
 		return tail.Follow(ctx, func(e event.Event) error {
 			line, err := e.MarshalJSON()
-			if err != nil {
+			if err = cmp.Or(c.home.Require(run.ID, app.MayRead), err); err != nil {
 				return err
 			}
 			return out.send(e.Cursor.String(), line)
-		}, out.flush)
+		}, func() error { return cmp.Or(out.flush(), c.home.Require(run.ID, app.MayRead)) })
 	})
+}
+
+// notice is a change. One about a run is for those who see it, and those who have just ceased to.
+type notice struct {
+	data   []byte
+	run    string
+	former []string // users
+}
+
+func runChanged(run string, former ...string) notice {
+	return notice{event.Marshal(map[string]string{"type": "runs.changed", "run": run}), run, former}
+}
+
+func (n notice) concerns(c *call) bool {
+	return n.run == "" || c.home.Sees(n.run) || c.caller.User != "" && slices.Contains(n.former, c.caller.User)
 }
 
 // notices hands what has changed to each listener. A listener that falls behind
 // is dropped, and starts afresh when it connects again.
 type notices struct {
 	mu        sync.Mutex
-	listeners map[chan []byte]bool
+	listeners map[chan notice]bool
 	streams   map[string]int  // by token
 	touched   map[string]bool // runs with commits that have not been announced
 }
 
 func newNotices() *notices {
-	return &notices{listeners: map[chan []byte]bool{}, streams: map[string]int{}, touched: map[string]bool{}}
+	return &notices{listeners: map[chan notice]bool{}, streams: map[string]int{}, touched: map[string]bool{}}
 }
 
 func (n *notices) locked(do func()) {
@@ -135,12 +152,11 @@ func (n *notices) enter(token string) (ok bool) {
 
 func (n *notices) leave(token string) { n.locked(func() { n.streams[token]-- }) }
 
-func (n *notices) publish(notice any) {
-	data := event.Marshal(notice)
+func (n *notices) publish(change notice) {
 	n.locked(func() {
 		for listener := range n.listeners {
 			select {
-			case listener <- data:
+			case listener <- change:
 			default:
 				delete(n.listeners, listener)
 				close(listener)
@@ -150,7 +166,8 @@ func (n *notices) publish(notice any) {
 }
 
 func (s *Server) listen(c *call) error {
-	listener := make(chan []byte, 1024)
+	own := s.host.Library().For(c.caller.User)
+	listener, stamp := make(chan notice, 1024), own.UserStamp()
 	s.notices.locked(func() { s.notices.listeners[listener] = true })
 	defer s.notices.locked(func() { delete(s.notices.listeners, listener) })
 	return s.streaming(c, func(ctx context.Context, out *sender) (err error) {
@@ -161,11 +178,16 @@ func (s *Server) listen(c *call) error {
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			case <-tick.C:
-			case data, open := <-listener:
+				if now := own.UserStamp(); now != stamp {
+					stamp, err = now, out.send("", event.Marshal(map[string]string{"type": app.NoticeChanged}))
+				}
+			case change, open := <-listener:
 				if !open {
 					return fault.New("stream_behind", "the notices were not read fast enough").WithHint("connect again, and read what you show anew")
 				}
-				err = out.send("", data)
+				if change.concerns(c) {
+					err = out.send("", change.data)
+				}
 			}
 			err = errors.Join(err, out.flush())
 		}
@@ -191,7 +213,7 @@ func (s *Server) watchRuns(ctx context.Context) error {
 			touched := map[string]bool{}
 			s.notices.locked(func() { touched, s.notices.touched = s.notices.touched, touched })
 			for run := range touched {
-				s.notices.publish(map[string]string{"type": "runs.changed", "run": run})
+				s.notices.publish(runChanged(run))
 			}
 		}
 	})
@@ -213,7 +235,7 @@ func (s *Server) watchLibrary(ctx context.Context) error {
 				s.opts.Log.Warn("the library cannot be reloaded; the last good catalog is kept", "error", n.Error)
 			}
 			if n.Type != app.NoticeListed {
-				s.notices.publish(n)
+				s.notices.publish(notice{data: event.Marshal(n)})
 			}
 			return nil
 		})

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/remit/remit/internal/access"
+	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -55,9 +57,9 @@ func (g *gate) admit(r *http.Request) (access.Identity, error) {
 		return access.Identity{}, fault.New("rate_limited", "this address has tried too many wrong tokens").WithHint("wait a second")
 	}
 	id, err := g.identify(r)
-	if err != nil {
+	if errors.Is(err, errUnauthorized) {
 		guesses.Allow()
-	} else if !g.requests.of(id.Name).Allow() {
+	} else if err == nil && !g.requests.of(id.Name).Allow() {
 		err = fault.New("rate_limited", "the token %q makes more than %d requests a second", id.Name, g.requests.rate).WithHint("wait a second")
 	}
 	return id, err
@@ -70,7 +72,7 @@ func (g *gate) identify(r *http.Request) (access.Identity, error) {
 			return id, nil
 		}
 	}
-	id, known, err := g.tokens.Identify(given)
+	id, known, err := g.tokens.Identify(r.Context(), given)
 	if err == nil && !known {
 		err = errUnauthorized
 	}
@@ -121,6 +123,9 @@ func (s *Server) guarded(role access.Role, maxBody int64, handle func(*call) err
 		c.w.actor = c.caller.Name
 		if err := c.caller.Require(role); err != nil {
 			return err
+		}
+		if c.home, c.needs = s.app.As(c.caller), app.MayRead; role != access.Viewer {
+			c.needs = app.MaySteer
 		}
 		c.ctx = context.WithValue(c.ctx, callerKey{}, c.caller)
 		c.r = c.r.WithContext(c.ctx)

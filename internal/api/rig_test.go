@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,6 +65,7 @@ type rig struct {
 	host                 *app.Host
 	logs, requests       lockedBuffer
 	stop                 func()
+	starter              []string // the headers of whoever starts a run unless a test says; else it is the admin
 }
 
 type lockedBuffer struct {
@@ -79,6 +81,10 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 
 func newRig(t *testing.T, adjust ...func(*Options)) *rig {
 	t.Parallel()
+	return startRig(t, adjust...)
+}
+
+func startRig(t *testing.T, adjust ...func(*Options)) *rig {
 	dir := t.TempDir()
 	r := &rig{t: t, home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "shop")}
 	r.write(filepath.Join(r.workspace, "part", "app.py"), "print('hello')\n")
@@ -195,7 +201,7 @@ func decoded[T any](r *rig, a answer) (out T) {
 }
 
 func (r *rig) begin(body string, headers ...string) string {
-	return decoded[audit.Run](r, r.do("POST /runs", body, headers...)).ID
+	return decoded[audit.Run](r, r.do("POST /runs", body, slices.Concat(r.starter, headers)...)).ID
 }
 
 func (r *rig) atRest(id string) *audit.Run {

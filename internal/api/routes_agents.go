@@ -48,8 +48,7 @@ type trustRequest struct {
 }
 
 func (s *Server) agentRoutes() []route {
-	library := s.host.Library()
-	all := []route{
+	return []route{
 		get("/agents", "listAgents", "List the agents with their grants", onCatalog(s, func(_ *call, catalog *app.Catalog) (agentList, error) {
 			return agentList{catalog.AgentViews()}, nil
 		})),
@@ -62,24 +61,29 @@ func (s *Server) agentRoutes() []route {
 			}
 			return out, c.bad
 		})).with(number("limit", "The default is 10.")),
-		post(access.Admin, "/agents", "newAgent", "Make an agent", func(c *call, in newAgentRequest) (out created, err error) {
-			out.Path, err = library.NewAgent(c.ctx, in.ID, in.Description, in.Extends)
+		post(access.Operator, "/agents", "newAgent", "Make an agent", func(c *call, in newAgentRequest) (out created, err error) {
+			out.Path, err = c.library.NewAgent(c.ctx, in.ID, in.Description, in.Extends)
 			return out, err
 		}),
-		granting("grant", "Grant an agent skills or packs, from its next delegation on", library.Grant),
-		granting("revoke", "Take skills or packs from an agent, from its next delegation on", library.Revoke),
-
+		granting("grant", "Grant an agent skills or packs, from its next delegation on", (*app.Library).Grant),
+		granting("revoke", "Take skills or packs from an agent, from its next delegation on", (*app.Library).Revoke),
 		get("/packs", "listPacks", "List the packs", onCatalog(s, func(_ *call, catalog *app.Catalog) (packList, error) {
 			return packList{catalog.Packs()}, nil
 		})),
+		get("/plugins", "listPlugins", "List the plugins", onCatalog(s, func(_ *call, catalog *app.Catalog) (pluginList, error) {
+			return pluginList{catalog.Plugins()}, nil
+		})),
+	}
+}
+
+// sourceRoutes are those of packs, plugins and projects, which all users share.
+func (s *Server) sourceRoutes() []route {
+	library := s.host.Library()
+	all := []route{
 		act(access.Admin, http.MethodPost, "/packs", "installPack", "Scan a pack's archive and install it", func(c *call) (app.PackResult, error) {
 			opts := app.PackOptions{InstallOptions: c.installOptions(), Digest: c.query("digest"), Skip: c.flag("skip")}
 			return withUpload(c, "upload.zip", func(file string) (app.PackResult, error) { return library.InstallPack(c.ctx, file, opts) })
 		}).taking(maxUpload).with(installParams...).with(text("digest", "The digest that the pack must have."), flag("skip", "Leave out the skills that cannot be accepted.")),
-
-		get("/plugins", "listPlugins", "List the plugins", onCatalog(s, func(_ *call, catalog *app.Catalog) (pluginList, error) {
-			return pluginList{catalog.Plugins()}, nil
-		})),
 		post(access.Admin, "/plugins", "linkPlugin", "Scan a plugin's folder and link it", func(c *call, in linkRequest) (*app.Plugin, error) {
 			if in.Path == "" {
 				return nil, errNoPath
@@ -104,8 +108,8 @@ func (s *Server) agentRoutes() []route {
 
 var errNoPath = invalid(`"path" is missing`).WithHint("name a folder on the server")
 
-func granting(verb, summary string, change func(context.Context, string, []app.GrantRef) (app.GrantChange, error)) route {
-	return post(access.Admin, "/agents/{agent}/"+verb, verb+"Skills", summary, func(c *call, in grantRequest) (app.GrantChange, error) {
+func granting(verb, summary string, change func(*app.Library, context.Context, string, []app.GrantRef) (app.GrantChange, error)) route {
+	return post(access.Operator, "/agents/{agent}/"+verb, verb+"Skills", summary, func(c *call, in grantRequest) (app.GrantChange, error) {
 		var refs []app.GrantRef
 		for _, name := range in.Skills {
 			refs = append(refs, app.GrantRef{Name: name})
@@ -116,7 +120,7 @@ func granting(verb, summary string, change func(context.Context, string, []app.G
 		if len(refs) == 0 {
 			return app.GrantChange{}, invalid("the body names nothing").WithHint(`send {"skills":["NAME"]} or {"packs":["NAME"]}`)
 		}
-		return change(c.ctx, c.path("agent"), refs)
+		return change(c.library, c.ctx, c.path("agent"), refs)
 	})
 }
 

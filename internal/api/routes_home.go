@@ -49,8 +49,8 @@ func (s *Server) homeRoutes() []route {
 		act(access.Admin, http.MethodPost, "/restore", "restoreHome", "Add what a backup holds to the home", func(c *call) (*app.BackupSummary, error) {
 			return withUpload(c, "backup.zip", func(file string) (*app.BackupSummary, error) { return s.app.Restore(c.ctx, file) })
 		}).taking(maxUpload),
-		act(access.Admin, http.MethodGet, "/tokens", "listTokens", "List the named tokens", func(*call) (out tokenList, err error) {
-			out.Tokens, err = s.app.Tokens().List()
+		act(access.Admin, http.MethodGet, "/tokens", "listTokens", "List the named tokens", func(c *call) (out tokenList, err error) {
+			out.Tokens, err = s.app.Tokens().List(c.ctx)
 			return out, err
 		}),
 		post(access.Admin, "/tokens", "newToken", "Make a token. Its secret is shown this once.", func(c *call, in access.Identity) (access.Issued, error) {
@@ -64,7 +64,7 @@ func (s *Server) homeRoutes() []route {
 
 func (s *Server) importRun(c *call) (imported, error) {
 	return withUpload(c, "upload", func(file string) (out imported, err error) {
-		report, err := s.app.Import(c.ctx, file)
+		report, err := c.home.Import(c.ctx, file)
 		if err == nil && len(report.Refused) > 0 {
 			err = report.Refused[0]
 		}

@@ -71,7 +71,7 @@ func (s *Server) recordRoutes() []route {
 		file("text/html", "/runs/{id}/trace", "traceRun", "Download a run as one page that opens offline", s.trace),
 		get(delegation, "showDelegation", "Show a delegation with its manifest and profile", s.dossier),
 		get(delegation+"/diff", "diffDelegation", "Compare a delegation's snapshot with today's library", onRun(s, func(c *call, run string) (*app.Drift, error) {
-			return s.app.Drift(c.ctx, run, c.path("delegation"))
+			return c.home.Drift(c.ctx, run, c.path("delegation"))
 		})),
 		get(delegation+"/skills/{name}", "listFrozenFiles", "List the frozen files of a granted skill", func(c *call) (out frozenFiles, err error) {
 			files, err := s.frozen(c)

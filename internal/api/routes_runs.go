@@ -52,7 +52,7 @@ type messageRequest struct {
 func (s *Server) runRoutes() []route {
 	const delegation = "/runs/{id}/delegations/{delegation}"
 	return []route{
-		get("/runs", "listRuns", "List the runs, newest first", s.listRuns).with(paging...).
+		get("/runs", "listRuns", "List the caller's runs and those shared with it, newest first", s.listRuns).with(paging...).
 			with(text("q", "Words that are each part of the id, the objective, or the name of an agent or of a loaded skill."), text("status", "Only runs with this status.")),
 		post(access.Operator, "/runs", "startRun", "Start a run", s.startRun).answering(http.StatusCreated, http.StatusOK).
 			with(header("Idempotency-Key", "A repeat with the same key and token starts nothing, and answers 200 with the first run.")),
@@ -62,8 +62,9 @@ func (s *Server) runRoutes() []route {
 		}).answering(http.StatusCreated),
 		get("/runs/{id}", "showRun", "Show a run", s.run),
 		act(access.Admin, http.MethodDelete, "/runs/{id}", "removeRun", "Erase a run for good, and leave a tombstone", onRun(s, func(c *call, run string) (*audit.Removal, error) {
-			defer s.notices.locked(func() { s.notices.touched[run] = true })
-			return s.app.Remove(context.WithoutCancel(c.ctx), run, c.caller.Name) // a caller that goes must not leave it half erased
+			was, _ := c.home.Access(c.ctx, run) // only for the notice
+			defer s.notices.publish(runChanged(run, was.Users()...))
+			return c.home.Remove(context.WithoutCancel(c.ctx), run) // a caller that goes must not leave it half erased
 		})),
 		stream(access.Viewer, eventStream, "/runs/{id}/events", "followRun", "Follow a run's events. Each frame's id is a cursor, and its data the stored event.", s.events).
 			with(header("Last-Event-ID", "The cursor of the last event that was received.")),
@@ -99,10 +100,10 @@ func (s *Server) runRoutes() []route {
 	}
 }
 
-// onRun resolves the run that the path names.
+// onRun resolves the run that the path names, among the caller's.
 func onRun[Out any](s *Server, work func(c *call, run string) (Out, error)) func(*call) (Out, error) {
 	return func(c *call) (out Out, err error) {
-		run, err := s.app.Resolve(c.ctx, c.path("id"))
+		run, err := c.home.Resolve(c.ctx, c.path("id"), c.needs)
 		if err != nil {
 			return out, err
 		}
@@ -131,7 +132,7 @@ func (s *Server) listRuns(c *call) ([]*audit.Run, error) {
 	if c.bad != nil {
 		return nil, c.bad
 	}
-	runs, more, err := s.app.Find(c.ctx, filter)
+	runs, more, err := c.home.Find(c.ctx, filter)
 	if more {
 		c.next(runs[len(runs)-1].ID)
 	}

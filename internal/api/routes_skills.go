@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/access"
@@ -48,13 +47,13 @@ type created struct {
 
 var installParams = []param{
 	text("name", "The file's name."), flag("force", "Replace what is installed under the name."),
-	text("waive", "Revisions, with commas between them, whose critical findings are accepted."),
+	text("waive", "Revisions, with commas between them, whose critical findings an admin accepts."),
 }
 
 func (s *Server) skillRoutes() []route {
 	turn := func(state string, on bool) route {
-		return act(access.Admin, http.MethodPost, "/skills/{skill}/"+state, state+"Skill", "Turn a skill on or off", func(c *call) (app.LibraryChange, error) {
-			return s.host.Library().SetSkill(c.ctx, c.path("skill"), on, false)
+		return act(access.Operator, http.MethodPost, "/skills/{skill}/"+state, state+"Skill", "Turn a skill on or off", func(c *call) (app.LibraryChange, error) {
+			return c.library.SetSkill(c.ctx, c.path("skill"), on, false)
 		})
 	}
 	return []route{
@@ -76,21 +75,27 @@ func (s *Server) skillRoutes() []route {
 		})),
 		get("/skills/{skill}/usage", "skillUsage", "Say which delegations froze or loaded a skill", onCatalog(s, s.usage)),
 		get("/usage", "libraryUsage", "Count the uses of every granted skill", onCatalog(s, s.usage)),
-		act(access.Admin, http.MethodPost, "/skills", "installSkill", "Scan a skill and install it, from the body or from a delegation's output", s.install).
+		act(access.Operator, http.MethodPost, "/skills", "installSkill", "Scan a skill and install it, from the body or from a delegation's output", s.install).
 			taking(maxSkill).with(installParams...).with(text("from", "RUN/DELEGATION, whose output has the skill at path. The body is then empty."), text("path", "See from.")),
-		post(access.Admin, "/skills/new", "newSkill", "Start a skill in the home", func(c *call, in newSkillRequest) (out created, err error) {
-			out.Path, err = s.host.Library().NewSkill(c.ctx, in.Name, in.Description, "")
+		post(access.Operator, "/skills/new", "newSkill", "Start a skill", func(c *call, in newSkillRequest) (out created, err error) {
+			out.Path, err = c.library.NewSkill(c.ctx, in.Name, in.Description, "")
 			return out, err
 		}),
 		turn("enable", true), turn("disable", false),
-		act(access.Admin, http.MethodDelete, "/skills/{skill}", "removeSkill", "Delete a skill of the home", func(c *call) (app.LibraryChange, error) {
-			return s.host.Library().Remove(c.ctx, c.path("skill"))
+		act(access.Operator, http.MethodDelete, "/skills/{skill}", "removeSkill", "Delete a skill", func(c *call) (app.LibraryChange, error) {
+			return c.library.Remove(c.ctx, c.path("skill"))
 		}),
-		get("/withdrawals", "listWithdrawals", "List the revisions that are withdrawn", func(*call) (withdrawalList, error) {
-			all, err := s.app.Withdrawals()
+		get("/withdrawals", "listWithdrawals", "List the revisions that are withdrawn", onCatalog(s, func(c *call, catalog *app.Catalog) (withdrawalList, error) {
+			all, err := c.home.Withdrawals(catalog)
 			return withdrawalList{append([]app.Withdrawal{}, all...)}, err
-		}),
-		post(access.Operator, "/skills/{skill}/withdraw", "withdrawSkill", "Forbid a revision to every delegation, running ones too", func(c *call, in withdrawRequest) (app.WithdrawalChange, error) {
+		})),
+	}
+}
+
+// overridingRoutes reach every user's skills.
+func (s *Server) overridingRoutes() []route {
+	return []route{
+		post(access.Admin, "/skills/{skill}/withdraw", "withdrawSkill", "Forbid a revision to every delegation, running ones too", func(c *call, in withdrawRequest) (app.WithdrawalChange, error) {
 			return s.app.Withdraw(c.ctx, app.Withdrawal{Name: c.path("skill"), Revision: in.Revision, Reason: in.Reason, Actor: c.caller.Name}, s.host.Workspace())
 		}),
 		act(access.Admin, http.MethodPost, "/skills/{skill}/reinstate", "reinstateSkill", "Undo a withdrawal", func(c *call) (app.WithdrawalChange, error) {
@@ -100,22 +105,6 @@ func (s *Server) skillRoutes() []route {
 			_, notice, err := s.host.Library().Reload(c.ctx)
 			return notice, err
 		}),
-	}
-}
-
-// lastGood is the catalog that the watcher last loaded.
-type lastGood = atomic.Pointer[app.Catalog]
-
-// onCatalog reads the library anew, so that a caller sees its own change at once.
-func onCatalog[Out any](s *Server, work func(*call, *app.Catalog) (Out, error)) func(*call) (Out, error) {
-	return func(c *call) (out Out, err error) {
-		catalog, err := s.host.Library().Load(c.ctx)
-		if err != nil {
-			if catalog, c.stale = s.library.Load(), err; catalog == nil {
-				return out, err
-			}
-		}
-		return work(c, catalog)
 	}
 }
 
@@ -167,7 +156,7 @@ func (s *Server) usage(c *call, catalog *app.Catalog) (*audit.SkillUsage, error)
 	if one, err := catalog.Lookup(name); err == nil && name != "" && one.Name != "" {
 		name = one.Name
 	}
-	return s.app.SkillUsage(c.ctx, name, catalog.Holders())
+	return c.home.SkillUsage(c.ctx, name, catalog.Holders())
 }
 
 func (c *call) installOptions() app.InstallOptions {
@@ -176,11 +165,14 @@ func (c *call) installOptions() app.InstallOptions {
 
 func (s *Server) install(c *call) (out app.Installed, err error) {
 	opts := c.installOptions()
+	if len(opts.Waive) > 0 && !c.caller.Role.Covers(access.Admin) {
+		return out, fault.New("forbidden", "only an admin may accept a critical finding").WithHint("an admin can install the skill for you, with user=%s", c.caller.User)
+	}
 	if c.query("from") == "" || c.bad != nil {
-		return withUpload(c, "upload.skill", func(file string) (app.Installed, error) { return s.host.Library().Install(c.ctx, file, opts) })
+		return withUpload(c, "upload.skill", func(file string) (app.Installed, error) { return c.library.Install(c.ctx, file, opts) })
 	}
 	ref, delegation, _ := strings.Cut(c.query("from"), "/")
-	run, err := s.app.Resolve(c.ctx, ref)
+	run, err := c.home.Resolve(c.ctx, ref, app.MayRead)
 	if err != nil {
 		return out, err
 	}
@@ -188,5 +180,5 @@ func (s *Server) install(c *call) (out app.Installed, err error) {
 	if err != nil {
 		return out, err
 	}
-	return s.host.Library().InstallFrom(c.ctx, files, c.query("path"), opts)
+	return c.library.InstallFrom(c.ctx, files, c.query("path"), opts)
 }

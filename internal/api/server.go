@@ -131,11 +131,14 @@ func (s *Server) handler(loopback bool) http.Handler {
 func (s *Server) routes() []route {
 	var all []route
 	all = append(all, s.runRoutes()...)
+	all = append(all, s.shareRoutes()...)
 	all = append(all, s.ruleRoutes()...)
 	all = append(all, s.findingRoutes()...)
 	all = append(all, s.recordRoutes()...)
-	all = append(all, s.skillRoutes()...)
-	all = append(all, s.agentRoutes()...)
+	all = append(all, s.personal(s.skillRoutes()...)...)
+	all = append(all, s.overridingRoutes()...)
+	all = append(all, s.personal(s.agentRoutes()...)...)
+	all = append(all, s.sourceRoutes()...)
 	all = append(all, s.homeRoutes()...)
 	all = append(all, describing(&all))
 	return all

@@ -46,6 +46,13 @@ func zipped(t *testing.T, pairs ...string) string {
 // low, and then with the least that is enough. What comes back must be as described.
 func TestEveryRoute(t *testing.T) {
 	r := newRig(t)
+	const v, o, a = access.Viewer, access.Operator, access.Admin
+	secrets := map[access.Role]string{}
+	for _, role := range []access.Role{v, o, a} {
+		secrets[role] = decoded[access.Issued](r, r.do("POST /tokens", fmt.Sprintf(`{"name":%q,"role":%[1]q,"user":"team"}`, role))).Secret
+	}
+	r.token("guest", v)
+	r.starter = as(secrets[o])
 	run := r.reviewed()
 	unwanted := r.reviewed()
 	waiting, _ := r.waiting()
@@ -71,7 +78,6 @@ func TestEveryRoute(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	scoped := r.begin(`{"engagement":"{objective: wait, scope: {allow: shop.example}}","agent":"reader"}`)
-	const v, o, a = access.Viewer, access.Operator, access.Admin
 	R := "/runs/" + run.ID
 	D, E := R+"/delegations/D-001", fmt.Sprintf("%s/sessions/%s/events/%d", R, run.Delegations[0].SessionID, result)
 	steps := []struct {
@@ -85,7 +91,8 @@ func TestEveryRoute(t *testing.T) {
 		{o, "POST /import", string(r.do("GET "+R+"/export", "").body)},
 		{o, "POST " + R + "/findings/F-001/confirm", ""}, {o, "POST " + R + "/findings/1/dismiss", `{"note":"Meant."}`},
 		{v, "GET " + R + "/report", ""}, {v, "GET " + R + "/report?format=html", ""}, {v, "GET " + R + "/report?format=sarif", ""}, {v, "GET " + R + "/report?format=json", ""},
-		{a, "POST /skills?from=" + run.ID + "/D-001&path=made", ""},
+		{o, "POST " + R + "/shares", `{"user":"guest","steer":true}`}, {v, "GET " + R + "/shares", ""}, {o, "DELETE " + R + "/shares/guest", ""},
+		{o, "POST /skills?from=" + run.ID + "/D-001&path=made", ""},
 		{o, "POST /runs/" + waiting + "/delegations/D-001/message", `{"text":"Hurry."}`},
 		{o, "POST /runs/" + waiting + "/delegations/D-001/cancel", ""}, {o, "POST /runs/" + waiting + "/stop", ""},
 		{o, requests[0] + "/approve", ""}, {o, requests[1] + "/deny", `{"reason":"No."}`}, {o, "POST /runs/" + scoped + "/narrow", `{"until":"now","deny":["a.example"]}`},
@@ -93,16 +100,16 @@ func TestEveryRoute(t *testing.T) {
 		{a, "DELETE /runs/" + unwanted.ID, ""}, {a, "POST /check", ""}, {a, "GET /backup", ""}, {a, "POST /restore", string(r.do("GET /backup", "").body)},
 		{o, "POST " + R + "/resume", `{"message":"More."}`}, {o, "POST /runs", `{"objective":"review","workspace":"part"}`}, {o, "POST /demo", ""},
 
-		{a, "POST /skills", zipped(t, "beta/SKILL.md", skillText("beta"))}, {a, "POST /skills/new", `{"name":"gamma"}`},
+		{o, "POST /skills", zipped(t, "beta/SKILL.md", skillText("beta"))}, {o, "POST /skills/new", `{"name":"gamma"}`},
 		{a, "POST /packs?name=kit.zip", zipped(t, "pack.json", `{"name":"kit","version":"1.0.0"}`, "skills/packed/SKILL.md", skillText("packed"))},
 		{a, "POST /plugins", fmt.Sprintf(`{"path":%q}`, plugin)}, {a, "POST /trust", fmt.Sprintf(`{"path":%q}`, r.workspace)},
-		{a, "POST /agents", `{"id":"writer","description":"Writes."}`},
-		{a, "POST /agents/writer/grant", `{"skills":["beta"],"packs":["kit"]}`}, {a, "POST /agents/writer/revoke", `{"packs":["kit"]}`},
+		{o, "POST /agents", `{"id":"writer","description":"Writes."}`},
+		{o, "POST /agents/writer/grant", `{"skills":["beta"],"packs":["kit"]}`}, {o, "POST /agents/writer/revoke", `{"packs":["kit"]}`},
 		{v, "GET /skills", ""}, {v, "GET /search?q=alpha", ""}, {v, "GET /skills/alpha", ""}, {v, "GET /skills/alpha/review", ""}, {v, "GET /skills/gamma/validate", ""},
 		{v, "GET /skills/broken", ""}, {v, "GET /skills/broken/review", ""}, {v, "GET /skills/alpha/usage", ""}, {v, "GET /usage", ""}, {v, "GET /agents", ""}, {v, "GET /agents/writer", ""}, {v, "GET /agents/web/suggestions", ""},
 		{v, "GET /packs", ""}, {v, "GET /plugins", ""}, {v, "GET /trust", ""}, {a, "POST /reload", ""},
-		{o, "POST /skills/beta/withdraw", `{"reason":"Unsafe."}`}, {v, "GET /withdrawals", ""}, {a, "POST /skills/beta/reinstate", ""},
-		{a, "POST /skills/beta/disable", ""}, {a, "POST /skills/beta/enable", ""}, {a, "DELETE /skills/beta", ""},
+		{a, "POST /skills/alpha/withdraw", `{"reason":"Unsafe."}`}, {v, "GET /withdrawals", ""}, {a, "POST /skills/alpha/reinstate", ""},
+		{o, "POST /skills/beta/disable", ""}, {o, "POST /skills/beta/enable", ""}, {o, "DELETE /skills/beta", ""},
 		{a, "POST /packs/kit/disable", ""}, {a, "POST /packs/kit/enable", ""}, {a, "DELETE /packs/kit", ""},
 		{a, "POST /plugins/extra/disable", ""}, {a, "POST /plugins/extra/enable", ""}, {a, "DELETE /plugins/extra", ""},
 		{a, "POST /tokens", `{"name":"client","role":"viewer"}`}, {a, "GET /tokens", ""}, {a, "DELETE /tokens/client", ""},
@@ -119,7 +126,6 @@ func TestEveryRoute(t *testing.T) {
 		require.False(t, unwalked[route.name], "two operations are called %s", route.name)
 		unwalked[route.name] = true
 	}
-	secrets := map[access.Role]string{v: r.token("v", v), o: r.token("o", o), a: r.token("a", a)}
 	for _, step := range steps {
 		method, target, _ := strings.Cut(step.line, " ")
 		req, err := http.NewRequestWithContext(t.Context(), method, target, nil)
@@ -147,7 +153,11 @@ func TestEveryRoute(t *testing.T) {
 			if role.Covers(step.role) && role != step.role && method != http.MethodGet {
 				continue // the change has been made
 			}
-			got := r.do(step.line, step.body, as(secrets[role])...)
+			line := step.line
+			if role == a && step.role != a && (strings.HasPrefix(target, "/skills/") || strings.HasPrefix(target, "/agents/")) {
+				line += "?user=team"
+			}
+			got := r.do(line, step.body, as(secrets[role])...)
 			if !role.Covers(step.role) {
 				assert.Equal(t, "403 forbidden", got.refusal(), step.line)
 				continue

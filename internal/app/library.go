@@ -141,9 +141,9 @@ func (a *App) builtinLibrary() *library.Library {
 
 // libraryOfRun keeps the user's agents out of the demo: its script is written
 // for the built-in ones, and an override might name a real model.
-func (a *App) libraryOfRun(workspace, _ string) *library.Library {
+func (a *App) libraryOfRun(workspace, user string) *library.Library {
 	if a.isDemo(workspace) {
 		return a.builtinLibrary()
 	}
-	return a.libraryFor(workspace)
+	return a.libraryFor(workspace).For(user)
 }

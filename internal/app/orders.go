@@ -45,10 +45,10 @@ func (h *Host) Start(ctx context.Context, caller access.Identity, order Order) (
 		return "", false, err
 	}
 	spec := orchestrator.Spec{Objective: order.Objective, Agent: order.Agent, Skills: order.Skills, Client: order.Client, Tasks: order.Tasks}
+	if err := h.name(ctx, &spec, caller, order); err != nil {
+		return "", false, err
+	}
 	if order.Key != "" {
-		if err := h.key(&spec, caller, order); err != nil {
-			return "", false, err
-		}
 		if repeated, err := h.repeated(ctx, spec); repeated || err != nil {
 			return spec.ID, false, err
 		}
@@ -60,9 +60,34 @@ func (h *Host) Start(ctx context.Context, caller access.Identity, order Order) (
 		}
 	}
 	if err != nil {
+		if order.Key == "" && spec.ID != "" { // a repeat of a key may be starting the run just now
+			h.app.unclaim(ctx, spec.ID)
+		}
 		return "", false, err
 	}
 	return job.ID(), true, h.carry(job)
+}
+
+// name gives a new run its id, and stores its owner before anyone can see it.
+func (h *Host) name(ctx context.Context, spec *orchestrator.Spec, caller access.Identity, order Order) error {
+	switch {
+	case order.Key != "":
+		if err := h.key(spec, caller, order); err != nil {
+			return err
+		}
+		if err := h.app.log.Removed(spec.ID); err != nil {
+			return nil //nolint:nilerr // the check for a repeat reports it, and a removed run has no owner
+		}
+	case caller.User == "":
+		return nil
+	default:
+		spec.ID = uuid.NewString()
+	}
+	err := h.app.claim(ctx, spec.ID, caller.User)
+	if errors.Is(err, errTaken) { // an import can have any id
+		return fault.New("idempotency_key_reused", "that key cannot be used").WithHint("use a new key for a new run")
+	}
+	return err
 }
 
 // Preview checks an order as Start would.
@@ -116,11 +141,14 @@ func (h *Host) repeated(ctx context.Context, spec orchestrator.Spec) (bool, erro
 
 // Demo begins the demo's run.
 func (h *Host) Demo(ctx context.Context, caller access.Identity) (string, error) {
-	job, err := h.app.Demo(ctx, Settings{Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name})
+	job, err := h.app.Demo(ctx, Settings{Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name, User: caller.User})
 	if err != nil {
 		return "", err
 	}
-	return job.ID(), h.carry(job)
+	if caller.User != "" {
+		err = h.app.claim(context.WithoutCancel(ctx), job.ID(), caller.User)
+	}
+	return job.ID(), cmp.Or(err, h.carry(job))
 }
 
 // Resume is App.Resume. Of r's settings, only the model, the workspace, the budget and the secrets are the caller's to choose.
@@ -154,6 +182,9 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 	if caller.Role.Covers(access.Admin) {
 		return nil
 	}
+	if err := h.app.As(caller).Require(id, MaySteer); err != nil {
+		return err
+	}
 	run, err := h.app.Look(ctx, id)
 	if err != nil {
 		return err
@@ -171,7 +202,7 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 
 // settingsFor keeps all but an admin inside the host's workspace, and off files named as scripts.
 func (h *Host) settingsFor(caller access.Identity, chosen, dir string, secrets secret.Set) (Settings, error) {
-	s := Settings{Model: chosen, Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name, Secrets: secrets, here: h.settings.Workspace}
+	s := Settings{Model: chosen, Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name, User: caller.User, Secrets: secrets, here: h.settings.Workspace}
 	confined := !caller.Role.Covers(access.Admin)
 	if m, err := model.Parse(chosen); confined && err == nil && m.Provider == "script" && chosen != h.Model() {
 		return s, fault.New("forbidden", "only an admin may name a script as the model")

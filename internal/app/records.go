@@ -80,5 +80,9 @@ func (a *App) Backup(ctx context.Context, path string) (summary *backup.Summary,
 
 // Restore adds what a backup holds to the home.
 func (a *App) Restore(ctx context.Context, path string) (*backup.Summary, error) {
-	return backup.Restore(ctx, a.log, a.home, path)
+	summary, err := backup.Restore(ctx, a.log, a.home, path)
+	if err != nil {
+		return nil, err
+	}
+	return summary, a.disownRemoved(ctx)
 }

@@ -1,13 +1,14 @@
 // Package backup copies a home while its runs go on, and restores the copy.
 //
 // A backup is a ZIP file: an export of each run, the signing key, the withdrawals,
-// the tombstones, and the library as one bundle. It is read through the log, not from the
-// store's files, so each run in it is verified and stands as it did at one moment.
+// the tombstones, the owners and shares, and the library as one bundle. It is read through the log, not from
+// the store's files, so each run in it is verified and stands as it did at one moment.
 package backup
 
 import (
 	"archive/zip"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -45,6 +46,8 @@ type index struct {
 	Withdrawn []eventlog.Withdrawal `json:"withdrawn,omitempty"`
 	// Removed are the tombstones.
 	Removed []eventlog.Tombstone `json:"removed,omitempty"`
+	// Owners are the rows of OwnersTable, by run.
+	Owners map[string]json.RawMessage `json:"owners,omitempty"`
 }
 
 func runMember(id string) string { return "runs/" + id + ".zip" }
@@ -102,6 +105,9 @@ func Write(ctx context.Context, log *eventlog.Log, home string, now time.Time, w
 	if idx.Removed, err = log.Tombstones(); err != nil {
 		return nil, err
 	}
+	if idx.Owners, err = readOwners(ctx, log, idx.Runs, summary); err != nil {
+		return nil, err
+	}
 	library, err := readLibrary(home, summary)
 	if err != nil {
 		return nil, err
@@ -128,8 +134,11 @@ func Write(ctx context.Context, log *eventlog.Log, home string, now time.Time, w
 }
 
 func inLibrary(path string) bool {
-	top, _, _ := strings.Cut(path, "/")
-	return slices.Contains(libraryParts, top)
+	parts := strings.SplitN(path, "/", 4)
+	if parts[0] == "users" { // whose credentials stay out
+		return len(parts) < 3 || slices.Contains(libraryParts, parts[2])
+	}
+	return slices.Contains(libraryParts, parts[0])
 }
 
 func readLibrary(home string, summary *Summary) (bundle.Bundle, error) {

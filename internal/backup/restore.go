@@ -139,6 +139,9 @@ func (b *opened) restoreRun(ctx context.Context, log *eventlog.Log, id string) e
 	export := io.NewSectionReader(b.file, offset, int64(f.CompressedSize64))
 	archive, err := audit.OpenArchive(export, export.Size())
 	if err == nil {
+		err = restoreOwner(ctx, log, id, b.index.Owners[id])
+	}
+	if err == nil {
 		_, err = audit.Import(ctx, log, archive)
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,7 +74,17 @@ func prepare(i config.Integration, secrets secret.Set) (program string, env []st
 }
 
 // home has a name that nothing else has, so that an argument which names it can be told.
-func (b *Broker) home() string { return filepath.Join(b.Home, "integrations", b.Name+".home") }
+// It is the user's own if there is one, or if that cannot be told, and else the shared one.
+func (b *Broker) home() string {
+	shared := filepath.Join("integrations", b.Name+".home")
+	if filepath.IsLocal(b.User) && b.User == filepath.Base(b.User) {
+		own := filepath.Join(b.Home, "users", b.User, shared)
+		if _, err := os.Lstat(own); !errors.Is(err, fs.ErrNotExist) {
+			return own
+		}
+	}
+	return filepath.Join(b.Home, shared)
+}
 
 // Serve is a sandbox.Proxy.
 func (b *Broker) Serve(ctx context.Context, args []string, input io.Reader) sandbox.Answer {

@@ -175,3 +175,15 @@ func TestRules(t *testing.T) {
 		}
 	}
 }
+
+func TestAUserHasTheirOwnCredentialsOrElseTheSharedOnes(t *testing.T) {
+	b := newBench(t, sandbox.Bubblewrap, config.Integration{Name: "who", Command: "git"})
+	own := filepath.Join(b.root, "users", "ann", "integrations", "who.home")
+	require.NoError(t, os.MkdirAll(own, 0o700))
+	b.write(filepath.Join(own, ".gitconfig"), "[user]\nname = ann's\n")
+	b.write(filepath.Join(b.home(), ".gitconfig"), "[user]\nname = shared\n")
+	for user, want := range map[string]string{"ann": "ann's", "bob": "shared", "": "shared", "bob/../ann": "shared"} {
+		b.User = user
+		assert.Equal(t, want+"\n", b.run("who config user.name"), user)
+	}
+}

@@ -50,8 +50,8 @@ func (k libraryKeys) settings(path string) (Library, error) {
 	return library, c.err
 }
 
-// ParseProject reads a project's settings, which can only turn skills off, and returns those skills.
-func ParseProject(path string, data []byte) (disabled []string, err error) {
+// ParseDisabled reads the settings of a project or of a user, which can only turn skills off, and returns those skills.
+func ParseDisabled(path string, data []byte) (disabled []string, err error) {
 	var f struct{ Skills struct{ Disabled list } }
 	if err := yamlfile.Decode(path, data, &f); err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func FuzzParse(f *testing.F) {
 
 func TestAProjectCanOnlyTurnSkillsOff(t *testing.T) {
 	for _, text := range []string{"trusted: [/]", "skills: {roots: [/]}", "skills: {waivers: []}", "sandbox: none"} {
-		_, err := config.ParseProject("remit.yaml", []byte(text))
+		_, err := config.ParseDisabled("remit.yaml", []byte(text))
 		assert.ErrorContains(t, err, "unknown key", text)
 	}
 }

@@ -29,8 +29,8 @@ func validAgentID(id string) bool {
 	return id != "" && len(id) <= 128 && strings.Contains(alphanumeric, id[:1]) && strings.Trim(id, alphanumeric+"_.-") == ""
 }
 
-// agentFiles are the files by id.
-type agentFiles struct{ builtIn, own map[string]*agentFile }
+// agentFiles are the files by id. Each set overrides those before it.
+type agentFiles struct{ builtIn, shared, user map[string]*agentFile }
 
 // agentFile is one agent as it is written, before "extends" is applied.
 type agentFile struct {
@@ -104,14 +104,22 @@ var builtInAgents = sync.OnceValues(func() (map[string]*agentFile, error) {
 	return readAgents(builtInLabel, entries, func(name string) ([]byte, error) { return fs.ReadFile(presets.Agents(), name) }), err
 })
 
-// readAgentFiles fails if the folder cannot be listed: to go on would run built-in
-// agents in place of the user's overrides.
-func readAgentFiles(dir string) (files agentFiles, err error) {
+// listAgentFiles fails if the folder cannot be listed: to go on would run
+// agents in place of their overrides.
+func listAgentFiles(dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && (!errors.Is(err, fs.ErrNotExist) || isLink(dir)) {
-		return files, fault.New("agents_unreadable", "the agents cannot be listed: %w", err).WithHint("make %s a folder that you can read, or remove it", dir)
+		return nil, fault.New("agents_unreadable", "the agents cannot be listed: %w", err).WithHint("make %s a folder that you can read, or remove it", dir)
 	}
-	files.own = readAgents(agentsFolder, entries, func(name string) ([]byte, error) { return yamlfile.ReadFile(filepath.Join(dir, name)) })
+	return entries, nil
+}
+
+func readAgentFiles(dir string) (files agentFiles, err error) {
+	entries, err := listAgentFiles(dir)
+	if err != nil {
+		return files, err
+	}
+	files.shared = readAgents(agentsFolder, entries, func(name string) ([]byte, error) { return yamlfile.ReadFile(filepath.Join(dir, name)) })
 	files.builtIn, err = builtInAgents()
 	return files, err
 }

@@ -42,6 +42,9 @@ type Grant struct {
 
 // Catalog is the library at one moment. It never changes, and is safe for concurrent use.
 type Catalog struct {
+	layer
+	userDisabled []string
+
 	settings   config.Library
 	windows    config.Windows
 	skillUse   skill.Rules

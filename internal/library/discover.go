@@ -162,7 +162,7 @@ func (f *findings) refuse(location string, err error) {
 }
 
 func errLinkEscapes() error {
-	return fault.New("skill_link_escapes", "the link leads out of the project, pack or plugin").WithHint("put a copy in its place")
+	return fault.New("skill_link_escapes", "the link leads out of the project, pack, plugin or user's folder").WithHint("put a copy in its place")
 }
 
 // holdsDependencies knows the folders of other people's code, whose skills the user did not choose.

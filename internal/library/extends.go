@@ -35,9 +35,10 @@ func (g grantLine) comesFrom(r Ref) bool {
 // link applies overrides and "extends". A user's file takes a built-in
 // agent's id even when it is broken, so nobody gets an agent they had replaced.
 func (a agentFiles) link(members func(pack string) []string, outside config.Outside) map[string]profile {
-	l := linker{builtIn: a.builtIn, files: map[string]*agentFile{}}
+	l := linker{agentFiles: a, files: map[string]*agentFile{}}
 	maps.Copy(l.files, a.builtIn)
-	maps.Copy(l.files, a.own)
+	maps.Copy(l.files, a.shared)
+	maps.Copy(l.files, a.user)
 	profiles := make(map[string]profile, len(l.files))
 	for id, own := range l.files {
 		chain, err := l.ancestry(id)
@@ -58,8 +59,20 @@ func (a agentFiles) link(members func(pack string) []string, outside config.Outs
 }
 
 type linker struct {
-	builtIn map[string]*agentFile
-	files   map[string]*agentFile // the one that each id stands for
+	agentFiles
+	files map[string]*agentFile // the one that each id stands for
+}
+
+// parent is the file that f extends. One that extends its own id extends what it overrides.
+func (l linker) parent(f *agentFile) *agentFile {
+	switch id := f.Extends.Value; f {
+	case l.user[id]:
+		return cmp.Or(l.shared[id], l.builtIn[id], f)
+	case l.shared[id]:
+		return cmp.Or(l.builtIn[id], f)
+	default:
+		return l.files[id]
+	}
 }
 
 // ancestry returns the agent's file, then the one that it extends, and so on.
@@ -70,11 +83,7 @@ func (l linker) ancestry(id string) ([]*agentFile, *fault.Error) {
 	}
 	chain, ids := []*agentFile{first}, []string{id}
 	for f := first; f.Extends.Value != ""; f = chain[len(chain)-1] {
-		name := f.Extends.Value
-		parent := l.files[name]
-		if parent == f && l.builtIn[name] != nil {
-			parent = l.builtIn[name]
-		}
+		name, parent := f.Extends.Value, l.parent(f)
 		ids = append(ids, name)
 		var err *fault.Error
 		switch {

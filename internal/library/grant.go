@@ -1,11 +1,11 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library/store"
@@ -27,8 +27,8 @@ type GrantChange struct {
 	Skills    []string `json:"skills"` // all that the agent now has
 }
 
-// Grant gives an agent skills or packs, all of them or none. A built-in agent
-// gets a file of the user's that extends it.
+// Grant gives an agent skills or packs, all of them or none. An agent whose
+// file is not the library's to change gets one that extends it.
 func (l *Library) Grant(ctx context.Context, agentID string, refs []Ref) (GrantChange, error) {
 	return l.editAgent(ctx, agentID, refs, func(d *agentDraft, ref Ref) (bool, error) {
 		if err := d.catalog.grantable(ref); err != nil || d.profile.has(ref) {
@@ -63,7 +63,7 @@ func (l *Library) NewAgent(ctx context.Context, id, description, extends string)
 	if !validAgentID(id) || id == rootID {
 		return "", fault.New("agent_invalid", "%q cannot be an agent's id", id).WithHint(`use only ASCII letters, digits, - and _, and not "root"`)
 	}
-	file := path.Join(agentsFolder, id+".yaml")
+	file := l.own(agentsFolder, id+".yaml")
 	return l.inHome(file), l.update(ctx, func(c *Catalog, files store.Files) error {
 		if _, exists := c.agents[id]; exists {
 			return fault.New("agent_exists", "there is already an agent %q", id).WithHint("choose another id, or see: remit agents show %s", id)
@@ -138,9 +138,13 @@ func (c *Catalog) openAgent(id string, files store.Files) (*agentDraft, error) {
 		return nil, err
 	}
 	d := &agentDraft{catalog: c, id: id, file: p.file.path}
-	if strings.HasPrefix(d.file, builtInLabel) {
-		d.file = path.Join(agentsFolder, id+".yaml")
-		return d, d.set([]byte("extends: "+id+" # the built-in agent\n"), nil)
+	if path.Dir(d.file) != c.own(agentsFolder) {
+		kind := "built-in"
+		if c.user != "" {
+			kind = "shared"
+		}
+		d.file = c.own(agentsFolder, id+".yaml")
+		return d, d.set([]byte("extends: "+id+" # the "+kind+" agent\n"), nil)
 	}
 	return d, d.set(files.ReadFile(d.file))
 }
@@ -160,8 +164,13 @@ func (d *agentDraft) set(data []byte, err error) error {
 	}
 	f := &agentFile{path: d.file}
 	f.err = f.load(func(string) ([]byte, error) { return data, nil })
-	files := agentFiles{d.catalog.files.builtIn, maps.Clone(d.catalog.files.own)}
-	files.own[d.id] = f
+	files := d.catalog.files
+	edited := &files.shared
+	if d.catalog.user != "" {
+		edited, f.err = &files.user, cmp.Or(f.err, f.confined())
+	}
+	*edited = maps.Clone(*edited)
+	(*edited)[d.id] = f
 	if d.data, d.profile = data, files.link(d.catalog.members, d.catalog.outside)[d.id]; d.profile.err != nil {
 		return d.profile.err
 	}

@@ -3,7 +3,6 @@ package library
 import (
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -104,8 +103,10 @@ func (l *Library) put(ctx context.Context, v vetted, opts InstallOptions) (insta
 		if err != nil {
 			return err
 		}
-		if err := w.record(files, []vetted{v}); err != nil {
-			return err
+		if l.user == "" { // a waiver that is stored holds for everyone
+			if err := w.record(files, []vetted{v}); err != nil {
+				return err
+			}
 		}
 		installed = Installed{
 			Name: v.Name, Revision: v.Revision, Path: l.inHome(folder, v.listing.File),
@@ -113,7 +114,7 @@ func (l *Library) put(ctx context.Context, v vetted, opts InstallOptions) (insta
 		}
 		if nearer := c.holder(v.Name); nearer != nil && nearer.Status == Active && nearer.source.origin == fromProject {
 			installed.Warnings = append(installed.Warnings, fault.New("skill_shadowed", "in this project, %s shadows the skill", nearer.place()))
-		} else if slices.Contains(c.settings.DisabledSkills, v.Name) {
+		} else if slices.Contains(c.settings.DisabledSkills, v.Name) || slices.Contains(c.userDisabled, v.Name) {
 			installed.Warnings = append(installed.Warnings, fault.New("skill_disabled", "the name is disabled").WithHint("turn it on with: remit skills enable %s", v.Name))
 		}
 		return files.WriteTree(folder, store.Tree(b))
@@ -123,17 +124,17 @@ func (l *Library) put(ctx context.Context, v vetted, opts InstallOptions) (insta
 
 // placeFor returns the folder of the home that a skill is to have, and whether it replaces one.
 func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folder string, replaces bool, err error) {
-	if err := c.rivalIn(fromPack, name, revision); err != nil {
+	if err := c.rivalIn(fromPack, name, revision); err != nil && l.user == "" { // a user's skill shadows a pack's
 		return "", false, err
 	}
 	old := c.inHome(name)
 	if len(old) == 0 {
 		// A skill too broken to have its name is known by its folder.
 		old = slices.DeleteFunc(c.Skills(), func(s *Skill) bool {
-			return s.source.origin != fromHome || s.listing.Location != name || s.Name != ""
+			return s.source.origin != l.origin() || s.listing.Location != name || s.Name != ""
 		})
 	}
-	switch folder = path.Join(skillsFolder, name); {
+	switch folder = l.own(skillsFolder, name); {
 	case len(old) == 0:
 		if entries, err := os.ReadDir(l.inHome(folder)); len(entries) > 0 || isLink(l.inHome(folder)) || err != nil && !os.IsNotExist(err) {
 			return "", false, fault.New("skill_exists", "%s is taken by something that is not the skill %q", folder, name).WithHint("move it out of the way")
@@ -148,7 +149,7 @@ func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folde
 }
 
 func (c *Catalog) inHome(name string) []*Skill {
-	return slices.DeleteFunc(slices.Clone(c.byName[name]), func(s *Skill) bool { return s.source.origin != fromHome })
+	return slices.DeleteFunc(slices.Clone(c.byName[name]), func(s *Skill) bool { return s.source.origin != c.origin() })
 }
 
 // rivalIn fails if a new skill and one from that origin would both be duplicates.
@@ -169,7 +170,9 @@ func (l *Library) owns(skills []*Skill) error {
 	case len(skills) > 1:
 		return fault.New("skill_ambiguous", "%s and %s both have the name %q", s.place(), skills[1].place(), s.Name).
 			WithHint("remove one by its id, such as: remit skills rm %s", s.ID)
-	case s.source.origin != fromHome || !within(resolved(filepath.Dir(l.inHome(s.place()))), resolved(l.inHome(skillsFolder))):
+	case l.user != "" && s.source.origin != fromOwn:
+		return fault.New("forbidden", "%s is shared, so only an admin may change it", s.place()).WithHint("you can turn it off for your own runs")
+	case s.source.origin != l.origin() || !within(resolved(filepath.Dir(l.inHome(s.place()))), resolved(l.inHome(l.own(skillsFolder)))):
 		return fault.New("skill_not_owned", "%s does not lie in the home's own skills, so Remit does not change it", s.place()).
 			WithHint("turn it off with: remit skills disable %s", s.ID)
 	}

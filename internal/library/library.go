@@ -43,6 +43,7 @@ type Options struct {
 
 // Library is the skills and agents as they change. It is safe for concurrent use.
 type Library struct {
+	layer
 	opts Options
 	now  func() time.Time
 }
@@ -67,14 +68,20 @@ func (l *Library) Load(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{settings: settings.Library, windows: settings.Windows, skillUse: settings.SkillUse, generation: l.generation()}
+	c := &Catalog{layer: l.layer, settings: settings.Library, windows: settings.Windows, skillUse: settings.SkillUse, generation: l.generation()}
 	if c.project, err = l.findProject(c.settings.Trusted); err != nil {
+		return nil, err
+	}
+	if c.userDisabled, err = l.userSettings(); err != nil {
 		return nil, err
 	}
 	if err := c.index(ctx, l.sources(c)); err != nil {
 		return nil, err
 	}
 	if c.files, err = readAgentFiles(l.inHome(agentsFolder)); err != nil {
+		return nil, err
+	}
+	if c.files.user, err = l.userAgents(); err != nil {
 		return nil, err
 	}
 	c.outside = l.outside(settings.Outside, c.plugins)

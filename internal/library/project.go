@@ -70,7 +70,7 @@ func (p project) readSettings() ([]string, error) {
 	} else if err != nil {
 		return nil, fault.From(err)
 	}
-	return config.ParseProject(projectSettings, data)
+	return config.ParseDisabled(projectSettings, data)
 }
 
 func (l *Library) projectRoots(c *Catalog) (roots []*source) {

@@ -42,11 +42,11 @@ func (l *Library) assess(ctx context.Context, change Change, err error) (Change,
 	return change, nil
 }
 
-// SetSkill turns a skill on or off, in the user's settings or in the project's.
+// SetSkill turns a skill on or off, in the library's settings or in the project's.
 // A name stands for every skill that has it, and an id for one.
 func (l *Library) SetSkill(ctx context.Context, ref string, on, inProject bool) (change Change, err error) {
 	ref, _ = skill.Canonical(ref)
-	target, file := l.opts.Store, config.File
+	target, file := l.opts.Store, l.own(config.File)
 	if inProject {
 		c, err := l.Load(ctx)
 		if err != nil {
@@ -85,6 +85,8 @@ func (c *Catalog) entriesFor(ref string, on, inProject bool) ([]string, error) {
 	here := c.settings.DisabledSkills
 	if inProject {
 		here = c.project.disabled
+	} else if c.user != "" {
+		here = c.userDisabled
 	}
 	s, err := c.Lookup(ref)
 	switch {
@@ -113,6 +115,9 @@ func (l *Library) stillOff(ctx context.Context, ref string) error {
 		return err
 	}
 	if s, _ := c.Lookup(ref); s != nil && s.Status == Disabled { // one that has gone is not off
+		if l.user != "" {
+			return about(s.Name, s.unusable).WithHint("only an admin can turn it on")
+		}
 		return about(s.Name, s.unusable)
 	}
 	return nil

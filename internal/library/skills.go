@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -56,11 +57,14 @@ type Diagnostic struct {
 // index lists the sources, and settles which skill each name stands for.
 func (c *Catalog) index(ctx context.Context, sources []*source) error {
 	disabled := map[string]string{}
+	for _, ref := range c.userDisabled {
+		disabled[ref] = c.own(config.File)
+	}
 	for _, ref := range c.project.disabled {
 		disabled[ref] = projectSettings
 	}
 	for _, ref := range c.settings.DisabledSkills {
-		disabled[ref] = "config.yaml"
+		disabled[ref] = config.File
 	}
 	c.sources, c.byName = sources, map[string][]*Skill{}
 	for _, s := range sources {

@@ -17,6 +17,7 @@ type origin string
 
 const (
 	fromProject origin = "project"
+	fromOwn     origin = "own" // of the user whose library it is
 	fromHome    origin = "home"
 	fromUser    origin = "user"
 	fromSetting origin = "root"
@@ -41,6 +42,9 @@ type source struct {
 // sources returns every source, nearest first, and records the packs and plugins in c.
 func (l *Library) sources(c *Catalog) []*source {
 	roots := l.projectRoots(c)
+	if l.user != "" {
+		roots = append(roots, l.root(c, fromOwn, l.own(skillsFolder), l.inHome(l.own(skillsFolder)), l.userRules()))
+	}
 	roots = append(roots, l.root(c, fromHome, skillsFolder, l.inHome(skillsFolder), folderRules{}))
 	if l.opts.UserHome != "" {
 		for _, label := range []string{"~/.agents/skills", "~/.deepcode/skills", "~/.claude/skills"} {
@@ -65,7 +69,7 @@ func (l *Library) sources(c *Catalog) []*source {
 
 func (l *Library) root(c *Catalog, from origin, label, dir string, rules folderRules) *source {
 	s := &source{origin: from, key: dir, label: label, dir: dir}
-	if from == fromHome || from == fromUser {
+	if from == fromHome || from == fromOwn || from == fromUser {
 		s.key = label // so that ids survive a restore in another place
 	}
 	s.provider = l.folder(c, s, rules)

@@ -60,6 +60,8 @@ func (s *Server) to(c client) *mcp.Server {
 	return server
 }
 
+func (c client) home() app.Caller { return c.host.App().As(c.caller) }
+
 func (c client) name(req *mcp.CallToolRequest) string {
 	name := c.program
 	if info := req.ClientInfo(); info != nil {

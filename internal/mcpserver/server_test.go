@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -110,7 +111,7 @@ func TestAClientIsTheRoot(t *testing.T) {
 	for _, over := range []string{"stdio", "http"} {
 		t.Run(over, func(t *testing.T) {
 			a := newHome(t)
-			p := connect(t, a, over, access.Identity{Name: "ci", Role: access.Operator})
+			p := connect(t, a, over, access.Identity{Name: "ci", User: "ci", Role: access.Operator})
 			listed, _ := p.try("list_agents", `{}`)
 			assert.Contains(t, listed, `"description":"Reads."`)
 			assert.NotContains(t, listed, "alpha", "a root knows nothing of skills")
@@ -163,7 +164,11 @@ func TestWorkOutlastsItsClient(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	p.leave()
 
-	viewer := connect(t, a, "http", access.Identity{Name: "client", Role: access.Viewer})
+	client, err := a.Tokens().Issue(t.Context(), access.Identity{Name: "client", Role: access.Viewer}, time.Now())
+	require.NoError(t, err)
+	_, err = a.As(access.Local).Share(t.Context(), id, app.Share{User: "client", Steer: true})
+	require.NoError(t, err)
+	viewer := connect(t, a, "http", client.Identity)
 	assert.Equal(t, "interrupted", call[report](viewer, "await", `{"run":"last"}`).Delegations[0].Status)
 	for name, arguments := range map[string]string{
 		"delegate": `{"tasks":[{"agent":"reader","task":"read"}]}`, "message": `{"run":"last","delegation":"1","text":"x"}`, "cancel": `{"run":"last","delegation":"1"}`,
@@ -174,7 +179,7 @@ func TestWorkOutlastsItsClient(t *testing.T) {
 }
 
 func TestAResultHasItsOwnFindings(t *testing.T) {
-	p := connect(t, newHome(t), "stdio", access.Identity{Name: "ci", Role: access.Operator})
+	p := connect(t, newHome(t), "stdio", access.Identity{Name: "ci", User: "ci", Role: access.Operator})
 	got := call[report](p, "delegate", `{"tasks":[{"agent":"reader","task":"find"},{"agent":"reader","task":"next"}]}`)
 	require.Len(t, got.Delegations[0].Findings, 1)
 	assert.Equal(t, "1000\n1001\n1002", got.Delegations[0].Findings[0].Evidence[0].Quote)

@@ -62,7 +62,7 @@ type agentList struct {
 
 func (c client) listAgents(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (agentList, error) {
 	out := agentList{Agents: []agent{}, Workspace: c.host.Workspace()}
-	catalog, err := c.host.Library().Load(ctx)
+	catalog, err := c.host.Library().For(c.caller.User).Load(ctx)
 	if err != nil {
 		return out, err
 	}
@@ -99,7 +99,7 @@ func (c client) delegate(ctx context.Context, req *mcp.CallToolRequest, in deleg
 	if in.Run == "" {
 		run, _, err = c.host.Start(ctx, c.caller, app.Order{Objective: cmp.Or(in.Objective, tasks[0].Task), Client: c.name(req), Tasks: tasks})
 		ids = firstIDs(len(tasks))
-	} else if run, err = c.run(ctx, in.Run); err == nil {
+	} else if run, err = c.run(ctx, in.Run, app.MaySteer); err == nil {
 		ids, err = c.host.Send(ctx, c.caller, app.Resumption{Run: run, Tasks: tasks})
 	}
 	if err != nil {
@@ -115,13 +115,13 @@ type runInput struct {
 	Run string `json:"run,omitempty" jsonschema:"The default is the run that you last delegated in."`
 }
 
-func (c client) run(ctx context.Context, ref string) (string, error) {
+func (c client) run(ctx context.Context, ref string, need app.Right) (string, error) {
 	if last, known := c.last.Load(c.caller.Name); ref == "" && known {
-		return last.(string), nil
+		ref = last.(string)
 	} else if ref == "" {
 		return "", fault.New("run_not_found", "you have not delegated since this server started").WithHint(`give "run"`)
 	}
-	return c.host.App().Resolve(ctx, ref)
+	return c.home().Resolve(ctx, ref, need)
 }
 
 type awaitInput struct {
@@ -131,7 +131,7 @@ type awaitInput struct {
 }
 
 func (c client) await(ctx context.Context, req *mcp.CallToolRequest, in awaitInput) (report, error) {
-	id, err := c.run(ctx, in.Run)
+	id, err := c.run(ctx, in.Run, app.MayRead)
 	if err != nil {
 		return report{}, err
 	}
@@ -140,7 +140,7 @@ func (c client) await(ctx context.Context, req *mcp.CallToolRequest, in awaitInp
 		return report{}, err
 	}
 	// A client's own run is interrupted whenever the client restarts its server.
-	if run.Status == audit.Interrupted && run.Client != "" && c.caller.Role.Covers(access.Operator) {
+	if run.Status == audit.Interrupted && run.Client != "" && c.caller.Role.Covers(access.Operator) && c.home().Require(id, app.MaySteer) == nil {
 		if err := c.host.TakeUp(ctx, c.caller, run); err != nil && fault.Code(err) != "run_busy" {
 			return report{}, err
 		}
@@ -159,7 +159,7 @@ type messageInput struct {
 }
 
 func (c client) message(ctx context.Context, _ *mcp.CallToolRequest, in messageInput) (report, error) {
-	run, err := c.run(ctx, in.Run)
+	run, err := c.run(ctx, in.Run, app.MaySteer)
 	if err != nil {
 		return report{}, err
 	}
@@ -171,7 +171,7 @@ func (c client) message(ctx context.Context, _ *mcp.CallToolRequest, in messageI
 }
 
 func (c client) cancel(ctx context.Context, _ *mcp.CallToolRequest, in delegationInput) (report, error) {
-	id, err := c.run(ctx, in.Run)
+	id, err := c.run(ctx, in.Run, app.MaySteer)
 	if err != nil {
 		return report{}, err
 	}
@@ -203,7 +203,7 @@ type auditOutput struct {
 
 func (c client) readAudit(ctx context.Context, _ *mcp.CallToolRequest, in runInput) (out auditOutput, err error) {
 	a := c.host.App()
-	if out.Run, err = c.run(ctx, in.Run); err != nil {
+	if out.Run, err = c.run(ctx, in.Run, app.MayRead); err != nil {
 		return out, err
 	}
 	run, err := a.Run(ctx, out.Run)
@@ -247,7 +247,7 @@ type fileOutput struct {
 }
 
 func (c client) readOutput(ctx context.Context, _ *mcp.CallToolRequest, in outputInput) (out fileOutput, err error) {
-	run, err := c.run(ctx, in.Run)
+	run, err := c.run(ctx, in.Run, app.MayRead)
 	if err != nil {
 		return out, err
 	}

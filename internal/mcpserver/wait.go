@@ -11,6 +11,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/app"
 )
 
 // quietFor is the longest that a waiting call goes without reporting progress.
@@ -82,12 +83,24 @@ func (c client) now(ctx context.Context, id string, ids ...string) (report, erro
 }
 
 func (c client) wait(ctx context.Context, req *mcp.CallToolRequest, id string, ids []string, p patience) (report, error) {
-	waiting, cancel := ctx, func() {}
-	if p.Timeout > 0 {
-		waiting, cancel = context.WithTimeout(ctx, time.Duration(p.Timeout)*time.Second)
-	}
+	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	run, err := c.host.App().Await(waiting, id, ids, progress(ctx, req, ids))
+	if p.Timeout > 0 {
+		var stop func()
+		waiting, stop = context.WithTimeout(waiting, time.Duration(p.Timeout)*time.Second)
+		defer stop()
+	}
+	tell := progress(ctx, req, ids)
+	run, err := c.host.App().Await(waiting, id, ids, func(run *audit.Run) {
+		if !c.home().Sees(id) {
+			cancel()
+		} else if tell != nil {
+			tell(run)
+		}
+	})
+	if _, gone := c.home().Resolve(ctx, id, app.MayRead); gone != nil { // a share can end during a wait
+		return report{}, gone
+	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return c.now(ctx, id, ids...)
 	} else if err != nil {

@@ -1,7 +1,7 @@
 // The shapes that the HTTP API answers with, as far as the pages read them.
 
 interface Failure { code: string; message: string; hint?: string }
-interface User { name: string; role: "viewer" | "operator" | "admin"; release: string; model?: string; workspace?: string }
+interface User { name: string; user?: string; role: "viewer" | "operator" | "admin"; release: string; model?: string; workspace?: string }
 interface Tokens { input: number; output: number; cacheRead?: number; cacheWrite?: number }
 interface Usage extends Tokens { requests: number; unmetered?: number; estimatedTokens?: number; cost?: number; priced?: number }
 
@@ -118,6 +118,7 @@ interface Agent {
 }
 /** A pack or a plugin. Only a plugin has an id. */
 interface Collection { id?: string; name: string; version?: string; description?: string; status: string; problem?: string; skills: string[] | null }
+interface Access { owner?: string; shares: { user: string; steer?: boolean }[]; right: "read" | "steer" | "share" }
 interface Notice { type: string; run?: string; error?: Failure }
 
 /** What an offline page carries in place of a server. */

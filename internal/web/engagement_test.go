@@ -24,7 +24,7 @@ import (
 )
 
 func (r *rig) engage(engagement string) string {
-	id, _, err := r.host.Start(r.t.Context(), access.Local, app.Order{Engagement: engagement})
+	id, _, err := r.host.Start(r.t.Context(), team, app.Order{Engagement: engagement})
 	require.NoError(r.t, err)
 	return id
 }

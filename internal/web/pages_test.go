@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/internal/access"
+	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
 )
@@ -99,7 +101,9 @@ func TestSigningInAndRoles(t *testing.T) {
 	assert.Equal(t, r.url+"/library/agents/checker", value[string](p, `location.href`), "the token has left the address")
 	assert.Empty(t, value[string](p, `document.cookie`))
 	p.says("main", "jwt-review")
-	p.shows("main button")
+	p.says("main button", "Revoke") // for the operator's own runs
+	p.visit(r.url + "/library/packs")
+	p.shows("main button", "Install a skill")
 
 	p.visit(r.url + "/#token=of-an-earlier-server")
 	p.says("h1", "Runs")
@@ -269,7 +273,11 @@ func TestADelegationShowsItsDriftAndItsProof(t *testing.T) {
 
 func TestEveryViewSaysWhereARunCameFrom(t *testing.T) {
 	r := review(t)
-	_, err := r.Import(t.Context(), filepath.Join("..", "..", "fixtures", "legacy", "D-003"))
+	report, err := r.Import(t.Context(), filepath.Join("..", "..", "fixtures", "legacy", "D-003"))
+	require.NoError(t, err)
+	_, err = r.Tokens().Issue(t.Context(), access.Identity{Name: team.User, Role: access.Viewer}, time.Now())
+	require.NoError(t, err)
+	_, err = r.As(access.Local).Share(t.Context(), report.Runs[0].ID, app.Share{User: team.User})
 	require.NoError(t, err)
 	legacy, err := r.Resolve(t.Context(), "last")
 	require.NoError(t, err)

@@ -23,6 +23,9 @@ import (
 	"github.com/remit/remit/internal/model/modeltest"
 )
 
+// team is the user whose runs they are, and whom the token of each role names.
+var team = access.Identity{User: "team", Role: access.Admin}
+
 // rig is a home, its server, and a model that a test can hold at any step.
 type rig struct {
 	*app.App
@@ -59,7 +62,7 @@ func newRigIn(t testing.TB, sandbox string, play modeltest.Play) *rig {
 	// Each role's token is its name.
 	secrets := map[string]access.Identity{}
 	for _, role := range []access.Role{access.Viewer, access.Operator, access.Admin} {
-		secrets[string(role)] = access.Identity{Name: "the-" + string(role), Role: role}
+		secrets[string(role)] = access.Identity{Name: "the-" + string(role), User: team.User, Role: role}
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
@@ -178,7 +181,7 @@ func (r *rig) agent(id string, skills ...string) *rig {
 }
 
 func (r *rig) start(objective, agent string) string {
-	id, _, err := r.host.Start(r.t.Context(), access.Local, app.Order{Objective: objective, Agent: agent})
+	id, _, err := r.host.Start(r.t.Context(), team, app.Order{Objective: objective, Agent: agent})
 	require.NoError(r.t, err)
 	return id
 }

@@ -43,13 +43,13 @@ async function enter(token) {
   server.refused = () => leave(true);
   signedIn.abort();
   signedIn = new AbortController();
-  const { name, role, release } = server.user;
+  const { name, user, role, release } = server.user;
   const signOut = () => {
     remember("token", "");
     leave(false);
   };
   showShell(routes, [["/", "Runs", /^\/(runs|$)/], ["/library", "Library", /^\/library/]], [
-    h("span", { class: "who", title: `Remit ${release}` }, name, name !== role && h("span", "muted", role)),
+    h("span", { class: "who", title: `${user ? `User ${user}, ` : ""}Remit ${release}` }, name, name !== role && h("span", "muted", role)),
     action({ class: "quiet square", "aria-label": "Sign out", title: "Sign out" }, icon("leave"), signOut),
   ], signedIn.signal);
 }

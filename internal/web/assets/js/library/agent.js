@@ -1,7 +1,7 @@
 // One agent, and the skills that it is granted.
 
 import { link } from "../lib/address.js";
-import { failureOf, get, mayAdminister, params, post, url } from "../lib/api.js";
+import { failureOf, get, mayOperate, params, post, url } from "../lib/api.js";
 import { fill, h, paint } from "../lib/dom.js";
 import { count, excerpt, number } from "../lib/format.js";
 import { coalesce } from "../lib/pace.js";
@@ -57,7 +57,7 @@ export async function agentPage({ params: [id = ""], signal }) {
   let agent;
 
   /** @type {Control} */
-  const control = (verb, kind, name) => mayAdminister() &&
+  const control = (verb, kind, name) => mayOperate() &&
     action({ class: "small", "aria-label": `${verb === "grant" ? "Grant" : "Revoke"} ${name}` }, verb === "grant" ? [icon("plus"), "Grant"] : "Revoke", async () => {
       await post(`${path}/${verb}`, { [kind]: [name] });
       toast(`${id} ${verb === "grant" ? "has" : "no longer has"} ${name}, from its next delegation on.`);

@@ -2,7 +2,7 @@
 
 /** @import { Tone } from "../ui/parts.js" */
 import { link } from "../lib/address.js";
-import { failureOf, mayAdminister, post } from "../lib/api.js";
+import { failureOf, mayAdminister, mayOperate, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { coalesce } from "../lib/pace.js";
 import { follow } from "../lib/stream.js";
@@ -43,7 +43,8 @@ export function libraryFrame(view, ...content) {
     title: view,
     node: h("div", "page",
       h("div", "heading", h("h1", "grow", "Library"),
-        mayAdminister() && h("div", "buttons", action("", [icon("repeat"), "Reload"], reload), action("primary", [icon("upload"), "Install a skill"], askToInstall))),
+        mayOperate() && h("div", "buttons", mayAdminister() && action("", [icon("repeat"), "Reload"], reload), action("primary", [icon("upload"), "Install a skill"], askToInstall))),
+      mayOperate() && !mayAdminister() && h("p", "muted", "What you install, grant or turn off here holds for your own runs only."),
       tabs("Parts of the library", views.map(([path, text]) => [path, text, text === view])),
       content),
   };
@@ -60,7 +61,7 @@ export const standing = (status) => badge(tones[status] ?? "plain", status);
 
 /** A switch for a skill, a pack or a plugin. @param {string} path its route in the API @param {{name: string, status: string}} item @param {() => void} changed */
 export function onOff(path, { name, status }, changed) {
-  if (!mayAdminister()) return undefined;
+  if (!(path.startsWith("/skills/") ? mayOperate() : mayAdminister())) return undefined;
   const on = status !== "disabled";
   return action({ class: "switch", role: "switch", "aria-checked": String(on), "aria-label": `${name} is on`, title: on ? "Turn off" : "Turn on" }, undefined, async () => {
     /** @type {Change} */

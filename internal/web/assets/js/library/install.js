@@ -1,7 +1,7 @@
 // The form that installs a skill from an archive.
 
 import { go } from "../lib/address.js";
-import { ApiError, params, request, url } from "../lib/api.js";
+import { ApiError, mayAdminister, params, request, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { toast } from "../ui/actions.js";
@@ -30,7 +30,7 @@ export function askToInstall() {
       if (!(error instanceof ApiError) || error.code !== "skill_blocked") throw error;
       // The findings quote the skill, so the revision is the last one named.
       blocked = `${error.message} ${error.hint ?? ""}`.match(/\b[0-9a-f]{64}\b/g)?.at(-1) ?? "";
-      waiver.hidden = !blocked;
+      waiver.hidden = !blocked || !mayAdminister();
       throw new ApiError({ code: error.code, message: error.message });
     });
     /** @type {Installed} */

@@ -2,7 +2,7 @@
 
 /** @import { Tone } from "../ui/parts.js" */
 import { go, link } from "../lib/address.js";
-import { get, mayAdminister, request, url } from "../lib/api.js";
+import { get, mayAdminister, mayOperate, request, url } from "../lib/api.js";
 import { h, paint } from "../lib/dom.js";
 import { ago, count, number, short } from "../lib/format.js";
 import { action, toast } from "../ui/actions.js";
@@ -83,7 +83,7 @@ export async function skillPage({ params: [ref = ""], signal }) {
     paint(head, [title, skill.status], () => [
       titled("/library/skills", "Skills", title), standing(skill.status), h("span", "grow"),
       onOff(path, skill, () => refresh()),
-      mayAdminister() && skill.source === "home" && action("", "Remove", () => askToRemove(path, skill)),
+      mayOperate() && skill.source === (mayAdminister() ? "home" : "own") && action("", "Remove", () => askToRemove(path, skill)),
     ]);
     paint(body, skill, () => [
       skill.description && h("p", "prose lede", skill.description),

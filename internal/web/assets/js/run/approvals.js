@@ -3,7 +3,7 @@
 /** @import { Tone } from "../ui/parts.js" */
 /** @import { Watch } from "./watch.js" */
 import { link } from "../lib/address.js";
-import { mayOperate, params, post, server, url } from "../lib/api.js";
+import { params, post, server, url } from "../lib/api.js";
 import { h, paint, sync } from "../lib/dom.js";
 import { count, date, excerpt } from "../lib/format.js";
 import { action } from "../ui/actions.js";
@@ -44,7 +44,7 @@ function pending(watch, { d, approval }) {
       h("span", "sub", "Held by ", h("code", "tag", ruleText(approval.rule))),
       h("span", { class: "sub", title: approval.deadline }, `Denied unless answered by ${date(approval.deadline)}`)),
     h("pre", "verbatim", readable(approval)),
-    mayOperate()
+    watch.maySteer
       ? h("div", "bar", reason, h("div", "buttons", action("", "Deny", answer("deny")), action("primary", "Approve", answer("approve"))))
       : h("p", "sub", server.saved ? "It had no answer when this page was saved." : "An operator must answer it."));
 }

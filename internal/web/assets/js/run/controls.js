@@ -1,7 +1,7 @@
 // What can be done to a whole run: verify, export, stop and resume it.
 
 /** @import { Watch } from "./watch.js" */
-import { get, mayOperate, post, server } from "../lib/api.js";
+import { get, post, server } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { action, download } from "../ui/actions.js";
@@ -11,6 +11,7 @@ import { callout, field, later } from "../ui/parts.js";
 import { makeSecrets } from "../ui/secrets.js";
 import { isWorking } from "../ui/status.js";
 import { proof } from "./proof.js";
+import { askToShare } from "./shares.js";
 import { budgetText } from "./terms.js";
 
 /** @type {Record<string, string>} */
@@ -90,7 +91,8 @@ export function runControls(watch) {
   return [
     action("", [icon("shield"), "Verify"], () => openDialog("Verification", proof(path))),
     !server.saved && action("", [icon("download"), "Export"], () => offerExports(watch)),
-    mayOperate() && (isWorking(run)
+    watch.mayShare && action("", [icon("person"), "Share"], () => askToShare(watch)),
+    watch.maySteer && (isWorking(run)
       ? action("", [icon("stop"), "Stop"], () => askToStop(watch))
       : action(run.status === "completed" ? "" : "primary", [icon("play"), run.status === "completed" ? "Follow up" : "Resume"], () => askToResume(watch))),
   ];

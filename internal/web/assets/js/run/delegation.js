@@ -117,7 +117,7 @@ export async function delegationPage(visit) {
     paint(slots.outside, [d.secrets, d.brokeredCalls, d.mcpChanges], () => outsideCards(watch.path, d));
     paint(slots.connections, d.connections, () => d.connections && connectionsCard(watch.path, [d], contacts));
     paint(slots.approvals, d.approvals, () => d.approvals && approvalsCard(watch.path, approvalsOf([d])));
-    paint(slots.drift, d.snapshot, () => d.snapshot?.manifest && !server.saved && driftCard(path, signal));
+    paint(slots.drift, d.snapshot, () => d.snapshot?.manifest && !server.saved && !(watch.access?.owner && watch.access.right === "read") && driftCard(path, signal));
     paint(slots.outputs, [d.output, d.status], () => outputs(d, openOutput));
     paint(slots.report, detail.loadedSkillsMd, () => card("loaded_skills.md", undefined, verbatim(detail.loadedSkillsMd)));
     paint(slots.profile, d.snapshot, () => frozenProfile(detail.profile));

@@ -2,7 +2,7 @@
 
 /** @import { Watch } from "./watch.js" */
 import { link } from "../lib/address.js";
-import { mayOperate, params, post, server, url } from "../lib/api.js";
+import { params, post, server, url } from "../lib/api.js";
 import { h, paint, sync } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { action, download } from "../ui/actions.js";
@@ -42,7 +42,7 @@ function findingCard(watch, finding) {
   const { id, status } = finding;
   const judged = status !== "open" && h("p", "judgement grow",
     badge(status === "confirmed" ? "good" : "plain", status, finding.actor && ` by ${finding.actor}`), " ", h("span", "prose", finding.note));
-  const buttons = mayOperate() && h("div", "buttons end",
+  const buttons = watch.maySteer && h("div", "buttons end",
     status !== "dismissed" && action("small", "Dismiss", () => askToJudge(watch, finding, "dismiss")),
     status !== "confirmed" && action("small", "Confirm", () => askToJudge(watch, finding, "confirm")));
   return h("li", { class: `card flaw ${severityTone(finding.severity)}`, "data-finding": id },

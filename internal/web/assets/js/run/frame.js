@@ -11,6 +11,7 @@ import { approvalBanner } from "./approvals.js";
 import { runControls } from "./controls.js";
 import { originNotes, originsOf } from "./origin.js";
 import { standing } from "./severity.js";
+import { sharedNote } from "./shares.js";
 import { reasonText } from "./terms.js";
 
 /** @param {Run} run */
@@ -40,7 +41,7 @@ export function runFrame(watch, view, body, shown) {
     const n = standing(run).length;
     found.hidden = n === 0;
     paint(found, n, () => n > 0 && n);
-    paint(meta, [run.status, run.reason, run.usage, run.delegations.length, run.model, run.endedAt], () => summary(run));
+    paint(meta, [run.status, run.reason, run.usage, run.delegations.length, run.model, run.endedAt], () => [summary(run), sharedNote(watch.access)]);
     paint(controls, run.status, () => runControls(watch));
     paint(origins, originsOf(run), () => originNotes(run));
     // A server that does not answer is already shown as a lost connection.

@@ -1,7 +1,7 @@
 // Sends a delegation a message, or cancels it.
 
 /** @import { Watch } from "./watch.js" */
-import { mayOperate, post } from "../lib/api.js";
+import { post } from "../lib/api.js";
 import { h, paint } from "../lib/dom.js";
 import { action, form, submit, toast } from "../ui/actions.js";
 import { ask } from "../ui/dialog.js";
@@ -32,7 +32,7 @@ export function makeMessageCard(watch, path) {
     }, "danger");
 
   return {
-    node: mayOperate() && card("Message", undefined, padded(form([text, help, secrets.node], buttons, send))),
+    node: watch.maySteer && card("Message", undefined, padded(form([text, help, secrets.node], buttons, send))),
     /** @param {Delegation} d */
     draw(d) {
       working = isWorking(d);

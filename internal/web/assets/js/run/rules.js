@@ -1,7 +1,7 @@
 // The rules that a run is held to, and how they were enforced.
 
 /** @import { Watch } from "./watch.js" */
-import { ApiError, mayOperate, post } from "../lib/api.js";
+import { ApiError, post } from "../lib/api.js";
 import { h, paint } from "../lib/dom.js";
 import { date } from "../lib/format.js";
 import { action } from "../ui/actions.js";
@@ -50,7 +50,7 @@ function scopeCard(watch) {
     const unheld = watch.run.imported ? "Another program did this work, so Remit held it to no scope." : watch.run.sandbox === "none" && "This run has no scope and no sandbox, so nothing limits or records its commands' connections.";
     return card("Scope", undefined, nothing(unheld || "This run has no scope, so its commands have no network."));
   }
-  const narrowable = mayOperate() && (isWorking(watch.run) || status === "interrupted");
+  const narrowable = watch.maySteer && (isWorking(watch.run) || status === "interrupted");
   return card("Scope", changes.length > 0 && "as narrowed",
     padded(facts(scopeFacts(changes.reduce(narrowed, rules.scope))), narrowable && action("small", [icon("narrow"), "Narrow the scope"], () => askToNarrow(watch))),
     changes.length > 0 && h("ol", { class: "items", "aria-label": "Narrowings" }, changes.map((change) =>
@@ -73,7 +73,7 @@ export async function rulesPage(visit) {
   const shown = { all: false };
   watch.show((run) => {
     const asked = approvalsOf(run.delegations);
-    const stopped = mayOperate() && run.rules?.budget && !isWorking(run) && run.status !== "completed";
+    const stopped = watch.maySteer && run.rules?.budget && !isWorking(run) && run.status !== "completed";
     paint(slots.scope, [run.rules?.scope, run.scopeNarrowings, run.status], () => scopeCard(watch));
     paint(slots.connections, [run.rules?.scope, run.delegations.map((d) => d.connections)], () => run.rules?.scope && connectionsCard(watch.path, run.delegations, shown));
     paint(slots.approvals, [run.rules?.approvals, asked.map(({ approval }) => approval.verdict)], () => approvalsCard(watch.path, asked, run.rules?.approvals));

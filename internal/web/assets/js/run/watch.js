@@ -1,7 +1,7 @@
 // Keeps a run's view current. The server folds the events; the stream only says when to ask again,
 // so a page can neither miss an event nor count one twice.
 
-import { failureOf, get, url } from "../lib/api.js";
+import { failureOf, get, mayAdminister, mayOperate, server, url } from "../lib/api.js";
 import { coalesce, every } from "../lib/pace.js";
 import { follow } from "../lib/stream.js";
 import { isWorking } from "../ui/status.js";
@@ -18,8 +18,11 @@ export class Watch {
   /** Is called when the run may have new events. The view is fetched after it, so as not to delay it. @type {() => unknown} */
   onEvent = () => {};
 
-  /** @param {Run} run @param {string} cursor of an event that the view covers @param {AbortSignal} signal */
-  constructor(run, cursor, signal) {
+  /** @param {Run} run @param {string} cursor of an event that the view covers @param {AbortSignal} signal @param {Access} [access] unless the reader is an admin */
+  constructor(run, cursor, signal, access) {
+    this.access = access;
+    this.maySteer = mayOperate() && access?.right !== "read";
+    this.mayShare = this.maySteer && access?.right !== "steer";
     this.run = run;
     this.cursor = cursor;
     this.signal = signal;
@@ -76,5 +79,6 @@ export class Watch {
 export async function watchRun({ params: [id = ""], signal }) {
   // The cursor is taken first, so that whatever the view lacks comes after it.
   const { cursor } = await get(url`/runs/${id}/transcript?limit=0`, signal);
-  return new Watch(await get(url`/runs/${id}`, signal), cursor, signal);
+  const [run, access] = await Promise.all([get(url`/runs/${id}`, signal), mayAdminister() || server.saved ? undefined : get(url`/runs/${id}/shares`, signal)]);
+  return new Watch(run, cursor, signal, access);
 }
