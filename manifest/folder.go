@@ -1,10 +1,15 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
@@ -35,6 +40,9 @@ func (s *Snapshot) Bundle(e Entry) (bundle.Bundle, error) {
 
 // Unpack writes what the folder lacks, and replaces what has been changed.
 func (f Folder) Unpack() error {
+	if _, absent := os.Lstat(f.dir); absent != nil {
+		return place(f.dir, f.fill)
+	}
 	for _, e := range f.snapshot.Manifest.Skills {
 		var err error
 		if _, absent := os.Lstat(f.path(e)); absent != nil {
@@ -53,6 +61,39 @@ func (f Folder) Unpack() error {
 		}
 	}
 	return nil
+}
+
+// fill makes the whole folder where nobody sees it yet. Its cost is the kernel's, for
+// each folder and link, so the bundles are shared among the processors.
+func (f Folder) fill(staged string) error {
+	skills := f.snapshot.Manifest.Skills
+	var next atomic.Int64
+	var group errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), maxLinkers, len(skills)) {
+		group.Go(func() (err error) {
+			for i := next.Add(1) - 1; i < int64(len(skills)) && err == nil; i = next.Add(1) - 1 {
+				err = f.linkInto(filepath.Join(staged, skills[i].RelativeBundle), skills[i])
+			}
+			return err
+		})
+	}
+	var err error
+	for name, content := range f.snapshot.files {
+		err = cmp.Or(err, os.WriteFile(filepath.Join(staged, name), content, 0o444))
+	}
+	return cmp.Or(group.Wait(), err)
+}
+
+const maxLinkers = 4
+
+func (f Folder) linkInto(dir string, e Entry) error {
+	if os.Mkdir(dir, 0o700) == nil && linkTree(f.cache.entry(e), dir) == nil {
+		return nil
+	}
+	if err := disk.RemoveAll(dir); err != nil {
+		return err
+	}
+	return f.cache.link(e, dir) // the cache lacks it, or has it changed
 }
 
 // Unpacked reports whether an Unpack into dir has finished.

@@ -110,7 +110,7 @@ func readProfile(digest string, fetch event.Fetch) (p Profile, content []byte, e
 	return p, content, nil
 }
 
-func readJSON(name, digest string, fetch event.Fetch, into any) ([]byte, error) {
+func readJSON[T any](name, digest string, fetch event.Fetch, into *T) ([]byte, error) {
 	if digest == "" {
 		return nil, invalid("the snapshot has no %s", name)
 	}
@@ -118,7 +118,7 @@ func readJSON(name, digest string, fetch event.Fetch, into any) ([]byte, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if err := json.Unmarshal(content, into); err != nil {
+	if err := event.Unmarshal(content, into); err != nil {
 		return nil, invalid("%s cannot be read: %v", name, err)
 	}
 	return content, nil

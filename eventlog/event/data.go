@@ -1,7 +1,6 @@
 package event
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 )
@@ -41,7 +40,7 @@ func register[D Data]() {
 	var zero D
 	decoders[zero.Type()] = func(data []byte) (Data, error) {
 		var d D
-		if err := json.Unmarshal(data, &d); err != nil {
+		if err := Unmarshal(data, &d); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
 		}
 		return d, nil

@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -20,6 +21,7 @@ import (
 const Version = 1
 
 const (
+	lineStart  = `{"v":1,"run":`
 	timeLayout = "2006-01-02T15:04:05.000Z"
 	hashMember = `,"hash":"`
 	hashTail   = len(hashMember) + 2*sha256.Size + len(`"}`)
@@ -60,27 +62,38 @@ func New(run, session string, head Head, now time.Time, data Data) (Event, map[s
 	var objects map[string][]byte
 	e.Data, e.Objects, objects = detach(data, e.whole)
 
-	line := fmt.Appendf(make([]byte, 0, len(e.Data)+384), `{"v":%d,"run":%q,"session":%q,"seq":%d,"time":%q,"type":%q,"data":%s`,
-		e.Version, run, session, e.Seq, e.Time.Format(timeLayout), e.Type, e.Data)
+	line := append(make([]byte, 0, len(e.Data)+len(e.Type)+320), lineStart...)
+	line = appendQuoted(line, run)
+	line = appendQuoted(append(line, `,"session":`...), session)
+	line = strconv.AppendUint(append(line, `,"seq":`...), e.Seq, 10)
+	line = e.Time.AppendFormat(append(line, `,"time":"`...), timeLayout)
+	line = appendQuoted(append(line, `","type":`...), string(e.Type))
+	line = append(append(line, `,"data":`...), e.Data...)
 	if len(e.Objects) > 0 {
-		line = fmt.Appendf(line, `,"objects":%s`, Marshal(e.Objects))
+		line = append(append(line, `,"objects":`...), Marshal(e.Objects)...)
 	}
-	line = fmt.Appendf(line, `,"prev":%q`, e.Prev)
+	line = appendQuoted(append(line, `,"prev":`...), e.Prev)
 	e.Hash = Digest(line)
-	e.line = fmt.Appendf(line, `%s%s"}`, hashMember, e.Hash)
+	e.line = append(append(append(line, hashMember...), e.Hash...), `"}`...)
 	return e, objects
 }
 
 // Parse reads a stored line, which the event then shares, and checks its hash.
 func Parse(line []byte) (Event, error) {
 	cut := len(line) - hashTail
-	if cut < 0 || string(line[cut:]) != hashMember+Digest(line[:cut])+`"}` {
+	hash := Digest(line[:max(cut, 0)])
+	if cut < 0 || !bytes.HasPrefix(line[cut:], []byte(hashMember)) || string(line[cut+len(hashMember):len(line)-2]) != hash || !bytes.HasSuffix(line, []byte(`"}`)) {
 		return Event{}, errors.New("its bytes do not match its hash")
 	}
-	e := Event{line: line}
-	if err := json.Unmarshal(line, &e); err != nil {
-		return Event{}, fmt.Errorf("it is not an event: %w", err)
+	e, usual := readUsual(line[:cut])
+	if e.Hash = hash; !usual {
+		var other Event
+		if err := json.Unmarshal(line, &other); err != nil {
+			return Event{}, fmt.Errorf("it is not an event: %w", err)
+		}
+		e = other
 	}
+	e.line = line
 	if e.Version != Version {
 		return Event{}, fmt.Errorf("it has version %d, and this release reads version %d", e.Version, Version)
 	}
@@ -120,17 +133,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 // Digest is the SHA-256 of data in lower-case hex.
 func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-// Marshal is the JSON that Remit stores and digests: compact, and with no
-// escapes for HTML. It panics on a value that JSON cannot hold.
-func Marshal(v any) []byte {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		panic(fmt.Sprintf("event: marshal %T: %v", v, err))
-	}
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+	var text [2 * sha256.Size]byte
+	hex.Encode(text[:], sum[:])
+	return string(text[:])
 }

@@ -1,0 +1,117 @@
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	quick "github.com/segmentio/encoding/json"
+)
+
+// encoding/json defines what is stored and what can be read. Every event is read
+// several times, so the usual ones take quicker ways, and all else is left to it.
+
+// maxQuick bounds the nesting that the quick decoder can meet, since it sets no bound itself.
+const maxQuick = 20_000
+
+type encoder struct {
+	*json.Encoder
+	out bytes.Buffer
+}
+
+var encoders = sync.Pool{New: func() any {
+	e := &encoder{}
+	e.Encoder = json.NewEncoder(&e.out)
+	e.SetEscapeHTML(false)
+	return e
+}}
+
+// Marshal is the JSON that Remit stores and digests: compact, and with no
+// escapes for HTML. It panics on a value that JSON cannot hold.
+func Marshal(v any) []byte {
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	e.out.Reset()
+	if err := e.Encode(v); err != nil {
+		panic(fmt.Sprintf("event: marshal %T: %v", v, err))
+	}
+	return bytes.Clone(e.out.Bytes())[:e.out.Len()-1] // the room of the line's end stays, for a caller that adds one
+}
+
+// Unmarshal is json.Unmarshal into a zero value.
+func Unmarshal[T any](data []byte, into *T) error {
+	if shallow(data) && quick.Unmarshal(data, into) == nil {
+		return nil
+	}
+	var zero T
+	*into = zero
+	return json.Unmarshal(data, into)
+}
+
+// shallow reports whether data is certainly within encoding/json's limit on nesting.
+func shallow(data []byte) bool {
+	return len(data) < maxQuick || bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) < maxQuick/2
+}
+
+func appendQuoted(line []byte, text string) []byte {
+	if !plain(text) {
+		return strconv.AppendQuote(line, text)
+	}
+	return append(append(append(line, '"'), text...), '"')
+}
+
+// plain text stands for itself between quotes.
+func plain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
+// readUsual reads a line, up to its hash, if it is as New writes one that names no object.
+func readUsual(line []byte) (e Event, ok bool) {
+	start, end := bytes.Index(line, []byte(`","data":`)), bytes.LastIndex(line, []byte(`,"prev":"`))
+	if start < 0 || end < start+len(`","data":{`) {
+		return e, false
+	}
+	e.Version, e.Data = Version, line[start+len(`","data":`):end:end]
+	envelope := scanner{rest: string(line[:start+1])}
+	e.Run = envelope.between(lineStart+`"`, '"')
+	e.Session = envelope.between(`","session":"`, '"')
+	seq := envelope.between(`","seq":`, ',')
+	at := envelope.between(`,"time":"`, '"')
+	e.Type = Type(envelope.between(`","type":"`, '"'))
+	tail := scanner{rest: string(line[end:])}
+	e.Prev = tail.between(`,"prev":"`, '"')
+
+	var err error
+	if e.Seq, err = strconv.ParseUint(seq, 10, 64); err != nil || seq[0] == '0' || envelope.rest != `"` || tail.rest != `"` {
+		return e, false
+	}
+	var stamp time.Time
+	if len(at) != len(timeLayout) || stamp.UnmarshalText([]byte(at)) != nil {
+		return e, false
+	}
+	e.Time = stamp
+	return e, e.Data[0] == '{' && e.Data[len(e.Data)-1] == '}' && shallow(e.Data) && quick.Valid(e.Data)
+}
+
+// scanner has nothing left once it has met what it did not expect.
+type scanner struct{ rest string }
+
+func (s *scanner) between(before string, end byte) string {
+	rest, ok := strings.CutPrefix(s.rest, before)
+	n := strings.IndexByte(rest, end)
+	if !ok || n < 0 || !plain(rest[:n]) {
+		s.rest = ""
+		return ""
+	}
+	s.rest = rest[n:]
+	return rest[:n]
+}
