@@ -84,8 +84,15 @@ linters:
           deny: *ours
           allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *tool, *budget,
             *config, *secret, *sandbox, *mcpclient, *broker,
+            github.com/remit/remit/internal/courier,
+            github.com/remit/remit/internal/workspace,
             &finding github.com/remit/remit/internal/finding,
             &worker github.com/remit/remit/worker]
+        courier:
+          list-mode: lax
+          files: ["**/internal/courier/*.go", "!$test"]
+          deny: *ours
+          allow: [*event, *fault, *eventlog, *secret]
         audit:
           list-mode: lax
           files: ["**/audit/**", "!$test"]
@@ -127,7 +134,7 @@ linters:
           allow: [*fault, *yamlfile, *finding, *audit, *app]
         nats:
           list-mode: lax
-          files: ["$all", "!**/eventlog/*.go"]
+          files: ["$all", "!**/eventlog/**"]
           deny: [{pkg: github.com/nats-io, desc: only eventlog speaks to NATS}]
         pebble:
           list-mode: lax

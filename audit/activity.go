@@ -21,6 +21,7 @@ const (
 type sessionRow struct {
 	Activity
 	Head     event.Head       `json:"head"`
+	Claimed  bool             `json:"claimed,omitempty"`
 	Scripted bool             `json:"scripted,omitempty"`
 	Damage   *eventlog.Damage `json:"damage,omitempty"`
 }
@@ -30,7 +31,9 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 	s.applyOutside(e, data)
 	switch d := data.(type) {
 	case event.SessionClaimed:
-		s.Sandbox = d.Sandbox
+		s.Sandbox, s.Worker, s.Claimed = d.Sandbox, d.Worker, true
+	case event.AgentCreated:
+		s.Claimed = false
 	case event.AssistantMessage:
 		s.Model, s.Scripted = cmp.Or(d.Model, s.Model), s.Scripted || scripted(d.Model)
 	case event.Estimated:

@@ -46,6 +46,9 @@ func (x *index) answer(ctx context.Context, encoded []byte) []byte {
 	var q question
 	var out reply
 	err := json.Unmarshal(encoded, &q)
+	if err == nil && q.Op != opList { // a list has begun with opIDs
+		err = x.log.Refresh(ctx)
+	}
 	if err == nil {
 		err = x.use(ctx, func() (err error) {
 			out, err = x.reply(ctx, q)
@@ -139,35 +142,45 @@ func (x *index) resolve(ref string) ([]string, error) {
 	}
 }
 
-// view returns a run and mends its folder. The lease and the marks are read
-// before the log, so a run that ends meanwhile is not taken for interrupted and
-// one that grows is not taken for cut short.
+// present returns a run's projection and view, and whether a process has its lease. The log is read
+// again between two looks at the lease, so a run that ends or is resumed meanwhile is not taken for interrupted.
+func (x *index) present(ctx context.Context, id string, askAnyway bool) (p *Projection, r Run, leased bool, err error) {
+	for range 2 {
+		if err = x.catchUp(ctx); err == nil {
+			p, err = x.projection(id)
+		}
+		if err != nil {
+			return nil, r, false, err
+		}
+		if r = p.Run(); !r.Status.Live() && !askAnyway {
+			return p, r, false, nil
+		}
+		if leased, err = x.log.Leased(ctx, id); leased || err != nil || !r.Status.Live() {
+			return p, r, leased, err
+		}
+	}
+	tended, err := x.log.Tended(ctx, id)
+	if !tended {
+		r.interrupt()
+	} else if x.log.Clustered() {
+		r.orphan()
+	}
+	return p, r, tended, err
+}
+
+// view returns a run and mends its folder. The marks are read before the log,
+// so a run that grows meanwhile is not taken for cut short.
 func (x *index) view(ctx context.Context, q question) (*Run, error) {
 	if !event.IsID(q.Run) {
 		return nil, fault.New("run_not_found", "%q is not a run's id", q.Run)
 	}
-	leased, err := x.log.Leased(q.Run)
+	acknowledged, err := x.log.Acknowledged(q.Run)
 	if err = cmp.Or(x.log.Removed(q.Run), err); err != nil {
 		return nil, err
 	}
-	acknowledged, err := x.log.Acknowledged(q.Run)
+	p, r, leased, err := x.present(ctx, q.Run, q.Op == opRepair)
 	if err != nil {
 		return nil, err
-	}
-	if err := x.catchUp(ctx); err != nil {
-		return nil, err
-	}
-	p, err := x.projection(q.Run)
-	if err != nil {
-		return nil, err
-	}
-	r := p.Run()
-	if r.Status.Live() && !leased {
-		if leased, err = x.log.Leased(q.Run); err != nil { // it may have been resumed meanwhile
-			return nil, err
-		} else if !leased {
-			r.interrupt()
-		}
 	}
 	spoiled := cmp.Or(p.Damage(acknowledged).Err(), x.log.Partial(q.Run))
 	if spoiled != nil {

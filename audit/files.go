@@ -21,6 +21,8 @@ type files struct {
 	fetch event.Fetch
 	// deep also checks the content of snapshots and of output, not just that they are there.
 	deep bool
+	// remote is set if the workers have folders of their own, so that output/ is only ever a copy.
+	remote bool
 }
 
 // write brings run.json up to date, and the folders of the delegations that match.
@@ -83,11 +85,27 @@ func (f files) snapshot(r *Run, d *Delegation) error {
 
 func (f files) output(r *Run, d *Delegation) error {
 	dir := f.home.Output(r.ID, d.ID)
+	if f.remote {
+		return f.copyOutput(dir, d.Output.Bundle)
+	}
 	// An interrupted turn's folder is ahead of the log.
 	if _, err := os.Lstat(dir); err == nil && (!f.deep || !d.Status.Ended() || d.Output.OnDisk) {
 		return nil
 	}
 	return manifest.UnpackOutput(d.Output.Bundle, f.fetch, dir)
+}
+
+// copyOutput notes beside the folder which turn's bundle it holds.
+func (f files) copyOutput(dir, bundle string) error {
+	note := filepath.Join(filepath.Dir(dir), ".output")
+	has, _ := os.ReadFile(note) // without it, the folder is made anew
+	if _, absent := os.Lstat(dir); absent == nil && string(has) == bundle && !f.deep {
+		return nil
+	}
+	if err := errors.Join(disk.RemoveAll(dir), manifest.UnpackOutput(bundle, f.fetch, dir)); err != nil || string(has) == bundle {
+		return err
+	}
+	return disk.Replace(note, []byte(bundle), 0o644)
 }
 
 // legacy keeps an older program's own record beside Remit's, as it was.

@@ -54,13 +54,13 @@ func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, e
 			return 0, err
 		}
 	}
-	if err := log.SetPartial(record.ID(), true); err != nil {
+	if err := log.SetPartial(ctx, record.ID(), true); err != nil {
 		return 0, err
 	}
 	if err := im.copyEvents(ctx); err != nil {
 		return 0, err
 	}
-	return im.missing, log.SetPartial(record.ID(), false)
+	return im.missing, log.SetPartial(ctx, record.ID(), false)
 }
 
 type importer struct {

@@ -37,19 +37,21 @@ type index struct {
 	checkpointed time.Time
 	// unwritten is why a run's files are behind its rows.
 	unwritten map[string]error
+	// forgotten are the removed runs of which nothing derived is left.
+	forgotten map[string]bool
 }
 
 // Serve keeps the index and the files under runs/ up to date, and answers each
 // process's Views, until ctx ends. Only the home's holder may call it.
 func Serve(ctx context.Context, log *eventlog.Log, home string) error {
-	x := &index{log: log, home: layout.Home(home), checkpointed: time.Now()}
+	x := &index{log: log, home: layout.Home(home), checkpointed: time.Now(), forgotten: map[string]bool{}}
 	group, serving := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return log.Answer(serving, viewsName, func(question []byte) []byte { return x.answer(serving, question) })
+		return log.AnswerAsHolder(serving, viewsName, func(question []byte) []byte { return x.answer(serving, question) })
 	})
 	group.Go(func() error {
 		return log.Watch(serving, "", projectionRest, func() error {
-			_ = x.use(serving, func() error { return nil }) // whoever next asks for a view is told
+			_ = x.use(serving, func() error { return x.forgetRemoved(serving) }) // whoever next asks for a view is told
 			return nil
 		})
 	})
@@ -205,6 +207,11 @@ func (x *index) save(ctx context.Context) error {
 			return behind || p.changed[d.ID] || p.changed[d.SessionID] || !r.Status.Live()
 		}))
 		changed = append(changed, p)
+		for session := range p.changed {
+			if s := p.sessions[session]; s != nil {
+				x.log.Witness(id, session, s.Head)
+			}
+		}
 	}
 	if err := x.store.save(x.at, changed, x.places); err != nil {
 		return err
@@ -228,5 +235,5 @@ func (x *index) wrote(run string, err error) {
 }
 
 func (x *index) files(ctx context.Context) files {
-	return files{home: x.home, fetch: x.log.Fetch(ctx)}
+	return files{home: x.home, fetch: x.log.Fetch(ctx), remote: x.log.Clustered()}
 }

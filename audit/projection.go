@@ -114,16 +114,18 @@ func (p *Projection) control(e event.Event, data event.Data) error {
 		}
 		r.Objective, r.Started, r.RootSession, r.Imported = d.Objective, e.Time, d.RootSession, d.Imported
 		r.Model, r.Sandbox, r.Workspace, r.Actor, r.Client = d.Model, d.Sandbox, d.Workspace, d.Actor, d.Client
-		r.Secrets = d.Secrets
+		r.Secrets, r.Server = d.Secrets, d.Server
 	case event.RunResumed:
 		r.Run = Run{
 			ID: r.ID, Objective: r.Objective, Status: Running, Started: r.Started, Imported: r.Imported,
-			Model: d.Model, Sandbox: d.Sandbox, Workspace: d.Workspace, Actor: r.Actor, Client: r.Client,
+			Model: d.Model, Sandbox: d.Sandbox, Workspace: d.Workspace, Actor: r.Actor, Client: r.Client, Server: d.Server,
 			Rules: r.Rules, Narrowings: r.Narrowings, WorkedMS: r.WorkedMS,
 			Secrets: slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Secrets, d.Secrets)))),
 		}
 	case event.RunInterrupted:
 		r.Status = Interrupted
+	case event.RunWaiting:
+		r.Stranded = &d.Failure
 	case event.RunCompleted:
 		r.Status, r.Result, r.Ended = Completed, d.Result, e.Time
 	case event.RunFailed:
@@ -167,6 +169,8 @@ func (p *Projection) delegationEvent(e event.Event, data event.Data) error {
 		})
 	case event.DelegationActive:
 		return update(d.DelegationID, func(one *Delegation) { one.Status = Active })
+	case event.DelegationWaiting:
+		return update(d.DelegationID, func(one *Delegation) { one.Reason = d.Reason })
 	case event.DelegationResumed:
 		return update(d.DelegationID, func(one *Delegation) {
 			one.Status, one.Reason, one.Result, one.Error, one.Ended = Starting, "", "", nil, time.Time{}
@@ -257,12 +261,18 @@ func (p *Projection) Run() Run {
 		r.Delegations[i] = *d
 		r.Delegations[i].Activity = activity(d.SessionID)
 		r.Delegations[i].withLegacy(d.Legacy)
+		// The reason why no worker could take it holds until one has.
+		if s := p.sessions[d.SessionID]; d.Status != Skipped && (d.Status.Ended() || (s != nil && s.Claimed)) {
+			r.Delegations[i].Reason = ""
+		}
 	}
 	switch r.Status {
 	case Interrupted:
 		r.interrupt()
 	case Running:
-		r.showWaiting()
+		if r.showWaiting(); r.Stranded != nil {
+			r.orphan()
+		}
 	}
 	return r
 }

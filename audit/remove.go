@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
@@ -58,8 +60,11 @@ func (e *eraser) Forget(ctx context.Context, runs []string) error {
 	return err
 }
 
-// Needs gives a snapshot's bundles, also from a manifest that would not mount.
+// Needs gives the parts of a workspace's copy, and a snapshot's bundles, also from a manifest that would not mount.
 func (e *eraser) Needs(ctx context.Context, of event.Event) (revisions []string, err error) {
+	if of.Type == (event.RunStarted{}).Type() || of.Type == (event.RunResumed{}).Type() {
+		return e.copyOf(ctx, of)
+	}
 	if of.Type != (event.DelegationFrozen{}).Type() {
 		return nil, nil
 	}
@@ -77,6 +82,20 @@ func (e *eraser) Needs(ctx context.Context, of event.Event) (revisions []string,
 	return revisions, err
 }
 
+func (e *eraser) copyOf(ctx context.Context, opening event.Event) ([]string, error) {
+	var opened struct{ Workspace event.Workspace }
+	if _ = json.Unmarshal(opening.Data, &opened); opened.Workspace.Copy == "" { // a malformed event is found elsewhere
+		return nil, nil
+	}
+	content, err := e.log.Object(ctx, opened.Workspace.Copy)
+	if errors.Is(err, eventlog.ErrCorrupt) {
+		return nil, nil // an imported run comes without it
+	}
+	var listed struct{ Objects []string }
+	_ = json.Unmarshal(content, &listed) // what is no listing names nothing
+	return append(listed.Objects, opened.Workspace.Copy), err
+}
+
 // Prune also drops the library's listings, which may describe a skill that it no longer has.
 func (e *eraser) Prune(inUse func(string) bool) error {
 	return errors.Join(manifest.PruneCache(e.home.Cache("bundles"), inUse), disk.RemoveAll(e.home.Cache("library")))
@@ -90,10 +109,32 @@ func (x *index) forget(ctx context.Context, runs []string) error {
 	errs := []error{disk.RemoveAll(x.home.Index())}
 	for _, run := range runs {
 		if errors.Is(x.log.Removed(run), eventlog.ErrRemoved) {
-			errs = append(errs, disk.RemoveAll(x.home.Run(run)), disk.RemoveAll(x.home.Scratch(run)))
+			errs = append(errs, disk.RemoveAll(x.home.Run(run)), disk.RemoveAll(x.home.Scratch(run)), x.log.Unmark(run))
 		}
 	}
 	return errors.Join(append(errs, x.reopen(ctx, true))...)
+}
+
+// forgetRemoved does here what the erasure on another server of the cluster has done there.
+func (x *index) forgetRemoved(ctx context.Context) error {
+	if !x.log.Clustered() {
+		return nil
+	}
+	removed, err := x.removedIDs()
+	var known []string
+	for _, id := range slices.DeleteFunc(removed, func(id string) bool { return x.forgotten[id] }) {
+		heads, _ := x.log.Acknowledged(id) // the folder tells too
+		if _, absent := os.Lstat(x.home.Run(id)); absent == nil || len(heads) > 0 {
+			known = append(known, id)
+		} else {
+			x.forgotten[id] = true
+		}
+	}
+	if err != nil || len(known) == 0 {
+		return err
+	}
+	// What a live run needs is unpacked again.
+	return errors.Join(disk.RemoveAll(x.home.Cache("bundles")), x.forget(ctx, known))
 }
 
 // removedIDs lists the runs that have a tombstone.

@@ -144,24 +144,26 @@ func (r *Run) Scope() *event.Scope {
 	return &scope
 }
 
-// showWaiting marks the delegations that wait for a step or for an operator, and
-// the run too if nothing else can go on until an operator answers.
+// showWaiting marks the delegations that wait for a step, a worker or an operator, and
+// the run too if nothing else can go on until someone acts.
 func (r *Run) showWaiting() {
-	held, busy := false, false
+	held, busy := "", false
 	for i := range r.Delegations {
 		d := &r.Delegations[i]
 		switch earlier := r.unended(d); {
 		case d.Status.Ended():
 		case d.PendingApproval() != nil:
-			d.Status, d.Reason, held = Waiting, "approval", true
+			d.Status, d.Reason, held = Waiting, "approval", "approval"
+		case d.Reason != "":
+			d.Status, held = Waiting, cmp.Or(held, d.Reason)
 		case d.Status == Starting && len(earlier) > 0:
 			d.Status, d.Reason = Waiting, "steps: "+strings.Join(earlier, ", ")
 		default:
 			busy = true
 		}
 	}
-	if held && !busy {
-		r.Status, r.Reason = Waiting, "approval"
+	if held != "" && !busy {
+		r.Status, r.Reason = Waiting, held
 	}
 }
 

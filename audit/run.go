@@ -56,9 +56,12 @@ type Run struct {
 	Sandbox   string          `json:"sandbox,omitempty"`
 	Workspace event.Workspace `json:"workspace,omitzero"`
 	Imported  *event.Origin   `json:"imported,omitempty"`
-	Actor     string          `json:"actor,omitempty"`   // the token that started it
-	Client    string          `json:"client,omitempty"`  // another program, which played the root
-	Secrets   []string        `json:"secrets,omitempty"` // the names of all that it has been given
+	Server    string          `json:"server,omitempty"` // that last carried it out, in a cluster
+	// Stranded says why no server can go on with it, while it is waiting for one.
+	Stranded *event.Failure `json:"stranded,omitempty"`
+	Actor    string         `json:"actor,omitempty"`   // the token that started it
+	Client   string         `json:"client,omitempty"`  // another program, which played the root
+	Secrets  []string       `json:"secrets,omitempty"` // the names of all that it has been given
 	// Rules are those that it started with, but with the latest budget.
 	Rules      *event.Rules  `json:"rules,omitempty"`
 	Narrowings []ScopeChange `json:"scopeNarrowings,omitempty"`
@@ -97,6 +100,8 @@ type Activity struct {
 	SessionID string `json:"sessionId"`
 	Model     string `json:"model,omitempty"`
 	Sandbox   string `json:"sandbox,omitempty"`
+	// Worker names the node of a cluster that last had the session.
+	Worker string `json:"worker,omitempty"`
 	// LoadedSkills names each skill that was loaded, once, in the order of first success.
 	LoadedSkills []string `json:"loadedSkills"`
 	// SkillCalls is the timeline: every call, failed and repeated ones too.
@@ -235,9 +240,19 @@ func (u *Usage) request(tokens *event.Usage, price event.Price, priced bool) {
 	}
 }
 
+// AwaitsServer is the reason of a run whose server has gone, until another takes it over.
+const AwaitsServer = "server"
+
+// orphan shows a run that a cluster is to take over. Its workers may be going on.
+func (r *Run) orphan() {
+	if r.Status, r.Reason = Waiting, AwaitsServer; r.Stranded != nil {
+		r.Reason = r.Stranded.Code
+	}
+}
+
 // interrupt shows a run whose process has gone.
 func (r *Run) interrupt() {
-	r.Status, r.Reason = Interrupted, ""
+	r.Status, r.Reason, r.Stranded = Interrupted, "", nil
 	for i := range r.Delegations {
 		if d := &r.Delegations[i]; !d.Status.Ended() {
 			d.Status, d.Reason = Interrupted, ""

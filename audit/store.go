@@ -16,7 +16,7 @@ import (
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 4
+const indexVersion = 5
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //

@@ -174,7 +174,9 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 	}
 	switch d := data.(type) {
 	case event.FindingJudged:
-		v.resting = sealed
+		if v.resting = sealed; sealed && d.Signer != "" {
+			v.opener = d.Signer
+		}
 	case event.RunCompleted, event.RunFailed, event.RunCancelled:
 		v.resting = true
 	case event.RunStarted:

@@ -24,7 +24,7 @@ func (v Views) ask(ctx context.Context, op, run string) (reply, error) {
 }
 
 func (v Views) put(ctx context.Context, q question) (out reply, err error) {
-	encoded, err := v.log.Ask(ctx, viewsName, event.Marshal(q))
+	encoded, err := v.log.AskHolder(ctx, viewsName, event.Marshal(q))
 	if err == nil {
 		err = json.Unmarshal(encoded, &out)
 	}

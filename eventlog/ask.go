@@ -1,17 +1,39 @@
 package eventlog
 
 import (
+	"errors"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/remit/remit/internal/fault"
+
 	"context"
 	"time"
 )
 
-// askTimeout is long because the holder may have an index to rebuild first.
-const askTimeout = 10 * time.Minute
+const (
+	// holderTimeout is long because the holder may have an index to rebuild first.
+	holderTimeout = 10 * time.Minute
+	// askTimeout is short because a node that has died does not hang up.
+	askTimeout = 3 * time.Second
+)
+
+// ErrUnanswered means that no node answers a question. It may be a while before one does.
+var ErrUnanswered = fault.New("log_unanswered", "no node answers")
 
 // Answer replies to each Ask of name, one at a time, until ctx ends. When it
-// returns, answer is no longer running.
+// returns, answer is no longer running. Neither question nor answer is stored.
 func (l *Log) Answer(ctx context.Context, name string, answer func(question []byte) []byte) error {
-	sub, err := l.nc.SubscribeSync(askPrefix + name)
+	return answerOn(ctx, l.nc, name, answer)
+}
+
+// AnswerAsHolder is Answer for AskHolder.
+func (l *Log) AnswerAsHolder(ctx context.Context, name string, answer func(question []byte) []byte) error {
+	return answerOn(ctx, l.local, name, answer)
+}
+
+func answerOn(ctx context.Context, nc *nats.Conn, name string, answer func(question []byte) []byte) error {
+	sub, err := nc.SubscribeSync(askPrefix + name)
 	if err != nil {
 		return err
 	}
@@ -20,6 +42,8 @@ func (l *Log) Answer(ctx context.Context, name string, answer func(question []by
 		msg, err := sub.NextMsgWithContext(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
+		} else if errors.Is(err, nats.ErrSlowConsumer) {
+			continue
 		} else if err != nil {
 			return err
 		}
@@ -30,15 +54,50 @@ func (l *Log) Answer(ctx context.Context, name string, answer func(question []by
 	}
 }
 
-// Ask puts a question to the process that answers name. It is asked again if
-// that process goes, so it must be safe to repeat.
-func (l *Log) Ask(ctx context.Context, name string, question []byte) (answer []byte, err error) {
-	err = l.retry(ctx, askTimeout, func(ctx context.Context) error {
-		reply, err := l.nc.RequestWithContext(ctx, askPrefix+name, question)
-		if err == nil {
-			answer = reply.Data
+// Ask puts a question to the process that answers name. It is asked again if that process
+// goes, so it must be safe to repeat. In a cluster it waits for as long as a run takes to fail over.
+func (l *Log) Ask(ctx context.Context, name string, question []byte) ([]byte, error) {
+	if l.cluster == nil {
+		return l.AskHolder(ctx, name, question)
+	}
+	for deadline := time.Now().Add(l.cluster.lease + clusterPatience); ; {
+		answer, err := l.AskOnce(ctx, name, question)
+		if !errors.Is(err, ErrUnanswered) || time.Now().After(deadline) {
+			return answer, err
 		}
+		if err := pause(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// AskOnce is Ask that fails with ErrUnanswered rather than wait.
+func (l *Log) AskOnce(ctx context.Context, name string, question []byte) (answer []byte, err error) {
+	err = l.attempt(ctx, askTimeout, func(ctx context.Context) (err error) {
+		answer, err = askOn(ctx, l.nc, name, question)
+		return err
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if transient(err) {
+		return nil, fault.New(ErrUnanswered.Code, "no node answers on %s%s", askPrefix, name)
+	}
+	return answer, err
+}
+
+// AskHolder is Ask for the process that holds this home. The answer never leaves the machine, and may be large.
+func (l *Log) AskHolder(ctx context.Context, name string, question []byte) (answer []byte, err error) {
+	err = l.retryHolder(ctx, holderTimeout, func(ctx context.Context) (err error) {
+		answer, err = askOn(ctx, l.local, name, question)
 		return err
 	})
 	return answer, err
+}
+
+func askOn(ctx context.Context, nc *nats.Conn, name string, question []byte) ([]byte, error) {
+	reply, err := nc.RequestWithContext(ctx, askPrefix+name, question)
+	if err != nil {
+		return nil, err
+	}
+	return reply.Data, nil
 }

@@ -46,10 +46,10 @@ type embedded struct {
 	logger *logger
 }
 
-func startEmbedded(h home, token string, alarm func()) (*embedded, error) {
+func startEmbedded(h home, token string, stores bool, alarm func()) (*embedded, error) {
 	s, err := server.NewServer(&server.Options{
 		ServerName: "remit", DontListen: true, NoSigs: true, Authorization: token,
-		JetStream: true, StoreDir: h.store(), SyncAlways: true, DisableJetStreamBanner: true,
+		JetStream: stores, StoreDir: h.store(), SyncAlways: true, DisableJetStreamBanner: true,
 		// The disk is the limit. The default is a share of what was free at start.
 		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 1 << 30,
 		// Only views, which never leave this machine, exceed maxMessage.
@@ -61,7 +61,9 @@ func startEmbedded(h home, token string, alarm func()) (*embedded, error) {
 	e := &embedded{Server: s, logger: &logger{alarm: alarm}}
 	s.SetLogger(e.logger, false, false)
 	s.Start()
-	if !s.JetStreamEnabled() {
+	if !stores {
+		return e, nil
+	} else if !s.JetStreamEnabled() {
 		err = errors.New("JetStream did not start: " + e.logger.last())
 	} else {
 		err = e.createStreams(token)

@@ -1,16 +1,13 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/gofrs/flock"
-	"github.com/nats-io/nats.go/jetstream"
+	"time"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/disk"
@@ -42,11 +39,16 @@ type Erasure struct {
 // Erase takes out of the home's files whatever is left of the runs that have a
 // tombstone. Each step can be repeated, so it finishes an erasure that was cut short.
 func (l *Log) Erase(ctx context.Context, above Eraser) (out Erasure, err error) {
-	turn := flock.New(l.home.path("tmp", "erasure"))
-	if _, err := turn.TryLockContext(ctx, retryPause); err != nil {
-		return out, err
+	turn, err := l.claim(ctx, "erasure", false)
+	for fault.Code(err) == "run_busy" && pause(ctx, 20*time.Millisecond) == nil {
+		turn, err = l.claim(ctx, "erasure", false)
 	}
-	defer turn.Close()
+	if err != nil {
+		return out, cmp.Or(context.Cause(ctx), err)
+	}
+	defer turn.End(false)
+	ctx, done := turn.Keep(ctx)
+	defer done()
 	if out.Runs, err = l.removedRuns(); err != nil {
 		return out, err
 	}
@@ -56,10 +58,10 @@ func (l *Log) Erase(ctx context.Context, above Eraser) (out Erasure, err error) 
 	for _, step := range []func() error{
 		func() error { return mark(l.home.shredding()) },
 		func() error { return l.eraseCommits(ctx, &out) },
-		func() error { return l.eraseFiles(&out) },
+		func() error { return l.eraseFiles(ctx, &out) },
 		func() error { return above.Forget(ctx, out.Runs) },
-		func() error { return l.eraseObjects(ctx, above, &out) },
-		func() error { return l.conclude(&out) },
+		func() error { return l.eraseObjects(ctx, turn.Tenure, above, &out) },
+		func() error { return l.conclude(ctx, &out) },
 	} {
 		if err := l.opts.Intercept(step); err != nil {
 			return out, err
@@ -69,6 +71,9 @@ func (l *Log) Erase(ctx context.Context, above Eraser) (out Erasure, err error) 
 }
 
 func mark(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	_, err := disk.ReadOrCreate(path, func() []byte { return nil })
 	return err
 }
@@ -80,7 +85,7 @@ func (l *Log) eraseCommits(ctx context.Context, out *Erasure) error {
 			before = out.Commits
 			if _, err := l.Scan(ctx, run, 0, func(c Commit) error {
 				out.Commits++
-				return l.opts.Intercept(func() error { return l.shred(ctx, eventStream, c.Seq) })
+				return l.opts.Intercept(func() error { return l.delete(ctx, eventStream, c.Seq, true) })
 			}); err != nil {
 				return err
 			}
@@ -89,21 +94,23 @@ func (l *Log) eraseCommits(ctx context.Context, out *Erasure) error {
 	return nil
 }
 
-func (l *Log) eraseFiles(out *Erasure) error {
+func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
 	out.SetAside = l.SetAside()
 	errs := []error{os.RemoveAll(l.home.damaged())}
 	for _, run := range out.Runs {
-		for _, path := range []string{filepath.Join(l.home.marks(), run), l.home.partialMark(run), filepath.Join(l.home.leases(), run)} {
-			errs = append(errs, os.RemoveAll(path))
-		}
+		errs = append(errs, l.Unmark(run), l.SetPartial(ctx, run, false), os.RemoveAll(filepath.Join(l.home.leases(), run)))
 	}
 	return errors.Join(errs...)
 }
 
 // conclude looks at the blocks themselves, since the server hides a bad record rather than erase it.
-func (l *Log) conclude(out *Erasure) error {
+func (l *Log) conclude(ctx context.Context, out *Erasure) error {
 	if path, err := l.home.blockWith(out.Runs); err != nil {
 		return err
+	} else if path != "" && l.cluster != nil {
+		out.Unfinished = fault.New("erasure_unfinished", "the store that this home had before it joined the cluster still has a removed run").
+			WithHint(`delete %s once the cluster is backed up, and run "remit check"`, filepath.Join(l.home.store(), "jetstream"))
+		return nil
 	} else if path != "" {
 		out.Unfinished = fault.New("erasure_unfinished", "%s still has a record of a removed run, which a running server cannot erase", path).
 			WithHint(`end every other remit command on this home, and run "remit check"`)
@@ -113,33 +120,9 @@ func (l *Log) conclude(out *Erasure) error {
 		return err
 	}
 	for _, run := range out.Runs {
-		if err := mark(l.home.erasedMark(run)); err != nil {
+		if err := setFlag(ctx, l.Table(removedTable), run+erasedSuffix, true); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// shred overwrites a message in its block, unless it has gone already. It is the
-// client's SecureDeleteMsg, which keeps the server's reason from its caller.
-func (l *Log) shred(ctx context.Context, stream string, seq uint64) error {
-	var reply struct{ Error *jetstream.APIError }
-	err := l.retry(ctx, attemptTimeout, func(ctx context.Context) error {
-		msg, err := l.nc.RequestWithContext(ctx, "$JS.API.STREAM.MSG.DELETE."+stream, fmt.Appendf(nil, `{"seq":%d}`, seq))
-		if reply.Error = nil; err == nil {
-			err = json.Unmarshal(msg.Data, &reply)
-		}
-		if reply.Error != nil && transient(reply.Error) {
-			return reply.Error
-		}
-		return err
-	})
-	if err != nil || reply.Error == nil {
-		return err
-	}
-	// A server that is handing over refuses too, so what counts is whether the message is still there.
-	if m, err := l.get(ctx, stream, query{Seq: seq}); m == nil {
-		return err
-	}
-	return l.home.explain(fault.New("log_unavailable", "the log refused to erase a message: %w", reply.Error))
 }

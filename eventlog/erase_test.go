@@ -94,7 +94,7 @@ func TestNoWriterBringsARemovedRunBack(t *testing.T) {
 	for _, s := range []*Session{writer, l.Session(run, run), l.Session(run, uuid.NewString())} {
 		assert.ErrorIs(t, s.Append(t.Context(), says("two")), ErrRemoved)
 	}
-	require.NoError(t, os.WriteFile(l.home.tombstone(run), []byte("garbled"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(l.home.removed(), run), []byte("garbled"), 0o600))
 	_, err = l.Lease(t.Context(), run)
 	assert.ErrorIs(t, err, ErrRemoved)
 }
@@ -133,7 +133,7 @@ func TestTheLastRequestOfAKilledErasureCannotStrikeLater(t *testing.T) {
 
 	_, err = l.PutObject(t.Context(), []byte("wanted again"))
 	require.NoError(t, err)
-	require.NoError(t, l.shred(t.Context(), objectStream, 1))
+	require.NoError(t, l.delete(t.Context(), objectStream, 1, true))
 	_, err = l.Object(t.Context(), digest)
 	assert.NoError(t, err)
 }

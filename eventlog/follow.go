@@ -81,10 +81,17 @@ func (l *Log) Scan(ctx context.Context, run string, after uint64, each func(Comm
 }
 
 func (l *Log) scan(ctx context.Context, subject string, after uint64, each func(*message) error) error {
+	if l.cluster != nil {
+		return l.cluster.scan(ctx, eventStream, subject, after, each)
+	}
+	return l.scanDirect(ctx, eventStream, subject, after, each)
+}
+
+func (l *Log) scanDirect(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error {
 	for more := true; more; {
 		var batch []*message
 		var err error
-		if batch, more, err = l.getBatch(ctx, subject, after+1); err != nil {
+		if batch, more, err = l.getBatch(ctx, stream, subject, after+1); err != nil {
 			return err
 		}
 		for _, m := range batch {
@@ -150,6 +157,9 @@ func (l *Log) watch(ctx context.Context, subject string, types []event.Type, res
 	defer func() { _ = sub.Unsubscribe() }() // fails only when the connection has gone
 	// An announcement can be lost with its server.
 	tick := time.NewTicker(250 * time.Millisecond)
+	if l.cluster != nil { // which many watchers share
+		tick.Reset(time.Second)
+	}
 	defer tick.Stop()
 	for {
 		disconnected := l.Disconnected()

@@ -60,6 +60,9 @@ func (h *Hold) HasObject(ctx context.Context, digest string) (bool, error) {
 func (h *Hold) Release() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.log.cluster != nil {
+		h.log.cluster.dropHolds(h.held)
+	}
 	if h.list != nil {
 		_, _ = os.Remove(h.list.Name()), h.list.Close() // a list that is not locked holds nothing
 	}
@@ -74,6 +77,15 @@ func (h *Hold) add(ctx context.Context, digest string) (err error) {
 	defer h.mu.Unlock()
 	if h.held[digest] {
 		return nil
+	}
+	if c := h.log.cluster; c != nil {
+		if h.held == nil {
+			h.held = map[string]bool{}
+		}
+		if err = c.addHold(ctx, digest); err == nil {
+			h.held[digest] = true
+		}
+		return err
 	}
 	if h.gate == nil {
 		if h.gate, err = h.log.home.openGate(); err != nil {
@@ -133,6 +145,47 @@ func readHold(path string) ([]byte, error) {
 	return io.ReadAll(f)
 }
 
+// closedGate is an erasure's time alone with the objects.
+type closedGate struct {
+	held  func(digest string) bool
+	erase func(chunk uint64) error
+	open  func()
+}
+
+func (l *Log) closeGate(ctx context.Context, t *Tenure) (shut closedGate, err error) {
+	if l.cluster != nil {
+		shut.held, shut.open, err = l.cluster.closeGate(ctx, t)
+		shut.erase = func(chunk uint64) error {
+			if err := t.Err(); err != nil {
+				return err
+			}
+			return l.delete(ctx, objectStream, chunk, true)
+		}
+		return shut, err
+	}
+	g, err := l.home.openGate()
+	if err != nil {
+		return shut, err
+	}
+	var held map[string]bool
+	if err = l.enter(ctx, g, syscall.LOCK_EX); err == nil {
+		held, err = l.home.held()
+	}
+	if err != nil {
+		g.close()
+		return shut, err
+	}
+	return closedGate{held: func(digest string) bool { return held[digest] }, open: g.close, erase: func(chunk uint64) error {
+		if err := g.note(g.count+1, chunk); err != nil {
+			return err
+		}
+		if err := l.delete(ctx, objectStream, chunk, true); err != nil {
+			return err
+		}
+		return g.note(g.count, 0)
+	}}, nil
+}
+
 // gate is the locked file. It holds two numbers: how many chunks erasures have
 // gone for, and the sequence of one whose erasure has not been confirmed, or 0.
 type gate struct {
@@ -162,7 +215,7 @@ func (l *Log) enter(ctx context.Context, g *gate, how int) error {
 	}
 	g.count, g.unsure = binary.BigEndian.Uint64(state[:]), binary.BigEndian.Uint64(state[8:])
 	if err == nil && g.unsure != 0 {
-		if err = l.shred(ctx, objectStream, g.unsure); err == nil {
+		if err = l.delete(ctx, objectStream, g.unsure, true); err == nil {
 			err = g.note(g.count, 0)
 		}
 	}

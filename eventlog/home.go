@@ -24,19 +24,20 @@ func (h home) path(parts ...string) string {
 	return filepath.Join(append([]string{string(h)}, parts...)...)
 }
 
-func (h home) store() string   { return h.path("log") }
-func (h home) marks() string   { return h.path("log", "marks") }
-func (h home) damaged() string { return h.path("log", "damaged") }
-func (h home) leases() string  { return h.path("tmp", "leases") }
+func (h home) store() string        { return h.path("log") }
+func (h home) marks() string        { return h.path("log", "marks") }
+func (h home) clusterMarks() string { return h.path("log", "cluster", "marks") }
+func (h home) damaged() string      { return h.path("log", "damaged") }
+func (h home) leases() string       { return h.path("tmp", "leases") }
 
 // prepare makes the home ready and returns the socket's token. It refuses a
 // format that it does not know before it writes anything.
-func (h home) prepare() (token string, err error) {
+func (h home) prepare(marks string) (token string, err error) {
 	format := h.path("log", "format")
 	if err := checkFormat(format); err != nil {
 		return "", err
 	}
-	for _, dir := range []string{h.marks(), h.leases(), h.holds(), h.path("keys")} {
+	for _, dir := range []string{marks, h.leases(), h.holds(), h.path("keys")} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return "", unusable(h, err)
 		}

@@ -17,6 +17,7 @@ type host struct {
 	home     home
 	token    string
 	thorough bool
+	stores   bool   // else the log is a cluster's, and the server only joins the home's processes
 	alarm    func() // called when the server reports an error
 	lock     *flock.Flock
 	holding  chan struct{}
@@ -28,8 +29,8 @@ type host struct {
 	closed bool
 }
 
-func newHost(h home, token string, thorough bool, alarm func()) *host {
-	return &host{home: h, token: token, thorough: thorough, alarm: alarm, lock: flock.New(h.path("log", "lock")), holding: make(chan struct{})}
+func newHost(h home, token string, thorough, stores bool, alarm func()) *host {
+	return &host{home: h, token: token, thorough: thorough, stores: stores, alarm: alarm, lock: flock.New(h.path("log", "lock")), holding: make(chan struct{})}
 }
 
 // InProcessConn implements nats.InProcessConnProvider.
@@ -49,7 +50,7 @@ func (h *host) InProcessConn() (net.Conn, error) {
 			err = h.start()
 		}
 		if err != nil {
-			h.failed = h.home.explain(fault.New("log_unavailable", "cannot open the log in %s: %w", h.home.store(), err))
+			h.failed = h.home.explain(fault.New(codeUnavailable, "cannot open the log in %s: %w", h.home.store(), err))
 			return nil, errors.Join(err, h.lock.Unlock())
 		}
 		h.failed = nil
@@ -59,10 +60,12 @@ func (h *host) InProcessConn() (net.Conn, error) {
 }
 
 func (h *host) start() error {
-	if err := recoverStore(h.home, h.thorough); err != nil {
-		return err
+	if h.stores {
+		if err := recoverStore(h.home, h.thorough); err != nil {
+			return err
+		}
 	}
-	server, err := startEmbedded(h.home, h.token, h.alarm)
+	server, err := startEmbedded(h.home, h.token, h.stores, h.alarm)
 	if err != nil {
 		return err
 	}
@@ -97,7 +100,7 @@ func (h *host) close() error {
 	if h.server != nil {
 		h.relay.stop()
 		h.server.stop()
-		if h.server.logger.last() == "" {
+		if h.stores && h.server.logger.last() == "" {
 			stampBlocks(h.home)
 		}
 		h.server = nil

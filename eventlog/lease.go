@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,28 +11,68 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
 )
 
-// A lease is a file lock, which the kernel takes back when its process dies and
-// which, unlike a heartbeat, is not lost while the home changes holder.
+// In a home a lease is a file lock, which the kernel takes back when its process dies
+// and which, unlike a heartbeat, is not lost while the home changes holder.
 
-// Lease makes this process the one that works on run, until release is called
-// or the process ends.
-func (l *Log) Lease(ctx context.Context, run string) (release func(), err error) {
-	lock := flock.New(filepath.Join(l.home.leases(), run))
-	// Leased holds the lock for an instant, so one try is not enough.
+// Claim is the lease of a run that this process carries out.
+type Claim struct {
+	// Tenure is how long it holds.
+	*Tenure
+	// Inherited is set if another node of a cluster left the run unfinished.
+	Inherited bool
+	end       func(pass bool)
+}
+
+// End gives up the lease. With pass, a cluster lists the run among its Orphans.
+func (c *Claim) End(pass bool) { c.end(pass) }
+
+// Claim makes this process the one that carries out a run.
+func (l *Log) Claim(ctx context.Context, run string) (*Claim, error) { return l.claim(ctx, run, true) }
+
+// Lease makes this process the one that works on a run, or on anything else with a
+// one-word name, until release is called or the process ends.
+func (l *Log) Lease(ctx context.Context, name string) (release func(), err error) {
+	c, err := l.claim(ctx, name, false)
+	if err != nil {
+		return nil, err
+	}
+	return func() { c.End(c.Inherited && l.Removed(name) == nil) }, nil
+}
+
+func (l *Log) claim(ctx context.Context, name string, driven bool) (c *Claim, err error) {
+	if l.cluster != nil {
+		if c, err = l.cluster.claim(ctx, name, driven); err == nil {
+			err = l.Refresh(ctx)
+		}
+	} else if release, busy := l.Lock(ctx, name); busy == nil {
+		c = &Claim{end: func(bool) { release() }}
+	} else {
+		err = busy
+	}
+	if c == nil {
+		return nil, err
+	}
+	if removed := l.Removed(name); err != nil || removed != nil {
+		c.End(c.Inherited && removed == nil)
+		return nil, cmp.Or(removed, err)
+	}
+	return c, nil
+}
+
+// Lock is Lease among the processes of this home alone.
+func (l *Log) Lock(ctx context.Context, name string) (release func(), err error) {
+	lock := flock.New(filepath.Join(l.home.leases(), name))
+	// Locked holds the lock for an instant, so one try is not enough.
 	brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 	defer cancel()
 	switch locked, err := lock.TryLockContext(brief, retryPause); {
 	case locked:
-		if err := l.Removed(run); err != nil {
-			return nil, errors.Join(err, lock.Unlock())
-		}
 		return func() { _ = lock.Unlock() }, nil // the lock goes with the process at the latest
 	case ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded):
-		return nil, Busy(run)
+		return nil, Busy(name)
 	default:
 		return nil, err
 	}
@@ -44,8 +85,26 @@ func Busy(run string) error {
 }
 
 // Leased reports whether a live process works on run.
-func (l *Log) Leased(run string) (bool, error) {
-	lock := flock.New(filepath.Join(l.home.leases(), run), flock.SetFlag(os.O_RDONLY))
+func (l *Log) Leased(ctx context.Context, run string) (bool, error) {
+	if l.cluster == nil {
+		return l.Locked(run)
+	}
+	_, live, err := l.cluster.claimOn(ctx, run)
+	return live, err
+}
+
+// Tended is Leased that also counts a run which a cluster's servers are to take over.
+func (l *Log) Tended(ctx context.Context, run string) (bool, error) {
+	if l.cluster == nil {
+		return l.Locked(run)
+	}
+	held, live, err := l.cluster.claimOn(ctx, run)
+	return live || held.Driven, err
+}
+
+// Locked reports whether a live process has the Lock of that name.
+func (l *Log) Locked(name string) (bool, error) {
+	lock := flock.New(filepath.Join(l.home.leases(), name), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -53,31 +112,4 @@ func (l *Log) Leased(run string) (bool, error) {
 		return false, err
 	}
 	return !free, lock.Unlock()
-}
-
-func (h home) partialMark(run string) string { return filepath.Join(h.marks(), run+".partial") }
-
-// SetPartial records that a run is being copied in and is not yet all here, or
-// that it now is. The mark outlives a crash.
-func (l *Log) SetPartial(run string, partial bool) error {
-	if partial {
-		_, err := disk.ReadOrCreate(l.home.partialMark(run), func() []byte { return nil })
-		return err
-	}
-	if err := os.Remove(l.home.partialMark(run)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return disk.Sync(l.home.marks())
-}
-
-// Partial returns import_incomplete for a run that SetPartial has marked.
-func (l *Log) Partial(run string) error {
-	if _, err := os.Stat(l.home.partialMark(run)); err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	}
-	return fault.New("import_incomplete", "the import of run %s has not finished", run).
-		WithHint("run the same import again; it adds only what is missing")
 }

@@ -7,6 +7,9 @@
 // Any number of processes may open one home. The one that gets the lock runs
 // the server, and the others reach it through a unix socket. When it goes, one
 // of them takes over, and calls in flight are retried without being repeated.
+//
+// The log can also be that of a NATS cluster, which any number of machines
+// share. The guarantees are the same, as far as the cluster's settings allow.
 package eventlog
 
 import (
@@ -30,20 +33,24 @@ type Options struct {
 	// Thorough checks every block of the store before opening it, rather than
 	// those that have changed since they were last checked.
 	Thorough bool
+	// Cluster, if set, holds the log in place of the home.
+	Cluster *Cluster
 }
 
 // Log is one process's connection to a home's events and objects.
 type Log struct {
-	opts   Options
-	home   home
-	host   *host
-	nc     *nats.Conn
-	js     jetstream.JetStream
-	marks  *marks
-	link   link
-	stored digestSet
-	masks  sync.Map // a func(string) string, by run
-	hold   *Hold    // of the objects that were stored with no other
+	opts    Options
+	home    home
+	host    *host
+	local   *nats.Conn // to the home's holder
+	nc      *nats.Conn // to the log: the same, or a cluster
+	cluster *cluster
+	js      jetstream.JetStream
+	marks   *marks
+	link    link
+	stored  digestSet
+	masks   sync.Map // a func(string) string, by run
+	hold    *Hold    // of the objects that were stored with no other
 }
 
 // Open opens the log of the home at dir, and creates both if need be.
@@ -56,33 +63,55 @@ func Open(dir string, opts Options) (*Log, error) {
 	}
 	l := &Log{opts: opts, home: home(dir)}
 	l.hold = l.Hold()
-	token, err := l.home.prepare()
+	l.link.renew()
+	if err := l.open(); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func (l *Log) open() (err error) {
+	c := l.opts.Cluster
+	if c != nil && c.Node.Role == Worker { // it has nothing to keep, and nobody to serve
+		l.marks = openMarks("")
+		return l.join(*c)
+	}
+	marks := l.home.marks()
+	if c != nil {
+		marks = l.home.clusterMarks()
+	}
+	token, err := l.home.prepare(marks)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	l.marks = openMarks(marks)
+	if c != nil { // first, so that a process that waits for it does not hold the home meanwhile
+		if err := l.join(*c); err != nil {
+			return err
+		}
 	}
 	// A server that fails may leave requests unanswered, so they are tried again at once.
-	l.host = newHost(l.home, token, opts.Thorough, l.link.renew)
-	l.link.renew()
-	if err := l.connect(token); err != nil {
-		return nil, errors.Join(err, l.host.close())
+	l.host = newHost(l.home, token, l.opts.Thorough, c == nil, l.link.renew)
+	if err := l.connect(token); err != nil || c != nil {
+		return err
 	}
-	l.marks = openMarks(l.home.marks())
-	return l, nil
+	l.nc = l.local
+	l.js, err = jetstream.New(l.nc)
+	return err
 }
 
 func (l *Log) connect(token string) error {
 	deadline := time.Now().Add(patience)
 	for {
 		var err error
-		l.nc, err = nats.Connect("", nats.InProcessServer(l.host), nats.Token(token),
+		l.local, err = nats.Connect("", nats.InProcessServer(l.host), nats.Token(token),
 			nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.ReconnectJitter(retryPause, 0),
 			nats.ReconnectBufSize(-1), // a request is retried by its caller, never replayed behind its back
 			nats.IgnoreAuthErrorAbort(),
 			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // dropped wake-ups are harmless
 			nats.DisconnectErrHandler(func(*nats.Conn, error) { l.link.renew() }))
 		if err == nil {
-			l.js, err = jetstream.New(l.nc)
-			return err
+			return nil
 		}
 		if failed := l.host.failure(); failed != nil {
 			return failed
@@ -101,9 +130,18 @@ func (l *Log) Holding() <-chan struct{} { return l.host.holding }
 // Close disconnects, and hands the home to another process if one wants it.
 func (l *Log) Close() error {
 	l.hold.Release()
-	err := l.marks.close()
-	l.nc.Close()
-	if err = errors.Join(err, l.host.close()); err != nil {
+	var err error
+	if l.marks != nil {
+		err = l.marks.close()
+	}
+	if l.cluster != nil {
+		l.cluster.leave()
+	}
+	if l.host != nil {
+		l.local.Close()
+		err = errors.Join(err, l.host.close())
+	}
+	if err != nil {
 		return fmt.Errorf("close the log: %w", err)
 	}
 	return nil

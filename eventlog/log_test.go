@@ -127,7 +127,7 @@ func TestLease(t *testing.T) {
 	dir, run := t.TempDir(), uuid.NewString()
 	first, second := open(t, dir), open(t, dir)
 	leased := func() bool {
-		leased, err := second.Leased(run)
+		leased, err := second.Leased(t.Context(), run)
 		require.NoError(t, err)
 		return leased
 	}

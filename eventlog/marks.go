@@ -52,6 +52,7 @@ const (
 	maxCachedRuns    = 256
 )
 
+// openMarks keeps none with a dir of "".
 func openMarks(dir string) *marks {
 	ctx, stop := context.WithCancel(context.Background())
 	m := &marks{dir: dir, stop: stop, done: make(chan struct{}), dirty: map[string]bool{}, read: map[string]*runMarks{}}
@@ -66,6 +67,9 @@ func openMarks(dir string) *marks {
 
 // note cannot fail the commit, which is already stored; close reports its error.
 func (m *marks) note(run, session string, head event.Head) {
+	if m.dir == "" {
+		return
+	}
 	line := fmt.Appendf(nil, "%s %d %s", session, head.Seq, head.Hash)
 	line = fmt.Appendf(line, " %08x\n", crc32.ChecksumIEEE(line))
 	f, err := os.OpenFile(filepath.Join(m.dir, run), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -125,6 +129,9 @@ func (m *marks) all(run string) (map[string]event.Head, error) {
 
 // load reads what has been added to the run's file since the last call.
 func (m *marks) load(run string) (map[string]event.Head, error) {
+	if m.dir == "" {
+		return nil, nil
+	}
 	f, err := os.Open(filepath.Join(m.dir, run))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -174,10 +181,25 @@ func parseMark(line []byte) (session string, head event.Head, ok bool) {
 // reached. A history that ends before it has lost its tail.
 func (l *Log) Acknowledged(run string) (map[string]event.Head, error) { return l.marks.all(run) }
 
+// Witness raises the mark of a session that another node of a cluster writes.
+func (l *Log) Witness(run, session string, head event.Head) {
+	if l.cluster != nil {
+		l.marks.note(run, session, head)
+	}
+}
+
+// Unmark drops the marks of a run that has a tombstone.
+func (l *Log) Unmark(run string) error {
+	if !errors.Is(l.Removed(run), ErrRemoved) {
+		return nil
+	}
+	return os.RemoveAll(filepath.Join(l.marks.dir, run))
+}
+
 // Runs lists every run for which a commit was acknowledged, even one of which
 // the store has lost everything. It leaves out those that were removed.
 func (l *Log) Runs() ([]string, error) {
-	runs, err := idsIn(l.home.marks())
+	runs, err := idsIn(l.marks.dir)
 	removed, unlisted := l.removedRuns()
 	return slices.DeleteFunc(runs, func(run string) bool {
 		_, found := slices.BinarySearch(removed, run)

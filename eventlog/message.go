@@ -3,9 +3,11 @@ package eventlog
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -37,8 +39,15 @@ type query struct {
 func directGet(stream string) string { return "$JS.API.DIRECT.GET." + stream }
 
 // get returns the message that q asks for, or nil if there is none.
-func (l *Log) get(ctx context.Context, stream string, q query) (found *message, err error) {
-	err = l.retry(ctx, attemptTimeout, func(ctx context.Context) error {
+func (l *Log) get(ctx context.Context, stream string, q query) (*message, error) {
+	if l.cluster != nil {
+		return l.cluster.get(ctx, stream, q)
+	}
+	return l.getDirect(ctx, stream, q)
+}
+
+func (l *Log) getDirect(ctx context.Context, stream string, q query) (found *message, err error) {
+	err = l.retry(ctx, func(ctx context.Context) error {
 		reply, err := l.nc.RequestWithContext(ctx, directGet(stream), event.Marshal(q))
 		if err == nil {
 			found, err = readReply(reply)
@@ -49,16 +58,16 @@ func (l *Log) get(ctx context.Context, stream string, q query) (found *message, 
 }
 
 // getBatch returns the next messages on subject, from seq on, and whether more follow.
-func (l *Log) getBatch(ctx context.Context, subject string, seq uint64) (batch []*message, more bool, err error) {
+func (l *Log) getBatch(ctx context.Context, stream, subject string, seq uint64) (batch []*message, more bool, err error) {
 	q := query{Seq: seq, NextFor: subject, Batch: 4096, MaxBytes: 4 << 20}
-	err = l.retry(ctx, attemptTimeout, func(ctx context.Context) error {
+	err = l.retry(ctx, func(ctx context.Context) error {
 		batch = batch[:0]
 		inbox, err := l.nc.SubscribeSync(l.nc.NewInbox())
 		if err != nil {
 			return err
 		}
 		defer func() { _ = inbox.Unsubscribe() }() // fails only when the connection has gone
-		if err := l.nc.PublishRequest(directGet(eventStream), inbox.Subject, event.Marshal(q)); err != nil {
+		if err := l.nc.PublishRequest(directGet(stream), inbox.Subject, event.Marshal(q)); err != nil {
 			return err
 		}
 		for {
@@ -83,7 +92,7 @@ func readReply(reply *nats.Msg) (*message, error) {
 	case "":
 	case "404", "204": // nothing there; the end of a batch
 		return nil, nil
-	case "503":
+	case "503", "429":
 		return nil, nats.ErrNoResponders
 	default:
 		return nil, fmt.Errorf("read the log: %s %s", status, reply.Header.Get("Description"))
@@ -99,15 +108,20 @@ func readReply(reply *nats.Msg) (*message, error) {
 // and fails with ErrConflict otherwise. When an acknowledgement is lost it reads
 // back, so the message is stored once or not at all.
 func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint64) (seq uint64, err error) {
-	if l.host.complaint() != "" && l.home.full() { // the server has given up, and would not even say no
+	if l.cluster == nil && l.host.complaint() != "" && l.home.full() { // the server has given up, and would not even say no
 		return 0, l.unavailable(nats.ErrTimeout)
 	}
-	attempts := 0
-	err = l.retry(ctx, attemptTimeout, func(ctx context.Context) error {
+	attempts, began := 0, time.Now()
+	err = l.retry(ctx, func(ctx context.Context) error {
 		attempts++
 		ack, err := l.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(after), jetstream.WithRetryAttempts(0))
 		if err == nil {
 			seq = ack.Sequence
+		}
+		if last, conflict := lastSequence(err); l.cluster != nil && stream == eventStream {
+			if l.cluster.floor.raise(max(seq, last)); conflict && last < after && time.Since(began) < clusterPatience/2 {
+				return errBehind // it may not know of an earlier attempt either
+			}
 		}
 		return err
 	})
@@ -116,7 +130,7 @@ func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint6
 	case !errors.As(err, &refused):
 		return seq, err
 	case refused.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence:
-		return 0, l.home.explain(fault.New("log_unavailable", "the log refused a write: %w", err))
+		return 0, l.refusal("a write", err)
 	case attempts > 1:
 		next, err := l.get(ctx, stream, query{Seq: after + 1, NextFor: msg.Subject})
 		if err != nil {
@@ -127,4 +141,44 @@ func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint6
 		}
 	}
 	return 0, ErrConflict
+}
+
+func (l *Log) refusal(what string, err error) error {
+	f := fault.New(codeUnavailable, "the log refused %s: %w", what, err)
+	if l.cluster != nil {
+		return f
+	}
+	return l.home.explain(f)
+}
+
+// request calls JetStream's API once.
+func (l *Log) request(ctx context.Context, subject string, request, reply any) error {
+	msg, err := l.nc.RequestWithContext(ctx, subject, event.Marshal(request))
+	if err != nil {
+		return err
+	}
+	var failed struct{ Error *jetstream.APIError }
+	if bytes.Contains(msg.Data, []byte(`"error":`)) && json.Unmarshal(msg.Data, &failed) == nil && failed.Error != nil {
+		return failed.Error
+	}
+	return json.Unmarshal(msg.Data, reply)
+}
+
+// delete takes a message out of its stream, unless it has gone already. With shred it is overwritten in its block too.
+func (l *Log) delete(ctx context.Context, stream string, seq uint64, shred bool) error {
+	request := struct {
+		Seq     uint64 `json:"seq"`
+		NoErase bool   `json:"no_erase,omitempty"`
+	}{seq, !shred}
+	refused := l.retry(ctx, func(ctx context.Context) error {
+		return l.request(ctx, "$JS.API.STREAM.MSG.DELETE."+stream, request, &struct{}{})
+	})
+	if _, ok := errors.AsType[*jetstream.APIError](refused); !ok {
+		return refused
+	}
+	// A server that is handing over refuses too, so what counts is whether the message is still there.
+	if m, err := l.get(ctx, stream, query{Seq: seq, NextFor: ">"}); m == nil || m.seq != seq {
+		return err
+	}
+	return l.refusal("to erase a message", refused)
 }

@@ -60,6 +60,13 @@ func (l *Log) hasObject(ctx context.Context, digest string) (bool, error) {
 		return true, nil
 	}
 	_, err := l.Object(ctx, digest)
+	if err == nil && l.cluster != nil { // a replica that is behind may still have what has been erased
+		var first *message
+		if first, err = l.cluster.askLeader(ctx, objectStream, query{LastFor: chunkSubject(digest, 0)}); err == nil && first == nil {
+			l.stored.remove(digest)
+			return false, nil
+		}
+	}
 	if errors.Is(err, ErrCorrupt) {
 		return false, nil
 	}

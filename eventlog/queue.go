@@ -16,7 +16,7 @@ type Work struct{ Run, Session string }
 // Enqueue offers w to the workers that take from the named queue.
 func (l *Log) Enqueue(ctx context.Context, queue string, w Work) error {
 	msg := &nats.Msg{Subject: workPrefix + queue + "." + w.Run + "." + w.Session}
-	return l.retry(ctx, attemptTimeout, func(ctx context.Context) error {
+	return l.retry(ctx, func(ctx context.Context) error {
 		_, err := l.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
 		return err
 	})
@@ -38,7 +38,7 @@ func (q *Queue) Take(ctx context.Context) (Work, error) {
 	prefix := workPrefix + q.name + "."
 	for {
 		if q.consumer == nil {
-			err := q.log.retry(ctx, attemptTimeout, func(ctx context.Context) (err error) {
+			err := q.log.retry(ctx, func(ctx context.Context) (err error) {
 				q.consumer, err = q.log.js.CreateOrUpdateConsumer(ctx, workStream, jetstream.ConsumerConfig{
 					Name: q.name, FilterSubject: prefix + ">", AckPolicy: jetstream.AckExplicitPolicy, InactiveThreshold: time.Minute,
 				})

@@ -52,6 +52,9 @@ func (s *Session) read(ctx context.Context) ([]event.Event, error) {
 	return all, nil
 }
 
+// maxRemoteSteps is where a scan becomes cheaper than a round trip over a network for each commit.
+const maxRemoteSteps = 4
+
 // walkBack returns the commits that s has not seen, newest first. It steps
 // over one that is lost, so that the chain names the first missing event.
 func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
@@ -64,7 +67,10 @@ func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
 			break
 		}
 		later := m.seq
-		if m, err = s.log.get(ctx, eventStream, query{Seq: after}); err == nil && (m == nil || m.subject != s.subject()) {
+		if m = nil; s.log.cluster == nil || len(commits) < maxRemoteSteps {
+			m, err = s.log.get(ctx, eventStream, query{Seq: after})
+		}
+		if err == nil && (m == nil || m.subject != s.subject()) {
 			earlier, err := s.scanBefore(ctx, later)
 			return append(commits, earlier...), err
 		}
@@ -117,7 +123,7 @@ func (l *Log) FollowRun(ctx context.Context, run string, each func(event.Event) 
 	}
 	var after uint64
 	err = l.Watch(ctx, run, 20*time.Millisecond, func() error {
-		leased, err := l.Leased(run) // before the scan, which then has all that the process wrote
+		leased, err := l.Tended(ctx, run) // before the scan, which then has all that the process wrote
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,11 +22,20 @@ const (
 	attemptTimeout = 10 * time.Second
 	// patience covers a change of holder, with the recovery of a large store.
 	patience = 30 * time.Second
+
+	codeUnavailable = "log_unavailable"
 )
 
 // retry runs try until it gives an answer, across changes of holder. try must
 // be safe to run again after an attempt whose outcome is unknown.
-func (l *Log) retry(ctx context.Context, timeout time.Duration, try func(context.Context) error) error {
+func (l *Log) retry(ctx context.Context, try func(context.Context) error) error {
+	if l.cluster != nil {
+		return l.cluster.retry(ctx, try)
+	}
+	return l.retryHolder(ctx, attemptTimeout, try)
+}
+
+func (l *Log) retryHolder(ctx context.Context, timeout time.Duration, try func(context.Context) error) error {
 	var deadline time.Time
 	for {
 		err := l.attempt(ctx, timeout, try)
@@ -55,14 +66,22 @@ func (l *Log) attempt(ctx context.Context, timeout time.Duration, try func(conte
 	return try(ctx)
 }
 
+const codeNoPeers jetstream.ErrorCode = 10005
+
+// passingCodes are JetStream's refusals that waiting mends: no leader yet, not the leader, a stream that is
+// offline, too many requests, and a sequence check that a cluster could not yet decide.
+var passingCodes = []jetstream.ErrorCode{10008, 10009, 10118, 10167, 10164}
+
 func transient(err error) bool {
 	if refused, ok := errors.AsType[*jetstream.APIError](err); ok {
-		// 10164 is a sequence check that a cluster could not yet decide.
-		return refused.ErrorCode == 10164 || refused.ErrorCode == 10008
+		return slices.Contains(passingCodes, refused.ErrorCode)
+	}
+	if _, broken := errors.AsType[*net.OpError](err); broken {
+		return true
 	}
 	for _, passing := range []error{
 		context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
-		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse, syscall.EPIPE,
+		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse, syscall.EPIPE, errBehind,
 	} {
 		if errors.Is(err, passing) {
 			return true
@@ -79,7 +98,7 @@ func (l *Log) unavailable(err error) error {
 		err = fmt.Errorf("%w (the server said: %s)", err, complaint)
 	}
 	// The cause is quoted, not wrapped, so that it never passes for a cancellation.
-	return l.home.explain(fault.New("log_unavailable", "the log in %s does not answer: %s", l.home.store(), err.Error()).
+	return l.home.explain(fault.New(codeUnavailable, "the log in %s does not answer: %s", l.home.store(), err.Error()).
 		WithHint("if another remit command on this home is suspended, continue it or end it"))
 }
 

@@ -37,6 +37,7 @@ type Session struct {
 	commit  uint64 // the stream sequence of the last commit, or 0
 	staged  []event.Event
 	objects map[string][]byte
+	mask    func(string) string
 	err     error // a failed commit ends all appends until the next Read
 }
 
@@ -64,9 +65,14 @@ func (l *Log) Mask(run string, mask func(string) string) (lift func()) {
 	return func() { l.masks.Delete(run) }
 }
 
+// Mask is Log.Mask for this session alone, and takes its place.
+func (s *Session) Mask(mask func(string) string) { s.mask = mask }
+
 // Add stages an event.
 func (s *Session) Add(data event.Data) event.Event {
-	if mask, ok := s.log.masks.Load(s.run); ok {
+	if s.mask != nil {
+		data = event.Masked(data, s.mask)
+	} else if mask, ok := s.log.masks.Load(s.run); ok {
 		data = event.Masked(data, mask.(func(string) string))
 	}
 	e, objects := event.New(s.run, s.id, s.Head(), s.log.opts.Now(), data)

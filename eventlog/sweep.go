@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -16,7 +15,7 @@ import (
 
 // eraseObjects takes every object that no other run uses, rather than those that
 // the removed runs name: a run that was killed or damaged has some that it does not.
-func (l *Log) eraseObjects(ctx context.Context, above Eraser, out *Erasure) error {
+func (l *Log) eraseObjects(ctx context.Context, t *Tenure, above Eraser, out *Erasure) error {
 	c, err := l.newCensus(ctx, above)
 	if err != nil {
 		return err
@@ -24,37 +23,29 @@ func (l *Log) eraseObjects(ctx context.Context, above Eraser, out *Erasure) erro
 	if err := c.catchUp(ctx); err != nil { // the long part, while writers go on
 		return err
 	}
-	g, err := l.home.openGate()
-	if err != nil {
-		return err
-	}
-	defer g.close()
-	if err := l.enter(ctx, g, syscall.LOCK_EX); err != nil {
-		return err
-	}
-	defer g.leave()
 	// The holds come first: what one has let go by then is named in the log.
-	held, err := l.home.held()
+	shut, err := l.closeGate(ctx, t)
 	if err != nil {
 		return err
 	}
+	defer shut.open()
 	if err := c.catchUp(ctx); err != nil {
 		return err
 	}
-	maps.Copy(c.used, held)
+	inUse := func(digest string) bool { return c.used[digest] || shut.held(digest) }
 	if len(c.unreadable) > 0 {
 		run := slices.Sorted(maps.Keys(c.unreadable))[0]
 		out.Unfinished = fault.New("erasure_unfinished", "skills, output files and large texts were kept, since run %.8s is damaged and may use any of them", run).
 			WithHint(`"remit check" lists the damaged runs; they are erased once those are removed too`)
-	} else if out.Objects, err = l.sweep(ctx, g, c.used); err != nil {
+	} else if out.Objects, err = l.sweep(ctx, shut, inUse); err != nil {
 		return err
 	}
-	return above.Prune(func(digest string) bool { return c.used[digest] })
+	return above.Prune(inUse)
 }
 
-func (l *Log) sweep(ctx context.Context, g *gate, used map[string]bool) (int, error) {
+func (l *Log) sweep(ctx context.Context, shut closedGate, inUse func(string) bool) (int, error) {
 	var chunks map[string]uint64
-	err := l.retry(ctx, attemptTimeout, func(ctx context.Context) error {
+	err := l.retry(ctx, func(ctx context.Context) error {
 		stream, err := l.js.Stream(ctx, objectStream)
 		if err != nil {
 			return err
@@ -71,10 +62,10 @@ func (l *Log) sweep(ctx context.Context, g *gate, used map[string]bool) (int, er
 	erased := map[string]bool{}
 	for subject := range chunks {
 		digest, _, _ := strings.Cut(strings.TrimPrefix(subject, objectPrefix), ".")
-		if used[digest] {
+		if inUse(digest) {
 			continue
 		}
-		if err := l.opts.Intercept(func() error { return l.eraseChunk(ctx, g, subject) }); err != nil {
+		if err := l.opts.Intercept(func() error { return l.eraseChunk(ctx, shut, subject) }); err != nil {
 			return 0, err
 		}
 		erased[digest] = true
@@ -82,18 +73,12 @@ func (l *Log) sweep(ctx context.Context, g *gate, used map[string]bool) (int, er
 	return len(erased), nil
 }
 
-func (l *Log) eraseChunk(ctx context.Context, g *gate, subject string) error {
+func (l *Log) eraseChunk(ctx context.Context, shut closedGate, subject string) error {
 	m, err := l.get(ctx, objectStream, query{LastFor: subject})
 	if m == nil {
 		return err
 	}
-	if err := g.note(g.count+1, m.seq); err != nil {
-		return err
-	}
-	if err := l.shred(ctx, objectStream, m.seq); err != nil {
-		return err
-	}
-	return g.note(g.count, 0)
+	return shut.erase(m.seq)
 }
 
 // census finds, in one pass over the log, the objects that its runs use.

@@ -29,15 +29,25 @@ type Table interface {
 	Keys() ([]string, error)
 	// Update stores what change makes of the present value; nil deletes it. No
 	// other write comes in between, so change may be called more than once. A value that is
-	// a JSON object keeps the objects that its member "objects" lists from erasure.
+	// a JSON object keeps, in a cluster, the objects that its member "objects" lists from erasure.
 	Update(ctx context.Context, key string, change func(old []byte) ([]byte, error)) error
 }
 
 // Table returns the table with that name, which is one word in lower case.
-func (l *Log) Table(name string) Table { return folderTable{l.home, name} }
+func (l *Log) Table(name string) Table {
+	if l.cluster != nil {
+		return streamTable{l.cluster, name}
+	}
+	return folderTable{l.home, name}
+}
 
 // Refresh brings the tables up to date with every write that came before it.
-func (l *Log) Refresh(context.Context) error { return nil }
+func (l *Log) Refresh(ctx context.Context) error {
+	if l.cluster == nil {
+		return nil
+	}
+	return l.cluster.refresh(ctx)
+}
 
 // folderTable has a file for each key.
 type folderTable struct {
@@ -112,4 +122,25 @@ func (t folderTable) Update(ctx context.Context, key string, change func([]byte)
 
 func unchanged(old, value []byte) bool {
 	return (old == nil) == (value == nil) && bytes.Equal(old, value)
+}
+
+// setFlag gives a key an empty value, or none.
+func setFlag(ctx context.Context, t Table, key string, set bool) error {
+	return t.Update(ctx, key, func([]byte) ([]byte, error) {
+		if set {
+			return []byte{}, nil
+		}
+		return nil, nil
+	})
+}
+
+// setOnce gives a key a value unless it has one, and reports whether it did.
+func setOnce(ctx context.Context, t Table, key string, value []byte) (set bool, err error) {
+	err = t.Update(ctx, key, func(old []byte) ([]byte, error) {
+		if set = old == nil; set {
+			return value, nil
+		}
+		return old, nil
+	})
+	return set, err
 }

@@ -5,20 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
 )
 
 // ErrRemoved matches the error of any read of, or write to, a run that has a tombstone.
 var ErrRemoved = fault.New("run_removed", "the run was removed")
 
-// Tombstone is all that stays of a removed run. It is a file beside the streams,
+// Tombstone is all that stays of a removed run. It is a row of a table,
 // and its presence alone is what removes: one that cannot be read still holds.
 type Tombstone struct {
 	Run  string    `json:"run"`
@@ -47,25 +44,24 @@ func (t Tombstone) err() error {
 		WithHint("this home never takes it back; an export of it can be imported with another REMIT_HOME")
 }
 
-func (h home) removed() string              { return h.path("log", "removed") }
-func (h home) tombstone(run string) string  { return filepath.Join(h.removed(), run) }
-func (h home) erasedMark(run string) string { return h.tombstone(run) + ".erased" }
+func (h home) removed() string { return h.path("log", removedTable) }
+
+// removedTable has each tombstone under its run's id, and an empty RUN.erased once that is done.
+const removedTable, erasedSuffix = "removed", ".erased"
 
 // Removed returns ErrRemoved for a run that has a tombstone. It is cheap enough to ask at every step.
 func (l *Log) Removed(run string) error {
 	if !event.IsID(run) {
 		return nil
 	}
-	if _, err := os.Lstat(l.home.tombstone(run)); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	if row, err := l.Table(removedTable).Get(run); row == nil {
 		return err
 	}
 	return l.tombstone(run).err()
 }
 
 func (l *Log) tombstone(run string) (t Tombstone) {
-	if content, err := os.ReadFile(l.home.tombstone(run)); err != nil || json.Unmarshal(content, &t) != nil {
+	if content, err := l.Table(removedTable).Get(run); err != nil || json.Unmarshal(content, &t) != nil {
 		t = Tombstone{}
 	}
 	t.Run = run
@@ -97,11 +93,8 @@ func (l *Log) Bury(ctx context.Context, t Tombstone) (Tombstone, error) {
 		}
 	}
 	err = l.opts.Intercept(func() error {
-		if err := os.MkdirAll(l.home.removed(), 0o700); err != nil {
-			return err
-		}
-		_, err := disk.ReadOrCreate(l.home.tombstone(t.Run), func() []byte { return append(event.Marshal(t), '\n') })
-		return errors.Join(err, disk.Sync(l.home.store()))
+		_, err := setOnce(ctx, l.Table(removedTable), t.Run, append(event.Marshal(t), '\n'))
+		return err
 	})
 	return t, err
 }
@@ -117,11 +110,8 @@ func (l *Log) lastHead(ctx context.Context, run string) (event.Head, error) {
 }
 
 func (l *Log) removedRuns() ([]string, error) {
-	runs, err := idsIn(l.home.removed())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return runs, err
+	keys, err := l.Table(removedTable).Keys()
+	return slices.DeleteFunc(keys, func(key string) bool { return !event.IsID(key) }), err
 }
 
 // Tombstones returns those of all removed runs, by id.
@@ -136,6 +126,6 @@ func (l *Log) Tombstones() ([]Tombstone, error) {
 
 // Erased reports whether the erasure of a removed run has been finished.
 func (l *Log) Erased(run string) bool {
-	_, err := os.Lstat(l.home.erasedMark(run))
-	return err == nil
+	mark, _ := l.Table(removedTable).Get(run + erasedSuffix) // if it cannot be read, the erasure is done again
+	return mark != nil
 }

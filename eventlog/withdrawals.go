@@ -1,23 +1,19 @@
 package eventlog
 
 import (
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
 )
 
 // Withdrawal forbids one revision of a skill to every session of the home. It
-// belongs to no run, so it is a file beside the streams, named by the revision.
-// The file's presence alone is what forbids: one that cannot be read still holds.
+// belongs to no run, so it is a row of a table, under the revision.
+// The row's presence alone is what forbids: one that cannot be read still holds.
 type Withdrawal struct {
 	Name     string    `json:"name"`
 	Revision string    `json:"revision"`
@@ -26,74 +22,48 @@ type Withdrawal struct {
 	Time     time.Time `json:"time,omitzero"`
 }
 
-func (h home) withdrawn() string { return h.path("log", "withdrawn") }
+const withdrawnTable = "withdrawn"
 
-func (h home) withdrawal(revision string) (string, error) {
+func checkRevision(revision string) error {
 	if !event.IsDigest(revision) {
-		return "", fault.New("revision_invalid", "%.80q is not a revision", revision).WithHint("give its 64 hex digits")
+		return fault.New("revision_invalid", "%.80q is not a revision", revision).WithHint("give its 64 hex digits")
 	}
-	return filepath.Join(h.withdrawn(), revision), nil
+	return nil
 }
 
 // Withdraw stores w, durably, unless its revision is withdrawn already. It returns the one that holds.
 func (l *Log) Withdraw(w Withdrawal) (held Withdrawal, changed bool, err error) {
-	path, err := l.home.withdrawal(w.Revision)
-	if err != nil {
+	if err := checkRevision(w.Revision); err != nil {
 		return w, false, err
 	}
 	if w.Time.IsZero() {
 		w.Time = l.opts.Now().UTC().Truncate(time.Second)
 	}
-	if err = os.MkdirAll(l.home.withdrawn(), 0o700); err == nil {
-		_, err = disk.ReadOrCreate(path, func() []byte {
-			changed = true
-			return append(event.Marshal(w), '\n')
-		})
-	}
-	if err == nil {
-		err = disk.Sync(l.home.store())
-	}
+	changed, err = setOnce(context.Background(), l.Table(withdrawnTable), w.Revision, append(event.Marshal(w), '\n'))
 	return l.Withdrawal(w.Revision), changed, err
 }
 
 // Reinstate undoes a withdrawal, if there is one.
 func (l *Log) Reinstate(revision string) error {
-	path, err := l.home.withdrawal(revision)
-	if err != nil {
+	if err := checkRevision(revision); err != nil {
 		return err
 	}
-	if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return disk.Sync(l.home.withdrawn())
+	return setFlag(context.Background(), l.Table(withdrawnTable), revision, false)
 }
 
 // Withdrawn lists the revisions that are withdrawn now, sorted. It is cheap enough to ask at every step.
 func (l *Log) Withdrawn() ([]string, error) {
-	dir, err := os.Open(l.home.withdrawn())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var names []string
-	if err == nil {
-		defer dir.Close()
-		names, err = dir.Readdirnames(0)
-	}
+	keys, err := l.Table(withdrawnTable).Keys()
 	if err != nil {
 		return nil, fmt.Errorf("list the withdrawn skills: %w", err)
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return !event.IsDigest(name) }), nil
+	return slices.DeleteFunc(keys, func(key string) bool { return !event.IsDigest(key) }), nil
 }
 
 // Withdrawal returns what is known of a revision that is withdrawn.
 func (l *Log) Withdrawal(revision string) (w Withdrawal) {
-	if path, err := l.home.withdrawal(revision); err == nil {
-		if content, err := os.ReadFile(path); err != nil || json.Unmarshal(content, &w) != nil {
-			w = Withdrawal{Reason: "the record of why cannot be read"}
-		}
+	if content, err := l.Table(withdrawnTable).Get(revision); err != nil || json.Unmarshal(content, &w) != nil {
+		w = Withdrawal{Reason: "the record of why cannot be read"}
 	}
 	w.Revision = revision
 	return w

@@ -3,7 +3,6 @@ package orchestrator
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
@@ -13,35 +12,63 @@ import (
 	"github.com/remit/remit/manifest"
 )
 
-// requeueInterval is how long a session may go unclaimed before it is offered again.
-const requeueInterval = 10 * time.Second
-
 // child is a delegation whose session has been offered to the workers.
 type child struct {
-	r            *Run
-	d            delegation
-	journal      *eventlog.Session // as far as agent/created
-	begun        bool              // an earlier process left files of its turn on disk
-	news         <-chan event.Event
+	r       *Run
+	d       delegation
+	journal *eventlog.Session // as far as it was read or written when it was opened
+	begun   bool              // an earlier process left files of its turn on disk
+	news    <-chan *event.Event
+	standing
+	needs        []string // of a cluster's worker
 	disconnected <-chan struct{}
 }
 
 // spawn opens the delegation's session for a worker. It returns no child if the
 // session has already ended the turn that was asked of it.
 func (r *Run) spawn(ctx context.Context, d delegation) (*child, error) {
-	journal := r.o.opts.Log.Session(r.id, d.SessionID)
-	state := session.New(model.Request{})
 	// A reservation by this process expects an empty session, so the log rejects a reused id.
 	fresh := !d.resumed && d.cause > view(r.control, func(l *ledger) uint64 { return l.opened })
+	return r.respawn(ctx, d, fresh)
+}
+
+// respawn reads again if a worker that is taken for dead writes meanwhile.
+func (r *Run) respawn(ctx context.Context, d delegation, fresh bool) (c *child, err error) {
+	for conflicts := 0; ; conflicts++ {
+		c = &child{r: r, d: d, journal: r.o.opts.Log.Session(r.id, d.SessionID), news: r.watch.expect(d.SessionID)}
+		ended, err := c.open(ctx, fresh)
+		if ended == nil && err == nil {
+			return c, c.offer(ctx)
+		}
+		switch r.watch.forget(d.SessionID); {
+		case ended != nil:
+			return nil, r.end(ctx, d, *ended, c.journal.Head())
+		case fresh && errors.Is(err, eventlog.ErrConflict):
+			return nil, refusal{fault.New("session_exists", "session %s is already in use", d.SessionID)}
+		case !errors.Is(err, eventlog.ErrConflict) || !r.o.opts.Log.Clustered() || conflicts == maxConflicts:
+			return nil, err
+		}
+	}
+}
+
+// open appends agent/created, unless the turn has ended or is in good hands.
+func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, err error) {
+	r, d, state := c.r, c.d, session.New(model.Request{})
 	if !fresh {
-		if err := r.o.fold(ctx, journal, state); err != nil {
+		err := r.o.replay(ctx, c.journal, func(seq uint64, data event.Data) {
+			state.Apply(seq, data)
+			c.apply(data)
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
 	created := event.AgentCreated{AgentID: d.AgentID, DelegationID: d.DelegationID, Snapshot: d.snapshot, Cause: d.cause, Notice: r.handover(d)}
 	switch asked := state.Created().Cause; {
 	case asked == d.cause && state.Ended() != nil:
-		return nil, r.end(ctx, d, *state.Ended(), journal.Head())
+		return state.Ended(), nil
+	case asked > d.cause:
+		return nil, errSuperseded
 	case asked == 0 && d.resumed: // it failed before it had a session
 		created.Message, created.Skills, created.Operator = join(d.Task, d.message), d.Skills, d.Call == 0 && !d.byRoot
 	case asked == 0:
@@ -52,23 +79,20 @@ func (r *Run) spawn(ctx context.Context, d delegation) (*child, error) {
 	// What comes through a client cannot be told from its model's words.
 	created.Operator = created.Operator && view(r.control, func(l *ledger) bool { return l.started.Client == "" })
 	if !fresh {
-		var err error
 		if created.Model, err = r.standIn(ctx, d.snapshot.Profile, d.model); err != nil {
 			return nil, err
 		}
 	}
 
-	begun := state.Created().Cause > 0 && (state.Ended() == nil || state.Ended().Output.OnDisk)
-	c := &child{r: r, d: d, journal: journal, begun: begun, news: r.watch.expect(d.SessionID)}
-	err := journal.Append(ctx, created)
-	if fresh && errors.Is(err, eventlog.ErrConflict) {
-		err = refusal{fault.New("session_exists", "session %s is already in use", d.SessionID)}
-	}
-	if err != nil {
-		r.watch.forget(d.SessionID)
+	c.begun = state.Created().Cause > 0 && (state.Ended() == nil || state.Ended().Output.OnDisk)
+	if adopted, err := c.place(ctx, state.Created(), created); adopted || err != nil {
 		return nil, err
 	}
-	return c, c.offer(ctx)
+	c.apply(created)
+	if err := r.claim.Err(); err != nil {
+		return nil, err
+	}
+	return nil, c.journal.Append(ctx, created)
 }
 
 func join(task, message string) string {
@@ -80,6 +104,10 @@ func join(task, message string) string {
 
 // fold reads a session into state.
 func (o *Orchestrator) fold(ctx context.Context, journal *eventlog.Session, state *session.State) error {
+	return o.replay(ctx, journal, state.Apply)
+}
+
+func (o *Orchestrator) replay(ctx context.Context, journal *eventlog.Session, apply func(uint64, event.Data)) error {
 	events, err := journal.Read(ctx)
 	if err != nil {
 		return err
@@ -89,7 +117,7 @@ func (o *Orchestrator) fold(ctx context.Context, journal *eventlog.Session, stat
 		if err != nil {
 			return err
 		}
-		state.Apply(e.Seq, data)
+		apply(e.Seq, data)
 	}
 	return nil
 }
@@ -106,73 +134,6 @@ func (o *Orchestrator) frozenModel(ctx context.Context, digest string) (string, 
 		return "", err
 	}
 	return profile.Model.String(), nil
-}
-
-func (c *child) offer(ctx context.Context) error {
-	if c.r.control.mustEnd(c.d.DelegationID) == nil {
-		return nil
-	}
-	log := c.r.o.opts.Log
-	c.disconnected = log.Disconnected()
-	return log.Enqueue(ctx, c.r.queue, eventlog.Work{Run: c.r.id, Session: c.d.SessionID})
-}
-
-// await follows the session to the end of its turn, and records its progress.
-func (c *child) await(ctx context.Context) error {
-	ordered := c.r.control.mustEnd(c.d.DelegationID)
-	if ordered == nil {
-		if err := c.withdraw(ctx); err != nil {
-			return err
-		}
-	}
-	tick := time.NewTicker(requeueInterval)
-	defer tick.Stop()
-	for {
-		var err error
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-ordered:
-			if ordered = c.r.control.mustEnd(c.d.DelegationID); ordered == nil {
-				err = c.withdraw(ctx)
-			}
-		case <-tick.C:
-			err = c.offer(ctx)
-		case <-c.disconnected:
-			err = c.offer(ctx)
-		case e := <-c.news:
-			var data event.Data
-			data, err = eventlog.Decode(e, c.r.o.opts.Log.Fetch(ctx))
-			switch d := data.(type) {
-			case event.SessionClaimed:
-				tick.Stop()
-				c.disconnected = nil
-			case event.AgentMounted:
-				if !c.d.active {
-					err = c.r.control.append(ctx, event.DelegationActive{DelegationID: c.d.DelegationID})
-				}
-			case event.TurnEnded:
-				c.r.watch.forget(c.d.SessionID)
-				return c.r.end(ctx, c.d, d, e.Head())
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// withdraw ends the turn of a session that no worker has claimed. If one has, it hears of the request itself.
-func (c *child) withdraw(ctx context.Context) error {
-	ended := c.r.control.ending(c.d.DelegationID)
-	if c.begun {
-		ended.Output = event.Output{OnDisk: true, Skipped: []string{"/output: the turn was ended while no worker had it; its files are stored when it is resumed"}}
-	}
-	err := c.journal.Append(ctx, ended)
-	if errors.Is(err, eventlog.ErrConflict) {
-		return nil
-	}
-	return err
 }
 
 // end records how a delegation's turn ended, with the head of its session. A

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/remit/remit/internal/fault"
+
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 )
@@ -20,6 +22,9 @@ type control struct {
 	mu      sync.Mutex
 	session *eventlog.Session
 	ledger  ledger
+	// opened is the seq of the event with which this process took up the run, and tenure its right to.
+	opened uint64
+	tenure *eventlog.Tenure
 	// changed is closed at the next event, and ordered at the next request to end something.
 	changed, ordered chan struct{}
 }
@@ -34,7 +39,10 @@ func newControl(log *eventlog.Log, run string) *control {
 func (c *control) read(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.catchUp(ctx)
+	if err := c.catchUp(ctx); err != nil {
+		return err
+	}
+	return c.fenced()
 }
 
 func (c *control) catchUp(ctx context.Context) error {
@@ -123,6 +131,9 @@ func (c *control) update(ctx context.Context, decide func(l *ledger, add func(ev
 	// A write that is begun is seen through, so that the ledger never falls behind the log.
 	ctx = context.WithoutCancel(ctx)
 	for conflicts := 0; ; conflicts++ {
+		if err := c.fenced(); err != nil {
+			return err
+		}
 		var added []event.Event
 		decide(&c.ledger, func(data event.Data) event.Event {
 			added = append(added, c.session.Add(data))
@@ -139,6 +150,16 @@ func (c *control) update(ctx context.Context, decide func(l *ledger, add func(ev
 			return err
 		}
 	}
+}
+
+var errSuperseded = fault.New(eventlog.ErrLeaseLost.Code, "another server has taken the run over")
+
+// fenced fails for a driver that has been replaced. The compare-and-set of each write makes sure that it has heard.
+func (c *control) fenced() error {
+	if c.opened > 0 && c.ledger.opened != c.opened {
+		return errSuperseded
+	}
+	return c.tenure.Err()
 }
 
 // decide is update for a choice that may be refused.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/eventlog"
+
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/manifest"
@@ -72,12 +74,12 @@ func (r *Run) takeUp(ctx context.Context, d delegation, beside func(func(context
 		if err := r.control.append(ctx, frozen); err != nil {
 			return err
 		}
-		d.snapshot = frozen.Snapshot
+		d.snapshot, d.labels = frozen.Snapshot, frozen.Labels
 	}
 	spawn := func(ctx context.Context) error {
 		c, err := r.spawn(ctx, d)
 		if c != nil && err == nil {
-			beside(c.await)
+			beside(c.attend)
 		}
 		return err
 	}
@@ -111,11 +113,11 @@ func (r *Run) freeze(ctx context.Context, store manifest.Store, d delegation) (e
 		if err != nil && !hostTrouble(err) {
 			err = refusal{err}
 		}
-		return event.DelegationFrozen{DelegationID: d.DelegationID, Snapshot: snapshot, Skills: len(g.Skills), Notes: g.Notes}, err
+		return event.DelegationFrozen{DelegationID: d.DelegationID, Snapshot: snapshot, Skills: len(g.Skills), Notes: g.Notes, Labels: g.Agent.Labels}, err
 	}
 }
 
 func hostTrouble(err error) bool {
 	code := fault.Code(err)
-	return code == "disk_full" || code == "interrupted" || strings.HasPrefix(code, "log_")
+	return code == "disk_full" || code == "interrupted" || code == eventlog.ErrLeaseLost.Code || strings.HasPrefix(code, "log_")
 }

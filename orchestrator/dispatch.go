@@ -148,7 +148,10 @@ func (o *Orchestrator) resolve(catalog *library.Catalog, agentID, runModel strin
 		return grant{}, err
 	}
 	agent := resolved.Agent
-	settings, err := o.settings(cmp.Or(agent.Model, runModel))
+	if err := o.labelled(agent.Labels); err != nil {
+		return grant{}, fmt.Errorf("agent %q: %w", agent.ID, err)
+	}
+	settings, err := o.workerSettings(cmp.Or(agent.Model, runModel))
 	if err != nil && agent.Model != "" {
 		return grant{}, fmt.Errorf("agent %q has the model %s: %w", agent.ID, agent.Model, err)
 	} else if err != nil {

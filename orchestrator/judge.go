@@ -19,10 +19,13 @@ func (o *Orchestrator) Judge(ctx context.Context, run string, judged event.Findi
 	}
 	var refused error
 	err := c.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
-		if l.signer != o.opts.Key.Fingerprint() {
+		if !o.owns(l.signer) {
 			refused = fault.New("run_foreign", "run %.8s is signed by another home, so this one cannot add to it", run).
 				WithHint("judge its findings in the home that ran it, and export it again")
 			return
+		}
+		if judged.Signer = ""; l.atRest() && l.signer != o.opts.Key.Fingerprint() {
+			judged.Signer = o.opts.Key.Fingerprint()
 		}
 		if head := add(judged).Head(); l.atRest() {
 			heads := map[string]event.Head{}

@@ -27,7 +27,8 @@ type ledger struct {
 	failure     *event.Failure
 	only        string // the one delegation that the run was last reopened for
 	stopping    bool
-	working     int // delegations that have not ended
+	waiting     event.Failure // why no server has taken it over
+	working     int           // delegations that have not ended
 	// due are the delegations that have been asked for a turn since the crew last looked.
 	due []string
 	// obeyed are the root's calls that have left their mark.
@@ -47,7 +48,9 @@ type delegation struct {
 	event.DelegationReserved
 	request
 	snapshot event.Snapshot
-	model    string // an operator's choice, over the frozen one
+	labels   []string // its agent's
+	waiting  string   // why no worker has taken it
+	model    string   // an operator's choice, over the frozen one
 	resumed  bool
 	active   bool
 	ended    bool
@@ -103,7 +106,14 @@ func (l *ledger) apply(seq uint64, data event.Data) {
 		l.delegations = append(l.delegations, delegation{DelegationReserved: d, request: request{seq, d.Task}, detached: d.Background})
 		l.working, l.due = l.working+1, append(l.due, d.DelegationID)
 	case event.DelegationFrozen:
-		l.find(d.DelegationID).snapshot = d.Snapshot
+		one := l.find(d.DelegationID)
+		one.snapshot, one.labels = d.Snapshot, d.Labels
+	case event.DelegationWaiting:
+		l.find(d.DelegationID).waiting = d.Reason
+	case event.RunWaiting:
+		l.waiting = d.Failure
+	case event.FindingJudged:
+		l.signer = cmp.Or(d.Signer, l.signer)
 	case event.DelegationActive:
 		l.find(d.DelegationID).active = true
 	case event.DelegationResumed:
@@ -133,7 +143,7 @@ func (l *ledger) end(id string, ending event.Ending) *delegation {
 	if ending.Findings == nil { // a turn that never began takes none back
 		ending.Findings = one.ending.Findings
 	}
-	one.ended, one.ending, one.cancelling = true, ending, nil
+	one.ended, one.ending, one.cancelling, one.waiting = true, ending, nil, ""
 	l.working--
 	return one
 }
@@ -155,7 +165,7 @@ func isCancelled(f *event.Failure) bool { return f != nil && f.Code == event.Can
 
 func (l *ledger) open(seq uint64, d event.RunResumed) {
 	l.opened, l.completed, l.failure, l.only = seq, false, nil, d.For
-	l.workspace, l.sandbox, l.signer = d.Workspace, d.Sandbox, d.Signer
+	l.workspace, l.sandbox, l.signer, l.waiting = d.Workspace, d.Sandbox, d.Signer, event.Failure{}
 	if !l.stopping || d.Secrets != nil { // winding down takes none
 		l.secrets = d.Secrets
 	}

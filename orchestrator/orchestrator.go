@@ -35,7 +35,10 @@ type Options struct {
 	Key     signer.Key
 	NewID   func() string // a UUID
 	Release string
-	Prices  map[string]event.Price
+	// Server is this one's name, in a cluster. Trusts reports whether a fingerprint is that of another of its servers.
+	Server string
+	Trusts func(fingerprint string) bool
+	Prices map[string]event.Price
 	// Secrets are those of the caller, for whom this Orchestrator acts.
 	Secrets secret.Set
 	// User is the one whose library that is.
@@ -93,6 +96,9 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 		return nil, fault.New("secret_invalid", "the engagement's rules hold the value of a secret, and could not be enforced with it masked").
 			WithHint("the rules are part of the record, so do not pass that value as a secret")
 	}
+	if err := o.shareable(spec.Rules); err != nil {
+		return nil, err
+	}
 	lib := o.opts.Library(spec.Workspace.Path)
 	catalog, err := lib.Load(ctx)
 	if err != nil {
@@ -100,7 +106,7 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 	}
 	started := event.RunStarted{
 		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, Workspace: spec.Workspace, Sandbox: spec.Sandbox,
-		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release,
+		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,
 		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
 	}
 	hold := o.opts.Log.Hold()
@@ -144,7 +150,7 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 		first = append(first, d)
 	}
 	if err := r.begin(ctx, slices.Concat(opening, o.prices(), first)); err != nil {
-		r.release()
+		r.release(r.claim.Inherited)
 		return nil, err
 	}
 	return r, nil
@@ -158,7 +164,7 @@ func (r *Run) begin(ctx context.Context, events []event.Data) error {
 		}
 		return events, nil
 	})
-	r.position = r.control.session.Position()
+	r.opened()
 	return cmp.Or(err, refused)
 }
 
@@ -199,14 +205,28 @@ func (o *Orchestrator) settings(spec string) (model.Settings, error) {
 	return settings, err
 }
 
+// workerSettings is settings for a delegation. In a cluster its worker has the key, not this process.
+func (o *Orchestrator) workerSettings(spec string) (model.Settings, error) {
+	if o.opts.Log.Clustered() && spec != "" {
+		return model.Parse(spec)
+	}
+	return o.settings(spec)
+}
+
+// owns reports whether a run with that signer is this home's, or its cluster's.
+func (o *Orchestrator) owns(signer string) bool {
+	return signer == o.opts.Key.Fingerprint() || (o.opts.Trusts != nil && o.opts.Trusts(signer))
+}
+
 func (o *Orchestrator) lease(ctx context.Context, id string) (*Run, error) {
-	release, err := o.opts.Log.Lease(ctx, id)
+	claim, err := o.opts.Log.Claim(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if o.opts.Secrets.Masks() {
-		lift, unlease := o.opts.Log.Mask(id, o.opts.Secrets.Mask), release
-		release = func() { lift(); unlease() }
+	r := &Run{o: o, id: id, queue: o.opts.NewID(), claim: claim, release: claim.End, control: newControl(o.opts.Log, id)}
+	if r.control.tenure = claim.Tenure; o.opts.Secrets.Masks() {
+		lift := o.opts.Log.Mask(id, o.opts.Secrets.Mask)
+		r.release = func(pass bool) { lift(); claim.End(pass) }
 	}
-	return &Run{o: o, id: id, queue: o.opts.NewID(), release: release, control: newControl(o.opts.Log, id)}, nil
+	return r, nil
 }

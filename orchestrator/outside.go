@@ -24,7 +24,8 @@ func (o *Orchestrator) equipped(g grant) error {
 		}
 	}
 	for _, i := range g.Integrations {
-		if err := broker.Check(i, o.opts.Secrets); err != nil {
+		// In a cluster the program is on the worker's machine.
+		if err := broker.Check(i, o.opts.Secrets); err != nil && (!o.opts.Log.Clustered() || fault.Code(err) == codeSecretRequired) {
 			return err
 		}
 	}

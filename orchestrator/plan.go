@@ -30,6 +30,8 @@ type Resumption struct {
 	Actor string
 	// Budget are changes to the run's budget, such as "tokens=4M".
 	Budget []string
+	// TakeOver goes on with what another server of the cluster was doing, and with nothing that had come to rest.
+	TakeOver bool
 }
 
 func (r Resumption) author() event.Author { return event.Author{Actor: r.Actor} }
@@ -86,7 +88,7 @@ const (
 
 // Plan says what Resume would do, and writes nothing.
 func (o *Orchestrator) Plan(ctx context.Context, ask Resumption) (*Plan, error) {
-	if leased, err := o.opts.Log.Leased(ask.Run); err != nil {
+	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil {
 		return nil, err
 	} else if leased {
 		return nil, eventlog.Busy(ask.Run)
@@ -101,8 +103,13 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	// The ledger is this call's alone, so it is changed as Resume would change it.
 	l := c.ledger
 	l.delegations, l.former, l.due = slices.Clone(l.delegations), slices.Clone(l.former), nil
-	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: l.workspace, Sandbox: l.sandbox, Foreign: l.signer != o.opts.Key.Fingerprint()}
+	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: l.workspace, Sandbox: l.sandbox, Foreign: !o.owns(l.signer)}
 
+	if ask.TakeOver {
+		if p.resumed.For = l.only; l.opened == 0 || l.atRest() {
+			return p, nil
+		}
+	}
 	var root *session.State
 	err := l.resumable(ask.Run)
 	if l.started.RootProfile != "" {
@@ -121,7 +128,7 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	if l.completed && p.resumed.Message == "" && len(p.asked) == 0 {
 		return p, nil
 	}
-	terms := append(l.distrust(o.opts.Key.Fingerprint()), o.prices()...)
+	terms := append(l.distrust(!p.Foreign), o.prices()...)
 	if len(ask.Budget) > 0 {
 		changed, err := engagement.Amend(l.rules.Budget, ask.Budget)
 		if err != nil {

@@ -47,6 +47,9 @@ const anyModel = "script/none"
 
 // Preview checks a run as Start would, but needs neither a model nor its key, and writes nothing.
 func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error) {
+	if err := o.shareable(spec.Rules); err != nil {
+		return nil, err
+	}
 	catalog, err := o.opts.Library(spec.Workspace.Path).Load(ctx)
 	if err != nil {
 		return nil, err

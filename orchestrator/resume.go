@@ -24,7 +24,7 @@ func (o *Orchestrator) Resume(ctx context.Context, ask Resumption, place Place) 
 			return r, plan, nil
 		}
 	}
-	r.release()
+	r.release(r.claim.Inherited && err != nil)
 	return nil, plan, err
 }
 
@@ -34,7 +34,7 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 	}
 	resumed := plan.resumed
 	resumed.Secrets, resumed.User = r.o.opts.Secrets.Names(), r.o.opts.User
-	resumed.Signer, resumed.Release = r.o.opts.Key.Fingerprint(), r.o.opts.Release
+	resumed.Signer, resumed.Release, resumed.Server = r.o.opts.Key.Fingerprint(), r.o.opts.Release, r.o.opts.Server
 	if resumed.Workspace, resumed.Sandbox, err = place(plan); err != nil {
 		return err
 	}
@@ -43,12 +43,19 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 		if step.Action == Record || (step.Action == Start && step.Model == "") {
 			continue
 		}
-		if _, err := r.o.settings(step.Model); err != nil {
+		check := r.o.workerSettings
+		if step.Delegation == "" {
+			check = r.o.settings
+		}
+		if _, err := check(step.Model); err != nil {
 			return err
 		}
 		if err := r.o.priced(plan.Rules.Budget, step.Model); err != nil {
 			return err
 		}
+	}
+	if err := r.o.shareable(plan.Rules); err != nil {
+		return err
 	}
 	r.library = r.o.opts.Library(resumed.Workspace.Path)
 	return r.open(ctx, append([]event.Data{resumed}, plan.asked...)...)

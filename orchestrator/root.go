@@ -63,7 +63,7 @@ func (r *Run) playRoot(ctx context.Context, started event.RunStarted) (event.Tur
 		if budget.Metered(r.rules().Budget) {
 			driver.Budget = budget.Asker(r.o.opts.Log, r.id, started.RootSession)
 		}
-		driver.Record(created, event.SessionClaimed{Owner: r.queue})
+		driver.Record(created, event.SessionClaimed{Owner: r.queue, Worker: r.o.opts.Server})
 		if err := r.untilStopped(ctx, driver.Run); err != nil {
 			return event.TurnEnded{}, err
 		}

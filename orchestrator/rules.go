@@ -65,8 +65,8 @@ func withoutRules(prompt string) string {
 }
 
 // distrust takes the network and the right to write from a run that another home last worked on.
-func (l *ledger) distrust(signer string) []event.Data {
-	if l.signer == signer || (l.rules.Scope == nil && !l.rules.Writable) {
+func (l *ledger) distrust(own bool) []event.Data {
+	if own || (l.rules.Scope == nil && !l.rules.Writable) {
 		return nil
 	}
 	return []event.Data{event.Rules{Budget: l.rules.Budget, Approvals: l.rules.Approvals}}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 )
 
@@ -16,7 +17,8 @@ type Run struct {
 	o        *Orchestrator
 	id       string
 	queue    string
-	release  func()
+	claim    *eventlog.Claim
+	release  func(pass bool)
 	library  Library
 	control  *control
 	watch    watch
@@ -36,8 +38,12 @@ func (r *Run) Position() uint64 { return r.position }
 // open stores the events with which this process takes up the run.
 func (r *Run) open(ctx context.Context, events ...event.Data) error {
 	err := r.control.append(ctx, events...)
-	r.position = r.control.session.Position()
+	r.opened()
 	return err
+}
+
+func (r *Run) opened() {
+	r.position, r.control.opened = r.control.session.Position(), r.control.ledger.opened
 }
 
 // Queue names the queue on which the run offers its sessions to workers.
@@ -46,12 +52,14 @@ func (r *Run) Queue() string { return r.queue }
 // orders are the control events that another process may add while this one drives the run.
 var orders = []event.Type{
 	event.DelegationReserved{}.Type(), event.DelegationResumed{}.Type(), event.DelegationMessage{}.Type(),
-	event.CancelRequested{}.Type(), event.StopRequested{}.Type(), event.ScopeNarrowed{}.Type(),
+	event.CancelRequested{}.Type(), event.StopRequested{}.Type(), event.ScopeNarrowed{}.Type(), event.RunResumed{}.Type(),
 }
 
 // Drive brings the run to rest. An error means that it did not get there, and
 // that the run can be resumed.
 func (r *Run) Drive(ctx context.Context) error {
+	ctx, done := r.claim.Keep(ctx)
+	defer done()
 	group, working := errgroup.WithContext(ctx)
 	serving, stop := context.WithCancel(working)
 	beside := func(task func(context.Context) error) {
@@ -70,6 +78,7 @@ func (r *Run) Drive(ctx context.Context) error {
 	})
 	beside(func(ctx context.Context) error { return r.crew(ctx, beside) })
 	r.meter(beside)
+	r.pace(beside)
 	group.Go(func() error {
 		defer stop()
 		outcome, err := r.work(working)
@@ -161,9 +170,12 @@ func lastWord(l *ledger, ended event.TurnEnded) event.Data {
 }
 
 // Close gives up the lease, and records the interruption if the run is not at
-// rest. The run's workers must have stopped.
+// rest. The run's workers must have stopped, except in a cluster, where it is left to another server.
 func (r *Run) Close(ctx context.Context) error {
-	defer r.release()
+	defer func() { r.release(!view(r.control, (*ledger).atRest)) }()
+	if r.o.opts.Log.Clustered() {
+		return nil
+	}
 	return r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
 		if !l.atRest() {
 			add(event.RunInterrupted{})

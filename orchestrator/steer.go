@@ -18,7 +18,7 @@ var ErrIdle = fault.New("run_idle", "no process is working on the run")
 // Send gives a live run the message or the tasks of ask, and returns the
 // delegations that they concern. It fails with ErrIdle if the run is not live.
 func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, err error) {
-	if leased, err := o.opts.Log.Leased(ask.Run); err != nil || !leased {
+	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil || !leased {
 		return nil, cmp.Or[error](err, ErrIdle)
 	}
 	err = o.order(ctx, ask.Run, func(l *ledger) (all []event.Data, err error) {
@@ -69,17 +69,17 @@ func (o *Orchestrator) WindDown(ctx context.Context, run string) error {
 	if err != nil {
 		return err
 	}
-	defer r.release()
+	defer func() { r.release(!r.control.ledger.atRest() && (r.claim.Inherited || r.control.opened > 0)) }()
 	if err := r.control.read(ctx); err != nil || !r.control.ledger.stopping {
 		return err
 	}
 	l := &r.control.ledger
 	resumed := event.RunResumed{Workspace: l.workspace, Model: l.model, Sandbox: l.sandbox, Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release}
-	if l.signer != resumed.Signer { // another home's choices must not become this one's
+	if resumed.Server, resumed.User = o.opts.Server, o.opts.User; !o.owns(l.signer) { // another home's choices must not become this one's
 		resumed.Workspace, resumed.Sandbox = event.Workspace{}, ""
 	}
 	r.library = o.opts.Library("")
-	if err := r.open(ctx, append([]event.Data{resumed}, l.distrust(resumed.Signer)...)...); err != nil {
+	if err := r.open(ctx, append([]event.Data{resumed}, l.distrust(o.owns(l.signer))...)...); err != nil {
 		return err
 	}
 	return r.Drive(ctx)

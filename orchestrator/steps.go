@@ -32,6 +32,9 @@ func (o *Orchestrator) planSteps(catalog *library.Catalog, spec Spec) ([]event.D
 		if err == nil {
 			err = cmp.Or(grants[s.Agent].activates(s.Skills), o.equipped(grants[s.Agent]))
 		}
+		if err == nil {
+			err = o.labelled(s.Labels)
+		}
 		if fault.Code(err) == "model_missing" {
 			return nil, nil, err
 		} else if err != nil {
@@ -48,7 +51,7 @@ func (o *Orchestrator) planSteps(catalog *library.Catalog, spec Spec) ([]event.D
 }
 
 func linked(s engagement.Step, ids map[string]string) *event.Step {
-	step := &event.Step{ID: s.ID}
+	step := &event.Step{ID: s.ID, Labels: s.Labels}
 	for _, id := range s.Needs {
 		step.Needs = append(step.Needs, ids[id])
 	}

@@ -9,22 +9,24 @@ import (
 )
 
 // milestones are the events of a child's turn that its orchestrator acts on.
-// Each comes at most once after an agent/created.
-var milestones = []event.Type{event.SessionClaimed{}.Type(), event.AgentMounted{}.Type(), event.TurnEnded{}.Type()}
+var milestones = []event.Type{
+	event.AgentCreated{}.Type(), event.SessionClaimed{}.Type(), event.AgentMounted{}.Type(), event.SessionReleased{}.Type(), event.TurnEnded{}.Type(),
+}
 
 // watch hands each child its milestones, from one follower for the whole run.
 type watch struct {
 	mu       sync.Mutex
-	expected map[string]chan event.Event
+	expected map[string]chan *event.Event
 }
 
-func (w *watch) expect(session string) <-chan event.Event {
+// expect has room for the milestones of several openings, since it begins before the session is read.
+func (w *watch) expect(session string) <-chan *event.Event {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.expected == nil {
-		w.expected = map[string]chan event.Event{}
+		w.expected = map[string]chan *event.Event{}
 	}
-	w.expected[session] = make(chan event.Event, len(milestones))
+	w.expected[session] = make(chan *event.Event, 3*len(milestones))
 	return w.expected[session]
 }
 
@@ -50,9 +52,9 @@ func (w *watch) take(commit eventlog.Commit) error {
 			continue
 		}
 		select {
-		case news <- e:
+		case news <- &e:
 		default:
-			return eventlog.ErrConflict // a second opening: someone else is driving this run
+			return eventlog.ErrConflict // someone else is driving this run
 		}
 	}
 	return nil

@@ -224,6 +224,8 @@ class Run:
         self.last = kind
         if kind in ("run/started", "run/resumed"):
             self.signer = data.get("signer", "")
+        elif kind == "finding/judged" and self.resting:
+            self.signer = data.get("signer", self.signer)
         if kind == "run/started" and data.get("rootSession"):
             self.name_session(data["rootSession"])
             self.frozen[data["rootSession"]] = ("", data.get("rootProfile", ""))

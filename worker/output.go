@@ -21,7 +21,7 @@ const (
 
 // storeOutput puts what a turn left in dir into the log. What cannot be stored
 // stays on disk, and is named.
-func (t *turn) storeOutput(ctx context.Context, dir string) (event.Output, error) {
+func (t *turn) storeOutput(ctx context.Context, dir string, most int64) (event.Output, error) {
 	var out event.Output
 	skipped := 0
 	skip := func(path string, why error) {
@@ -33,11 +33,11 @@ func (t *turn) storeOutput(ctx context.Context, dir string) (event.Output, error
 		}
 		out.Skipped = append(out.Skipped, strings.ToValidUTF8(why.Error(), "?"))
 	}
-	if err := t.pool.Secrets.MaskFiles(dir, time.Time{}); err != nil {
+	if err := t.secrets.MaskFiles(dir, time.Time{}); err != nil {
 		skip("/output", err) // none of it, since some of it may hold a secret
 		return out, nil
 	}
-	b, err := bundle.ReadDir(dir, bundle.Options{MaxBytes: t.pool.MaxOutput, MaxFiles: maxOutputFiles, Skip: skip})
+	b, err := bundle.ReadDir(dir, bundle.Options{MaxBytes: most, MaxFiles: maxOutputFiles, Skip: skip})
 	if err != nil {
 		skip("/output", err) // a command can make its own folder unreadable
 	}
@@ -56,14 +56,19 @@ func (t *turn) storeOutput(ctx context.Context, dir string) (event.Output, error
 
 // earlierOutput is what a session's history says of its /output.
 type earlierOutput struct {
-	stored  string // the bundle of the last turn that ended
-	touched bool   // a turn has been under way since, so the folder is ahead of the log
+	stored  string             // the bundle of the last turn that ended
+	touched bool               // a turn has been under way since, so the folder is ahead of the log
+	partial *event.OutputSaved // what a worker of a cluster has saved since, if that was not all
 }
 
 func (o *earlierOutput) apply(data event.Data) {
 	switch d := data.(type) {
 	case event.AgentMounted:
 		o.touched = true
+	case event.OutputSaved:
+		if o.partial = &d; !d.Partial {
+			o.stored, o.partial = d.Bundle, nil
+		}
 	case event.TurnEnded:
 		if !d.Output.OnDisk && (o.touched || d.Output.Bundle != "") { // a vetoed turn never saw the folder
 			*o = earlierOutput{stored: d.Output.Bundle}
@@ -75,7 +80,11 @@ func (o earlierOutput) restore(fetch event.Fetch, dir string) error {
 	if _, err := os.Lstat(dir); err == nil && o.touched {
 		return nil
 	}
-	if err := manifest.UnpackOutput(o.stored, fetch, dir); err != nil {
+	err := manifest.UnpackOutput(o.stored, fetch, dir)
+	if err == nil && o.partial != nil {
+		err = manifest.UnpackOutput(o.partial.Bundle, fetch, dir)
+	}
+	if err != nil {
 		return fmt.Errorf("restore /output: %w", err)
 	}
 	return nil

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/remit/remit/internal/secret"
+
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/broker"
@@ -24,6 +26,7 @@ type Directory interface {
 // outside is all that one turn may use beyond its folders: secrets, integrations and MCP servers.
 type outside struct {
 	pool      *pool
+	secrets   secret.Set
 	user      string
 	hold      *eventlog.Hold
 	profile   manifest.Profile
@@ -33,8 +36,9 @@ type outside struct {
 	bound     []event.Binding // recorded in this turn
 }
 
-func (p *pool) outside(ctx context.Context, hold *eventlog.Hold, user string, profile manifest.Profile, mounts sandbox.Mounts) *outside {
-	return &outside{pool: p, user: user, hold: hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
+func (t *turn) reach(ctx context.Context, profile manifest.Profile, mounts sandbox.Mounts) *outside {
+	p := t.pool
+	return &outside{pool: p, secrets: t.secrets, user: t.shared.forUser(), hold: t.hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
 		if p.Directory == nil {
 			return config.Outside{}, nil
 		}
@@ -44,7 +48,7 @@ func (p *pool) outside(ctx context.Context, hold *eventlog.Hold, user string, pr
 
 // hostTools returns the tools that run commands and handle files.
 func (o *outside) hostTools(rules *rules) []tool.Tool {
-	host := hosttool.Host{Sandbox: o.pool.Sandbox, Mounts: o.mounts, Store: o.hold.PutObject, Secrets: o.pool.Secrets, Equip: o.equip}
+	host := hosttool.Host{Sandbox: o.pool.Sandbox, Mounts: o.mounts, Store: o.hold.PutObject, Secrets: o.secrets, Equip: o.equip}
 	return o.explaining(rules.tools(host))
 }
 
@@ -59,8 +63,8 @@ func (o *outside) note(call tool.Call, bindings []event.Binding) error {
 
 // equip gives a command its skills' secrets and its agent's integrations.
 func (o *outside) equip(_ context.Context, call tool.Call, command *sandbox.Command) error {
-	bindings := bind(call.Skills, o.pool.Secrets)
-	command.Env, command.Proxies = o.pool.Secrets.Environ(given(bindings)), map[string]sandbox.Proxy{}
+	bindings := bind(call.Skills, o.secrets)
+	command.Env, command.Proxies = o.secrets.Environ(given(bindings)), map[string]sandbox.Proxy{}
 	for _, name := range o.profile.Integrations {
 		command.Proxies[name] = o.broker(name, call).Serve
 	}
@@ -70,7 +74,7 @@ func (o *outside) equip(_ context.Context, call tool.Call, command *sandbox.Comm
 func (o *outside) broker(name string, call tool.Call) *broker.Broker {
 	b := &broker.Broker{
 		Sandbox: o.pool.Sandbox, Home: o.pool.Home, User: o.user, Scratch: o.mounts.Scratch, Hidden: o.mounts.Hidden,
-		Secrets: o.pool.Secrets, Call: call.Seq, Record: call.Record,
+		Secrets: o.secrets, Call: call.Seq, Record: call.Record,
 	}
 	directory, err := o.directory()
 	if err == nil {
@@ -82,7 +86,7 @@ func (o *outside) broker(name string, call tool.Call) *broker.Broker {
 
 // storeMasked stores an object that no tool has masked yet.
 func (t *turn) storeMasked(ctx context.Context, content []byte) (string, error) {
-	return t.hold.PutObject(ctx, []byte(t.pool.Secrets.Mask(string(content))))
+	return t.hold.PutObject(ctx, []byte(t.secrets.Mask(string(content))))
 }
 
 // explaining makes the result of a command that failed name the secrets that it lacked.
@@ -92,7 +96,7 @@ func (o *outside) explaining(tools []tool.Tool) []tool.Tool {
 	exec.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		result, err := run(ctx, call)
 		if result.Code == "command_failed" {
-			result.Text += withheld(bind(call.Skills, o.pool.Secrets))
+			result.Text += withheld(bind(call.Skills, o.secrets))
 		}
 		return result, err
 	}

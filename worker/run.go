@@ -26,7 +26,8 @@ type run struct {
 	mu        sync.Mutex
 	control   *eventlog.Session
 	prepared  bool
-	workspace string
+	workspace event.Workspace
+	secrets   []string // the names of those that the run was last given
 	user      string
 	pending   map[string]string // output that has yet to be unpacked, by delegation
 	unread    []event.Event
@@ -43,25 +44,25 @@ func newRun(log *eventlog.Log, id, scratch string, network egress.Options) *run 
 func (r *run) deliveries() string { return filepath.Join(r.scratch, "delegations") }
 
 // refresh catches up with the control session, and returns the workspace.
-func (r *run) refresh(ctx context.Context) (workspace string, err error) {
+func (r *run) refresh(ctx context.Context) (workspace event.Workspace, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.prepared {
 		// A killed process leaves its scratch behind.
 		if err := disk.RemoveAll(r.scratch); err != nil {
-			return "", err
+			return workspace, err
 		}
 		if err := os.MkdirAll(r.deliveries(), 0o700); err != nil {
-			return "", err
+			return workspace, err
 		}
 		r.prepared = true
 	}
 	if err := r.catchUp(ctx); err != nil {
-		return "", err
+		return workspace, err
 	}
 	for id, digest := range r.pending {
 		if err := r.deliver(id, digest, r.log.Fetch(ctx)); err != nil {
-			return "", fmt.Errorf("unpack the output of %s: %w", id, err)
+			return workspace, fmt.Errorf("unpack the output of %s: %w", id, err)
 		}
 		delete(r.pending, id)
 	}
@@ -73,6 +74,12 @@ func (r *run) forUser() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.user
+}
+
+func (r *run) hasSecrets() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.secrets) > 0
 }
 
 // follow keeps the run's steering current until ctx ends.
@@ -106,9 +113,9 @@ func (r *run) catchUp(ctx context.Context) error {
 func (r *run) apply(data event.Data) {
 	switch d := data.(type) {
 	case event.RunStarted:
-		r.workspace, r.user = d.Workspace.Path, d.User
+		r.workspace, r.user, r.secrets = d.Workspace, d.User, d.Secrets
 	case event.RunResumed:
-		r.workspace, r.user = d.Workspace.Path, d.User
+		r.workspace, r.user, r.secrets = d.Workspace, d.User, d.Secrets
 	case event.DelegationCompleted:
 		r.pending[d.DelegationID] = d.Output
 	case event.DelegationFailed:

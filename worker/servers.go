@@ -58,10 +58,10 @@ func (s *server) open() error {
 	if err != nil {
 		return err
 	}
-	s.client = mcpclient.New(declared, s.pool.Secrets)
+	s.client = mcpclient.New(declared, s.secrets)
 	for _, name := range mcpclient.Needs(declared) {
 		b := event.Binding{Name: name, Server: s.name}
-		if !s.pool.Secrets.Has(name) {
+		if !s.secrets.Has(name) {
 			b.Withheld = event.NotSupplied
 		}
 		s.bindings = append(s.bindings, b)

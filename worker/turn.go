@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/remit/remit/internal/secret"
+
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/disk"
@@ -31,11 +33,14 @@ type turn struct {
 	history []event.Event // ends with agent/created
 	outside *outside      // once it is mounted
 	hold    *eventlog.Hold
+	shared  *run
+	secrets secret.Set
+	visit   *visit // in a cluster
 }
 
 func (t *turn) run(ctx context.Context) error {
 	// The session's next turn may begin before this folder has gone.
-	scratch := filepath.Join(t.pool.home.Scratch(t.work.Run), t.work.Session+"-"+strconv.Itoa(len(t.history)))
+	scratch := filepath.Join(t.shared.scratch, t.work.Session+"-"+strconv.Itoa(len(t.history)))
 	defer func() { _ = disk.RemoveAll(scratch) }() // the pool sweeps again, and reports, when it stops
 	t.hold = t.pool.Log.Hold()
 	defer t.hold.Release()
@@ -49,7 +54,10 @@ func (t *turn) run(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return t.pool.run(t.work.Run).steering.drive(ctx, driver)
+	if t.visit != nil {
+		return t.visit.drive(ctx, driver)
+	}
+	return t.shared.steering.drive(ctx, driver)
 }
 
 func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, error) {
@@ -71,20 +79,20 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if err != nil {
 		return nil, err
 	}
-	run := t.pool.run(t.work.Run)
-	mounts, err := t.mounts(ctx, run, id, scratch)
+	run := t.shared
+	mounts, frozen, err := t.mounts(ctx, snapshot, scratch)
 	if err != nil {
 		return nil, err
 	}
 	if err := before.restore(fetch, mounts.Output); err != nil {
 		return nil, err
 	}
-	folder := snapshot.In(t.pool.home.Snapshot(t.work.Run, id), t.pool.home.Cache("bundles"))
+	folder := snapshot.In(frozen, t.pool.home.Cache("bundles"))
 	skills, err := mountProvider(snapshot, folder, mounts.Skills, state)
 	if err != nil {
 		return nil, err
 	}
-	t.outside, skills.mask = t.pool.outside(ctx, t.hold, run.forUser(), snapshot.Profile, mounts), t.pool.Secrets.Mask
+	t.outside, skills.mask = t.reach(ctx, snapshot.Profile, mounts), t.secrets.Mask
 	onHost := run.keepCurrent(append(t.outside.hostTools(run.rules), reviewTool(skills, mounts, t.storeMasked)))
 	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work)}, t.outside.serverTools()))
 	if err != nil {
@@ -93,7 +101,9 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	skills.exec, skills.withdrawals = tools[slices.Index(tool.Names(tools), tool.Exec)], t.pool.Log
 	driver := &session.Driver{
 		State: state, Journal: t.journal, Models: t.pool.Models, Tools: tools, Skills: skills,
-		Output: func(ctx context.Context) (event.Output, error) { return t.storeOutput(ctx, mounts.Output) },
+		Output: func(ctx context.Context) (event.Output, error) {
+			return t.storeOutput(ctx, mounts.Output, t.pool.MaxOutput)
+		},
 	}
 	driver.Record(event.AgentMounted{Skills: len(snapshot.Manifest.Skills), Tools: tool.Names(tools)})
 	withdrawn, err := skills.Review() // so that the catalog leaves them out
@@ -101,7 +111,9 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if driver.Briefing = skills.catalog(); created.Notice != "" {
 		driver.Briefing = append(driver.Briefing, event.UserMessage{Source: event.Source{Kind: event.SourceNotice}, Text: created.Notice})
 	}
-	run.rules.govern(driver, t.pool.Log, t.work)
+	if run.rules.govern(driver, t.pool.Log, t.work); t.visit != nil {
+		t.visit.equip(driver, mounts.Output, before)
+	}
 	return driver, err
 }
 
@@ -119,23 +131,30 @@ func (t *turn) fold(profile manifest.Profile, fetch event.Fetch) (*session.State
 	return state, before, nil
 }
 
-func (t *turn) mounts(ctx context.Context, run *run, id, scratch string) (sandbox.Mounts, error) {
+// mounts also returns the folder for the snapshot.
+func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch string) (m sandbox.Mounts, frozen string, err error) {
+	run, id := t.shared, snapshot.Manifest.DelegationID
 	workspace, err := run.refresh(ctx)
 	if err != nil {
-		return sandbox.Mounts{}, err
+		return m, "", err
 	}
 	rules, _ := run.rules.inForce()
-	m := sandbox.Mounts{
-		Workspace: workspace, WorkspaceWritable: rules.Writable, Output: t.pool.home.Output(t.work.Run, id), Delegations: run.deliveries(),
+	m = sandbox.Mounts{
+		Workspace: workspace.Path, WorkspaceWritable: rules.Writable, Output: t.pool.home.Output(t.work.Run, id), Delegations: run.deliveries(),
 		Skills: filepath.Join(scratch, "skills"), Scratch: filepath.Join(scratch, "private"),
 		Hidden: append([]string{t.pool.Home}, t.pool.Hidden...),
 	}
 	for _, dir := range []string{m.Skills, m.Scratch} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return m, fmt.Errorf("prepare the sandbox: %w", err)
+			return m, "", fmt.Errorf("prepare the sandbox: %w", err)
 		}
 	}
-	return m, nil
+	if t.visit == nil {
+		return m, t.pool.home.Snapshot(t.work.Run, id), nil
+	}
+	m.Output, m.WorkspaceWritable = filepath.Join(scratch, "output"), false
+	m.Workspace, err = t.visit.fetch(ctx, workspace, snapshot)
+	return m, filepath.Join(scratch, "snapshot"), err
 }
 
 // surface returns the tools that were frozen for the delegation. A worker must

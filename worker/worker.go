@@ -6,6 +6,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -51,14 +52,16 @@ type pool struct {
 	runs map[string]*run
 }
 
+func newPool(opts Options, dir string) *pool {
+	opts.MaxOutput = cmp.Or(opts.MaxOutput, 128<<20)
+	return &pool{Options: opts, home: layout.Home(dir), runs: map[string]*run{}}
+}
+
 // Serve works until ctx ends, and returns once every session has stopped. A
 // failed delegation is a result like any other. An error means that the pool
 // cannot go on, as when the disk is full; its sessions are then left to resume.
 func Serve(ctx context.Context, opts Options) error {
-	if opts.MaxOutput == 0 {
-		opts.MaxOutput = 128 << 20
-	}
-	p := &pool{Options: opts, home: layout.Home(opts.Home), runs: map[string]*run{}}
+	p := newPool(opts, opts.Home)
 	queue, slots := p.Log.Queue(p.Queue), make(chan struct{}, p.Workers)
 	group, working := errgroup.WithContext(ctx)
 	p.beside = func(task func(context.Context) error) { group.Go(func() error { return task(working) }) }
@@ -91,8 +94,9 @@ func Serve(ctx context.Context, opts Options) error {
 
 // work gives one session its turn, unless another worker has it.
 func (p *pool) work(ctx context.Context, w eventlog.Work) error {
-	t, err := p.claim(ctx, w)
+	t, err := p.claim(ctx, w, event.SessionClaimed{Owner: p.Queue})
 	if t != nil && err == nil {
+		t.shared, t.secrets = p.run(w.Run), p.Secrets
 		err = t.run(ctx)
 	}
 	if errors.Is(err, eventlog.ErrConflict) {
@@ -102,14 +106,14 @@ func (p *pool) work(ctx context.Context, w eventlog.Work) error {
 }
 
 // claim returns nil if the session is not waiting for an owner.
-func (p *pool) claim(ctx context.Context, w eventlog.Work) (*turn, error) {
+func (p *pool) claim(ctx context.Context, w eventlog.Work, as event.SessionClaimed) (*turn, error) {
 	t := &turn{pool: p, work: w, journal: p.Log.Session(w.Run, w.Session)}
 	events, err := t.journal.Read(ctx)
 	if err != nil || len(events) == 0 || events[len(events)-1].Type != (event.AgentCreated{}).Type() {
 		return nil, err
 	}
-	t.history = events
-	return t, t.journal.Append(ctx, event.SessionClaimed{Owner: p.Queue, Sandbox: string(p.Sandbox.Kind())})
+	t.history, as.Sandbox = events, string(p.Sandbox.Kind())
+	return t, t.journal.Append(ctx, as)
 }
 
 func (p *pool) run(id string) *run {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,16 +39,31 @@ type serving struct {
 
 func (c *cli) serve() *cobra.Command {
 	var s serving
+	var j joining
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the trace UI, the HTTP API and MCP",
 		Long: "The URL that it prints signs a browser in, as an admin, until the server stops.\n" +
 			"Programs use a token from \"remit tokens new\", or the admin token in $REMIT_TOKEN.",
 		Example: "  remit serve --model anthropic/MODEL --workspace ./shop\n" +
-			"  remit serve --listen :8443 --host remit.example --tls-cert cert.pem --tls-key key.pem --resume",
+			"  remit serve --listen :8443 --host remit.example --tls-cert cert.pem --tls-key key.pem --resume\n" +
+			"  remit serve --nats nats://nats1:4222,nats://nats2:4222,nats://nats3:4222 --replicas 3 --workers 0",
 		Args: arguments,
-		RunE: c.inHome(func(ctx context.Context, a *app.App, _ []string) error { return c.serveHome(ctx, a, s) }),
 	}
+	cmd.RunE = action(func(ctx context.Context, _ []string) error {
+		if err := j.settle(ctx, &s.Settings); err != nil {
+			return err
+		}
+		if s.clustered = j.URL != "" || app.InCluster(c.options); s.clustered {
+			c.options.Cluster = &j.Cluster
+			c.logger(s.level) // it may have to wait for NATS
+		} else if i := slices.IndexFunc(clusterOnly, cmd.Flags().Changed); i >= 0 {
+			return fault.New("usage", "--%s is for a server of a cluster", clusterOnly[i]).WithHint("pass --nats URL too")
+		} else if s.Workers == app.NoWorkers {
+			return fault.New("usage", "--workers 0 leaves the work to other nodes, and there are none without a cluster").WithHint("pass --nats URL too")
+		}
+		return c.withHome(func(a *app.App) error { return c.serveHome(ctx, a, s) })
+	})
 	flags := cmd.Flags()
 	listenFlag(cmd, &s)
 	flags.StringSliceVar(&s.names, "host", nil, "a `NAME` by which clients reach the server, besides localhost and addresses")
@@ -60,7 +76,20 @@ func (c *cli) serve() *cobra.Command {
 	flags.BoolVar(&s.noSignIn, "no-sign-in", false, "print the URL without a token, as for a service whose output is kept")
 	flags.TextVar(&s.level, "log-level", slog.LevelInfo, "log from `LEVEL` up: debug, info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	j.flags(cmd, &s.Settings)
+	flags.IntVar(&j.Replicas, "replicas", 1, "keep `N` copies of the cluster's streams; it never lowers them")
+	flags.DurationVar(&j.Lease, "lease", 0, "the `TIME` after which a silent node's work is taken over, set when the streams are made (default 12s)")
+	flags.StringSliceVar(&j.Monitors, "nats-monitor", nil, "check the settings of the NATS server whose monitoring port is at `URL`; may be repeated")
 	c.workFlags(cmd, &s.Settings)
+	flags.Lookup("workers").Usage += "; in a cluster, 0 leaves them to other nodes"
+	check := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if flags.Changed("workers") && s.Workers == 0 {
+			s.Workers = app.NoWorkers
+			return nil
+		}
+		return check(cmd, args)
+	}
 	return cmd
 }
 
@@ -112,6 +141,9 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 			return err
 		}
 		defer withdraw()
+	}
+	if err := opts.Host.Join(); err != nil {
+		return err
 	}
 	if s.resume {
 		if err := opts.Host.ResumeInterrupted(ctx, logResume(opts.Log)); err != nil {

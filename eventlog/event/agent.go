@@ -25,6 +25,7 @@ type AgentCreated struct {
 type SessionClaimed struct {
 	Owner   string `json:"owner"`
 	Sandbox string `json:"sandbox,omitempty"`
+	Worker  string `json:"worker,omitempty"` // its name, in a cluster
 }
 
 // AgentMounted says that the owner has checked the snapshot and the tools.

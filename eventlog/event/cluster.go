@@ -12,3 +12,52 @@ func CheckLabel(label string) error {
 	}
 	return nil
 }
+
+// The events that only work on a cluster has.
+
+// SessionReleased ends its writer's claim in the middle of a turn, so that another worker goes on with it.
+type SessionReleased struct{ Failure }
+
+// OutputSaved is /output as it stands during a turn, for the worker that may have to take over.
+type OutputSaved struct {
+	Bundle  string `json:"bundle,omitempty"`  // an object
+	Partial bool   `json:"partial,omitempty"` // some files are not in it
+}
+
+func (d OutputSaved) objects() []string { return []string{d.Bundle} }
+
+// DelegationWaiting says why no worker has taken a delegation or, with no Reason, that one now can.
+type DelegationWaiting struct {
+	DelegationID string `json:"delegationId"`
+	Reason       string `json:"reason,omitempty"`
+}
+
+// RunWaiting says why no server can go on with a run whose own has gone. It holds until run/resumed.
+type RunWaiting struct{ Failure }
+
+func init() {
+	register[SessionReleased]()
+	register[OutputSaved]()
+	register[DelegationWaiting]()
+	register[RunWaiting]()
+}
+
+// Type implements Data.
+func (SessionReleased) Type() Type { return "session/released" }
+
+// Type implements Data.
+func (OutputSaved) Type() Type { return "output/saved" }
+
+// Type implements Data.
+func (DelegationWaiting) Type() Type { return "delegation/waiting" }
+
+// Type implements Data.
+func (RunWaiting) Type() Type { return "run/waiting" }
+
+// What a delegation may need of a worker besides labels, from which the colon sets them apart.
+const (
+	NeedsScope       = "sandbox:scope"
+	NeedsModel       = "model:"       // and the provider
+	NeedsServer      = "mcp:"         // and its name
+	NeedsIntegration = "integration:" // and its name
+)

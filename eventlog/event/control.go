@@ -23,6 +23,7 @@ type RunStarted struct {
 	Steps       int    `json:"steps,omitempty"`  // how many delegations its workflow reserves
 	Signer      string `json:"signer,omitempty"` // fingerprint of the key of the home that started it
 	Release     string `json:"release,omitempty"`
+	Server      string `json:"server,omitempty"` // the name of the one that carries it out, in a cluster
 	Author
 	// User is whose skills and credentials the run works with. It is "" for the shared ones alone.
 	User string `json:"user,omitempty"`
@@ -66,7 +67,9 @@ type RunResumed struct {
 	For     string `json:"for,omitempty"`
 	Signer  string `json:"signer,omitempty"`
 	Release string `json:"release,omitempty"`
-	User    string `json:"user,omitempty"`
+	// Server is set in a cluster, where the workers of the server before may still be at work.
+	Server string `json:"server,omitempty"`
+	User   string `json:"user,omitempty"`
 	Author
 }
 
@@ -139,6 +142,8 @@ type DelegationFrozen struct {
 	Snapshot
 	Skills int      `json:"skills"` // how many were granted
 	Notes  []string `json:"notes,omitempty"`
+	// Labels are those that its worker must have.
+	Labels []string `json:"labels,omitempty"`
 	// Legacy is what an imported folder said of its own past.
 	Legacy *LegacyState `json:"legacy,omitempty"`
 }

@@ -30,6 +30,8 @@ type FindingJudged struct {
 	// Title and Place pin the finding, since its id comes from an order of sessions that no seal covers.
 	Title string `json:"title"`
 	Place string `json:"place"`
+	// Signer is the fingerprint of the key that seals the run again, if that is another server's.
+	Signer string `json:"signer,omitempty"`
 }
 
 func init() {

@@ -10,9 +10,9 @@ import (
 // that were checked, digests, and Remit's own words. A secret such as "postgres"
 // must not break them. Every other field, and so any new one, is text.
 var structural = strings.Fields(`
-	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Integration Invocation Key Kind Model Name Outline Owner
+	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Integration Invocation Key Kind Labels Model Name Outline Owner
 	Release Request RequiredBy Revision RootProfile RootSession Sandbox Secrets Server Signature Signer Skills Snapshot Status
-	Severity Stop Tools User Workspace`)
+	Severity Stop Tools User Worker Workspace`)
 
 // verbatim are fields of one type that a reader compares or parses, so that masking would
 // spoil the run: copies of what the log already holds, and an operator's restrictions.

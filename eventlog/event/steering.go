@@ -16,7 +16,7 @@ type Author struct {
 // process works on, so that its time says nothing of how long the work went on.
 func FromOutside(data Data) bool {
 	switch data.(type) {
-	case ApprovalDecided, ScopeNarrowed, CancelRequested, StopRequested, FindingJudged:
+	case ApprovalDecided, ScopeNarrowed, CancelRequested, StopRequested, FindingJudged, RunWaiting:
 		return true
 	}
 	return false

@@ -5,9 +5,10 @@ package app
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"runtime/debug"
+
+	"github.com/remit/remit/internal/courier"
 
 	"github.com/google/uuid"
 
@@ -29,6 +30,8 @@ type Options struct {
 	// Models, if set, stands in for the providers.
 	Models func(model.Settings) (model.Client, error)
 	Log    eventlog.Options
+	// Cluster, if set, opens the home as a server of that cluster or, with no URL, of the one that it belongs to, if any.
+	Cluster *Cluster
 	// Work, if set, says that a run with these settings comes next, so that its sandbox is tried while the log opens.
 	Work *Settings
 	// Resolve, if set, stands in for the system's lookup of the names in a scope.
@@ -44,16 +47,18 @@ type App struct {
 	config config.Config
 	log    *eventlog.Log
 
+	// self, courier and risks are of a node of a cluster.
+	self    Node
+	courier courier.Key
+	risks   risks
+
 	early     earlySandbox
 	stopIndex context.CancelFunc
 	indexDone chan error
 }
 
-// Open opens the home, and creates it if need be.
-func Open(opts Options) (*App, error) {
-	if opts.Getenv == nil {
-		opts.Getenv = os.Getenv
-	}
+func newApp(opts Options) (*App, error) {
+	opts.Getenv = opts.getenv()
 	if opts.Warn == nil {
 		opts.Warn = func(error) {}
 	}
@@ -61,15 +66,20 @@ func Open(opts Options) (*App, error) {
 		opts.Models = newProviders(opts.Getenv).client
 	}
 	home, err := findHome(opts.Getenv)
+	return &App{opts: opts, home: home, indexDone: make(chan error, 1)}, err
+}
+
+// Open opens the home, and creates it if need be.
+func Open(opts Options) (*App, error) {
+	a, err := newApp(opts)
 	if err != nil {
 		return nil, err
 	}
-	settings, unread := config.Load(home)
-	a := &App{opts: opts, home: home, config: settings, indexDone: make(chan error, 1)}
-	if opts.Work != nil && unread == nil {
+	var unread error
+	if a.config, unread = config.Load(a.home); opts.Work != nil && unread == nil {
 		a.tryEarly(a.chosenSandbox(*opts.Work))
 	}
-	log, err := eventlog.Open(home, opts.Log) // its refusal of a newer home comes before one of that home's settings
+	log, err := a.openLog() // its refusal of a newer home comes before one of that home's settings
 	if err != nil {
 		a.early.Wait()
 		return nil, err
@@ -82,11 +92,16 @@ func Open(opts Options) (*App, error) {
 	go func() {
 		select {
 		case <-log.Holding():
-			a.indexDone <- audit.Serve(ctx, log, home)
+			a.indexDone <- audit.Serve(ctx, log, a.home)
 		case <-ctx.Done():
 			a.indexDone <- nil
 		}
 	}()
+	if log.Clustered() {
+		if err := a.share(ctx); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+	}
 	return a, nil
 }
 
@@ -98,7 +113,12 @@ func (a *App) Close() error {
 }
 
 // identity is the same on every server that shares the log, and on no other.
-func (a *App) identity() (string, error) { return a.Fingerprint() }
+func (a *App) identity() (string, error) {
+	if a.log.Clustered() {
+		return a.log.ClusterID(), nil
+	}
+	return a.Fingerprint()
+}
 
 func findHome(getenv func(string) string) (string, error) {
 	switch {
@@ -121,6 +141,7 @@ func (a *App) orchestrator(s Settings) (*orchestrator.Orchestrator, error) {
 	return orchestrator.New(orchestrator.Options{
 		Log: a.log, Library: func(workspace string) orchestrator.Library { return a.libraryOfRun(workspace, s.User) },
 		Index: a.Views, Models: a.opts.Models,
+		Server: a.self.Name, Trusts: a.trusts,
 		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.opts.Warn, Secrets: s.Secrets, User: s.User, Prices: a.config.Prices,
 	}), nil
 }

@@ -21,6 +21,9 @@ func (a *App) Demo(ctx context.Context, s Settings) (*Job, error) {
 		return nil, err
 	}
 	spec := orchestrator.Spec{Objective: fixtures.DemoObjective, Model: "script/" + script}
+	if a.log.Clustered() { // no other machine has the file
+		spec.Model = "script/" + demoScript
+	}
 	return a.start(ctx, spec, project, s, func(ctx context.Context, kind string) (*sandbox.Sandbox, error) {
 		box, err := a.sandbox(ctx, kind)
 		if fault.Code(err) != "sandbox_unavailable" || (kind != "" && kind != "auto") {

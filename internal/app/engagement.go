@@ -59,6 +59,9 @@ func (a *App) enforceable(box *sandbox.Sandbox, rules event.Rules, path string) 
 	if until := rules.Scope.Window.Until; !until.IsZero() && time.Now().After(until) {
 		a.opts.Warn(fault.New("scope_closed", "the scope's window ended at %s, so every connection will be refused", until.Format(time.RFC3339)))
 	}
+	if box == nil { // only a worker that can enforce it takes the work
+		return nil
+	}
 	return box.CanScope()
 }
 
@@ -69,7 +72,10 @@ func (a *App) Preview(ctx context.Context, objective, agent string, s Settings) 
 	if err != nil {
 		return nil, err
 	}
-	box, err := a.sandbox(ctx, a.chosenSandbox(s))
+	var box *sandbox.Sandbox
+	if !a.log.Clustered() {
+		box, err = a.sandbox(ctx, a.chosenSandbox(s))
+	}
 	if err == nil {
 		err = a.enforceable(box, spec.Rules, path)
 	}
@@ -77,7 +83,7 @@ func (a *App) Preview(ctx context.Context, objective, agent string, s Settings) 
 	if err = cmp.Or(err, unopened); err != nil {
 		return nil, err
 	}
-	spec.Workspace.Path, spec.Sandbox = path, string(box.Kind())
+	spec.Workspace.Path, spec.Sandbox = path, kindOf(box)
 	return o.Preview(ctx, spec)
 }
 
@@ -142,7 +148,7 @@ func pending(run *audit.Run, request string) (*audit.Delegation, error) {
 
 // Listening keeps every run of the home away from a port of this machine, until release is called.
 func (a *App) Listening(ctx context.Context, port uint16) (release func(), err error) {
-	release, err = a.log.Lease(ctx, portLease(port))
+	release, err = a.log.Lock(ctx, portLease(port))
 	if fault.Code(err) == "run_busy" { // a server on another address has it
 		return func() {}, nil
 	}
@@ -150,8 +156,8 @@ func (a *App) Listening(ctx context.Context, port uint16) (release func(), err e
 }
 
 func (a *App) ownPort(port uint16) bool {
-	leased, err := a.log.Leased(portLease(port))
-	return leased || err != nil
+	leased, err := a.log.Locked(portLease(port))
+	return leased || err != nil || slices.Contains(a.log.ClusterPorts(), port)
 }
 
 func portLease(port uint16) string { return "port-" + strconv.Itoa(int(port)) }

@@ -37,6 +37,7 @@ type Host struct {
 	mu      sync.Mutex
 	jobs    sync.WaitGroup
 	working atomic.Int64
+	duties  duties
 }
 
 // Host returns a host whose runs have these settings, but for what a caller chooses.
@@ -49,12 +50,15 @@ func (a *App) Host(s Settings) (h *Host, err error) {
 			return nil, err
 		}
 	}
+	if err := a.mayDrive(); err != nil {
+		return nil, fault.From(err).WithHint("use a server of the cluster, which has MCP at /mcp")
+	}
 	if _, err := a.sandbox(context.Background(), a.chosenSandbox(s)); fault.Code(err) == "sandbox_invalid" {
 		return nil, err
-	} else if err != nil {
+	} else if err != nil && !a.log.Clustered() {
 		a.opts.Warn(err) // runs can still be read
 	}
-	h = &Host{app: a, settings: s}
+	h = &Host{app: a, settings: s, duties: duties{secrets: map[string]*keptSecrets{}}}
 	if h.library, err = OpenLibrary(a.opts, s.Workspace); err != nil {
 		return nil, err
 	}
@@ -62,8 +66,22 @@ func (a *App) Host(s Settings) (h *Host, err error) {
 	return h, nil
 }
 
-// Close interrupts the runs, which can be resumed, and waits for them.
+// Join begins the work of a cluster's server: taking delegations, and the runs of servers that have gone.
+func (h *Host) Join() error {
+	if !h.app.log.Clustered() {
+		return nil
+	}
+	return h.takeUpDuties()
+}
+
+// Close interrupts the runs, which can be resumed, and waits for them. In a cluster
+// it first drains its own workers, and another server then goes on with the runs.
 func (h *Host) Close() {
+	if h.duties.drain != nil {
+		h.duties.drain()
+		h.duties.drained.Wait()
+	}
+	defer h.duties.bequeath()
 	h.mu.Lock()
 	h.stop()
 	h.mu.Unlock()
@@ -120,7 +138,9 @@ func (h *Host) carry(job *Job) error {
 		return errors.Join(fault.New("server_stopping", "the server is stopping; run %.8s is kept, and can be resumed", job.ID()), job.run.Close(h.ctx))
 	}
 	h.working.Add(1)
+	ended := h.keep(job)
 	h.jobs.Go(func() {
+		defer ended()
 		err := job.Do(h.ctx)
 		if h.working.Add(-1); h.Ended != nil {
 			h.Ended(job.ID(), err)

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/remit/remit/internal/courier"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/sandbox/egress"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/workspace"
 	"github.com/remit/remit/orchestrator"
@@ -39,6 +40,8 @@ type Settings struct {
 	Budget []string
 	// Secrets last until the job is done.
 	Secrets secret.Set
+	// Duty is for the workers of a cluster.
+	Duty Duty
 
 	here string // stands in for the current folder
 }
@@ -47,7 +50,7 @@ type Settings struct {
 type Job struct {
 	app     *App
 	run     *orchestrator.Run
-	box     *sandbox.Sandbox
+	box     *sandbox.Sandbox // nil in a cluster, whose workers have their own
 	workers int
 	secrets secret.Set
 }
@@ -59,7 +62,14 @@ func (j *Job) ID() string { return j.run.ID() }
 func (j *Job) Position() uint64 { return j.run.Position() }
 
 // Sandbox is the kind that the job's commands run in.
-func (j *Job) Sandbox() string { return string(j.box.Kind()) }
+func (j *Job) Sandbox() string { return kindOf(j.box) }
+
+func kindOf(box *sandbox.Sandbox) string {
+	if box == nil {
+		return "per-worker"
+	}
+	return string(box.Kind())
+}
 
 // Start begins a run. With an agent, its one delegation is the run.
 func (a *App) Start(ctx context.Context, objective, agent string, s Settings) (*Job, error) {
@@ -79,14 +89,15 @@ func (a *App) start(ctx context.Context, spec orchestrator.Spec, path string, s 
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{app: a}
-	if spec.Workspace, err = j.prepare(ctx, path, s, choose); err != nil {
+	j, hold := &Job{app: a}, a.log.Hold()
+	defer hold.Release()
+	if spec.Workspace, err = j.prepare(ctx, hold, path, s, choose); err != nil {
 		return nil, err
 	}
 	if err := a.enforceable(j.box, spec.Rules, path); err != nil {
 		return nil, err
 	}
-	spec.Sandbox, spec.Actor = string(j.box.Kind()), s.Actor
+	spec.Sandbox, spec.Actor = j.Sandbox(), s.Actor
 	if j.run, err = o.Start(ctx, spec); err != nil {
 		return nil, err
 	}
@@ -95,10 +106,15 @@ func (a *App) start(ctx context.Context, spec orchestrator.Spec, path string, s 
 
 func (a *App) defaultModel() string { return cmp.Or(a.opts.Getenv("REMIT_MODEL"), a.config.Model) }
 
-// prepare probes the sandbox while it identifies the workspace.
-func (j *Job) prepare(ctx context.Context, path string, s Settings, choose chooser) (w event.Workspace, err error) {
+// prepare probes the sandbox while it identifies the workspace. For a cluster it copies the workspace, if it is given one.
+func (j *Job) prepare(ctx context.Context, hold workspace.Store, path string, s Settings, choose chooser) (w event.Workspace, err error) {
 	a := j.app
-	j.secrets = s.Secrets
+	if j.secrets = s.Secrets; a.log.Clustered() {
+		if err := cmp.Or(a.mayDrive(), courier.Check(s.Secrets)); err != nil || path == "" {
+			return w, err
+		}
+		return workspace.Copy(ctx, path, hold)
+	}
 	if j.workers, err = a.workers(s); err != nil {
 		return w, err
 	}
@@ -130,21 +146,13 @@ func (a *App) workers(s Settings) (int, error) {
 // it was interrupted instead, by ctx or by trouble of the host, and can be resumed.
 func (j *Job) Do(ctx context.Context) error {
 	defer j.traced(ctx)()
-	a := j.app
-	var hidden []string
-	if home := a.opts.Getenv("HOME"); home != "" && home != "/" {
-		hidden = append(hidden, home)
-	}
 	group, working := errgroup.WithContext(ctx)
 	serving, stopWorkers := context.WithCancel(working)
-	group.Go(func() error {
-		return worker.Serve(serving, worker.Options{
-			Log: a.log, Home: a.home, Queue: j.run.Queue(), Workers: j.workers, Sandbox: j.box,
-			Models: a.opts.Models, Hidden: hidden, MaxOutput: a.config.Limits.Output,
-			Network: egress.Options{Resolve: a.opts.Resolve, Own: a.ownPort, Mask: j.secrets.Mask},
-			Secrets: j.secrets, Directory: a.directory,
-		})
-	})
+	if j.box != nil {
+		opts := j.app.workerOptions(j.box)
+		opts.Queue, opts.Workers, opts.Secrets, opts.Network.Mask = j.run.Queue(), j.workers, j.secrets, j.secrets.Mask
+		group.Go(func() error { return worker.Serve(serving, opts) })
+	}
 	group.Go(func() error {
 		defer stopWorkers()
 		return j.run.Drive(working)

@@ -1,8 +1,11 @@
 package app
 
 import (
+	"io/fs"
 	"path/filepath"
 	"sync"
+
+	"github.com/remit/remit/fixtures"
 
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
@@ -45,10 +48,17 @@ func (p *providers) connect(s model.Settings) (model.Client, error) {
 	case "anthropic":
 		return anthropic.New(p.getenv)
 	case "script":
+		if s.Name == demoScript {
+			content, _ := fs.ReadFile(fixtures.Demo(), "script.yaml") // it is built in
+			return script.Parse(s.Name, content)
+		}
 		return script.New(s.Name)
 	}
 	return nil, fault.New("model_invalid", "this release has no provider %q", s.Provider).WithHint("choose another with --model")
 }
+
+// demoScript names the script that is built in.
+const demoScript = "@demo"
 
 // anchor makes a script's path absolute, so that its run resumes from any folder.
 // A name that cannot be read is left for its user to refuse.
@@ -57,7 +67,7 @@ func anchor(spec string) string {
 	if err != nil {
 		return spec
 	}
-	if path, err := filepath.Abs(s.Name); err == nil && s.Provider == "script" {
+	if path, err := filepath.Abs(s.Name); err == nil && s.Provider == "script" && s.Name != demoScript {
 		s.Name = path
 	}
 	return s.String()

@@ -3,6 +3,9 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
+
+	"github.com/remit/remit/eventlog"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
@@ -17,6 +20,8 @@ type Resumption struct {
 	// Tasks are further ones, for a run whose root is another program.
 	Tasks []Task
 	Settings
+
+	takeOver bool
 }
 
 // Task is one thing for one agent to do.
@@ -32,7 +37,7 @@ type Drift = orchestrator.Drift
 func (a *App) resumption(ctx context.Context, r Resumption) (*orchestrator.Orchestrator, orchestrator.Resumption, error) {
 	ask := orchestrator.Resumption{
 		Run: r.Run, Delegation: r.Delegation, Message: r.Message, Model: anchor(r.Model), DefaultModel: anchor(a.defaultModel()),
-		Tasks: r.Tasks, Actor: r.Actor, Budget: r.Budget,
+		Tasks: r.Tasks, Actor: r.Actor, Budget: r.Budget, TakeOver: r.takeOver,
 	}
 	if _, err := a.Run(ctx, r.Run); err != nil {
 		return nil, ask, err
@@ -48,7 +53,7 @@ func (a *App) resumption(ctx context.Context, r Resumption) (*orchestrator.Orche
 // Plan says what Resume would do, and changes nothing.
 func (a *App) Plan(ctx context.Context, r Resumption) (*Plan, error) {
 	plan, err := a.plan(ctx, r)
-	if err != nil || len(plan.Steps) == 0 {
+	if err != nil || len(plan.Steps) == 0 || a.keepsCopy(plan, r.Settings) {
 		return plan, err
 	}
 	path, err := a.resumedWorkspace(plan, r.Settings)
@@ -75,14 +80,22 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	j := &Job{app: a}
+	if err := a.mayDrive(); err != nil {
+		return nil, nil, err
+	}
+	j, hold := &Job{app: a}, a.log.Hold()
+	defer hold.Release()
 	var plan *Plan
 	j.run, plan, err = o.Resume(ctx, ask, func(plan *Plan) (event.Workspace, string, error) {
+		if a.keepsCopy(plan, r.Settings) {
+			_, err := j.prepare(ctx, hold, "", r.Settings, nil)
+			return plan.Workspace, j.Sandbox(), cmp.Or(err, a.hasCopy(ctx, plan))
+		}
 		path, err := a.resumedWorkspace(plan, r.Settings)
 		if err != nil {
 			return event.Workspace{}, "", err
 		}
-		now, err := j.prepare(ctx, path, r.Settings, a.resumedSandbox(plan))
+		now, err := j.prepare(ctx, hold, path, r.Settings, a.resumedSandbox(plan))
 		if err == nil {
 			err = a.enforceable(j.box, plan.Rules, path)
 		}
@@ -90,7 +103,7 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 			return now, "", err
 		}
 		a.reportChange(plan.Workspace, now)
-		return now, string(j.box.Kind()), nil
+		return now, j.Sandbox(), nil
 	})
 	if j.run == nil {
 		return nil, plan, err
@@ -98,10 +111,23 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 	return j, plan, nil
 }
 
-// resumedWorkspace never takes a path on the word of another home's record.
+// keepsCopy reports whether a cluster's run goes on with the workspace as it was copied, which every server has.
+func (a *App) keepsCopy(plan *Plan, s Settings) bool {
+	return a.log.Clustered() && plan.Workspace.Copy != "" && s.Workspace == "" && !plan.Foreign
+}
+
+func (a *App) hasCopy(ctx context.Context, plan *Plan) error {
+	_, err := a.log.Object(ctx, plan.Workspace.Copy)
+	if errors.Is(err, eventlog.ErrCorrupt) { // a backup leaves it out
+		return fault.New("workspace_not_found", "the cluster has no copy of the workspace of run %.8s", plan.Run).WithHint("name the folder with --workspace")
+	}
+	return err
+}
+
+// resumedWorkspace never takes a path on the word of another home's record, or of another server's.
 func (a *App) resumedWorkspace(plan *Plan, s Settings) (string, error) {
 	switch {
-	case s.Workspace != "" || plan.Foreign:
+	case s.Workspace != "" || plan.Foreign || plan.Workspace.Copy != "":
 		return workspace.Resolve(cmp.Or(s.Workspace, s.here, "."), a.home)
 	case a.isDemo(plan.Workspace.Path):
 		project, _, err := a.unpackDemo()

@@ -65,7 +65,7 @@ func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
 	}
 	for try := 1; ; try++ {
 		r, err := a.Await(ctx, run, nil, nil)
-		if err != nil || r.Status != audit.Interrupted || try == maxHandovers {
+		if err != nil || r.Status.Ended() || try == maxHandovers {
 			return r, err
 		}
 		if err := o.WindDown(ctx, run); err != nil && fault.Code(err) != "run_busy" {
@@ -75,7 +75,7 @@ func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
 }
 
 // Await returns a run once the delegations, or with none the run, are no longer
-// at work: they have ended, or were interrupted. seen, if set, gets each view on the way.
+// at work: they have ended, were interrupted, or have no server that can go on. seen, if set, gets each view on the way.
 func (a *App) Await(ctx context.Context, run string, delegations []string, seen func(*audit.Run)) (r *audit.Run, err error) {
 	err = a.log.Watch(ctx, run, 25*time.Millisecond, func() (err error) {
 		if r, err = a.Look(ctx, run); err != nil {
@@ -92,7 +92,7 @@ func (a *App) Await(ctx context.Context, run string, delegations []string, seen 
 			}
 			working = working || !d.Status.Ended()
 		}
-		if working && r.Status.Live() {
+		if working && r.Status.Live() && r.Stranded == nil {
 			return nil
 		}
 		return io.EOF

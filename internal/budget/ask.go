@@ -3,6 +3,7 @@ package budget
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
@@ -25,5 +26,28 @@ func Asker(log Log, run, session string) func(ctx context.Context, model string,
 			err = fault.New(answer.Trouble.Code, "%s", answer.Trouble.Message)
 		}
 		return answer.Refusal, err
+	}
+}
+
+// PaceService is the name under which a run's driver gives connections their turns.
+func PaceService(run string) string { return "pace." + run }
+
+// Pacer returns how a worker of a cluster waits for a connection's turn, at a rate for the whole run.
+func Pacer(log Log, run string) func(ctx context.Context, perSecond float64) error {
+	return func(ctx context.Context, perSecond float64) error {
+		var wait time.Duration
+		answer, err := log.Ask(ctx, PaceService(run), event.Marshal(perSecond))
+		if err == nil {
+			err = json.Unmarshal(answer, &wait)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-time.After(wait):
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 }

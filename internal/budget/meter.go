@@ -98,7 +98,10 @@ func (m *Meter) Apply(e event.Event, data event.Data) {
 	case event.RunResumed:
 		// The process before did nothing after its last event, whenever it died.
 		for _, one := range m.order {
-			one.clock.stop(m.last)
+			working := !one.clock.since.IsZero()
+			if one.clock.stop(m.last); working && d.Server != "" { // its worker has not died with the server
+				one.clock.since = e.Time
+			}
 		}
 		m.clock.stop(m.last)
 		m.clock.since = e.Time
@@ -123,6 +126,8 @@ func (m *Meter) Apply(e event.Event, data event.Data) {
 		a.model = d.Model
 	case event.Estimated:
 		m.spend(a, m.priced(a.model, d.Usage))
+	case event.AgentCreated, event.SessionReleased:
+		a.clock.stop(e.Time)
 	case event.TurnEnded:
 		a.clock.stop(e.Time)
 		m.reserve(a, spent{})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/yamlfile"
 )
@@ -15,12 +16,14 @@ type Step struct {
 	Skills          []string
 	// Needs and After are ids of steps. It is skipped unless those that it needs complete.
 	Needs, After []string
-	Line         int
+	// Labels are those that its worker must have.
+	Labels []string
+	Line   int
 }
 
 type step struct {
-	ID, Agent, Task      string
-	Skills, Needs, After list[string]
+	ID, Agent, Task              string
+	Skills, Needs, After, Labels list[string]
 }
 
 const maxSteps = 1000
@@ -31,7 +34,7 @@ var validID = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`) // a counted repeat w
 func order(file string, written []yamlfile.Located[step]) (ordered []Step, err error) {
 	steps, ids := map[string]Step{}, []string{}
 	for i, w := range written {
-		s := Step{w.Value.ID, w.Value.Agent, strings.TrimSpace(w.Value.Task), w.Value.Skills, w.Value.Needs, w.Value.After, w.Line}
+		s := Step{w.Value.ID, w.Value.Agent, strings.TrimSpace(w.Value.Task), w.Value.Skills, w.Value.Needs, w.Value.After, w.Value.Labels, w.Line}
 		switch first, taken := steps[s.ID]; {
 		case i == maxSteps:
 			return nil, yamlfile.Invalid(file, s.Line, "there are more than %d steps", maxSteps)
@@ -41,6 +44,11 @@ func order(file string, written []yamlfile.Located[step]) (ordered []Step, err e
 			return nil, yamlfile.Invalid(file, s.Line, "the id %q is that of the step on line %d too", s.ID, first.Line)
 		case s.Agent == "" || s.Task == "":
 			return nil, yamlfile.Invalid(file, s.Line, `step %q needs both "agent" and "task"`, s.ID).WithHint("see the agents with: remit agents ls")
+		}
+		for _, label := range s.Labels {
+			if err := event.CheckLabel(label); err != nil {
+				return nil, yamlfile.Invalid(file, s.Line, "%s", err.Error()).WithHint("rename it here and on the workers")
+			}
 		}
 		steps[s.ID], ids = s, append(ids, s.ID)
 	}

@@ -48,17 +48,26 @@ func Describe(ctx context.Context, path string) (event.Workspace, error) {
 	if err := group.Wait(); err != nil || ctx.Err() != nil {
 		return w, context.Cause(ctx)
 	}
+	sortByPath(files)
+	tree, whole := treeOf(files)
+	w.Tree, w.Partial = tree, w.Partial || !whole
+	return w, nil
+}
+
+func sortByPath(files []file) {
 	slices.SortFunc(files, func(a, b file) int { return strings.Compare(a.path, b.path) })
-	tree := sha256.New()
+}
+
+func treeOf(files []file) (digest string, whole bool) {
+	tree, whole := sha256.New(), true
 	for _, f := range files {
 		if f.digest == "" {
-			w.Partial = true
+			whole = false
 			continue
 		}
 		fmt.Fprintf(tree, "%s %s %s\x00", f.kind, f.digest, f.path)
 	}
-	w.Tree = hex.EncodeToString(tree.Sum(nil))
-	return w, nil
+	return hex.EncodeToString(tree.Sum(nil)), whole
 }
 
 type file struct {
@@ -105,13 +114,17 @@ func (f *file) read(root string, buf []byte) {
 		}
 		return
 	}
-	in, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
-	if err != nil {
-		return
-	}
-	defer in.Close()
-	sum := sha256.New()
-	if _, err := io.CopyBuffer(sum, io.LimitReader(in, f.size), buf); err == nil {
+	if sum := sha256.New(); f.copyTo(sum, root, buf) == nil {
 		f.digest = hex.EncodeToString(sum.Sum(nil))
 	}
+}
+
+func (f *file) copyTo(w io.Writer, root string, buf []byte) error {
+	in, err := os.OpenFile(filepath.Join(root, f.path), os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	_, err = io.CopyBuffer(w, io.LimitReader(in, f.size), buf)
+	return err
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Own func(port uint16) bool
 	// Mask hides the run's secrets. A host's name that holds one is refused before its case is lost.
 	Mask func(string) string
+	// Pace waits for a connection's turn, where other machines share the rate.
+	Pace func(ctx context.Context, perSecond float64) error
 }
 
 // Guard enforces one run's scope, for all of its workers. It is safe for concurrent use.
@@ -206,7 +208,7 @@ func (g *Guard) try(ctx context.Context, t target, attempt event.Connection, rec
 	if _, refused := g.current().admit(t, g.opts.Now()); refused != nil {
 		return nil, refused, nil // and takes no turn at the rate
 	}
-	if err := g.limiter.Wait(ctx); err != nil {
+	if err := g.awaitTurn(ctx); err != nil {
 		return nil, nil, err
 	}
 	rule, refused := g.admit(ctx, t) // the scope may have changed during the wait
@@ -222,6 +224,13 @@ func (g *Guard) try(ctx context.Context, t target, attempt event.Connection, rec
 		return nil, nil, fault.New("connection_failed", "%s is in the scope, but did not answer: %w", attempt.Host, err)
 	}
 	return g.watch(ctx, conn, t), nil, nil
+}
+
+func (g *Guard) awaitTurn(ctx context.Context) error {
+	if limit := g.limiter.Limit(); g.opts.Pace != nil && limit != rate.Inf {
+		return g.opts.Pace(ctx, float64(limit))
+	}
+	return g.limiter.Wait(ctx)
 }
 
 func (g *Guard) refuse(ctx context.Context, attempt event.Connection, why *refusal, record Recorder) error {

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/fault"
+)
+
+func (c *cli) worker() *cobra.Command {
+	var settings app.Settings
+	var j joining
+	var level slog.Level
+	cmd := &cobra.Command{
+		Use:   "worker --nats URL",
+		Short: "Take delegations from a cluster",
+		Long: "A worker fetches all that a delegation needs from NATS, and calls the model with its own keys.\n" +
+			"At SIGTERM it takes no more work and drains. A second signal ends it at once.",
+		Example: "  remit worker --nats nats://nats1:4222,nats://nats2:4222 --nats-creds worker.creds --label dmz --workers 16",
+		Args:    arguments,
+		RunE: action(func(ctx context.Context, _ []string) error {
+			if err := j.settle(ctx, &settings); err != nil {
+				return err
+			} else if j.URL == "" {
+				return fault.New("usage", "a worker needs a cluster").WithHint("pass --nats URL, or set REMIT_NATS")
+			}
+			log := c.logger(level)
+			defer context.AfterFunc(ctx, func() { log.Info("draining") })()
+			c.options.Cluster = &j.Cluster
+			err := app.Work(ctx, c.options, settings, func(n app.Node) {
+				log.Info("working", "nats", j.Address(), "name", n.Name, "slots", n.Slots, "labels", n.Labels, "sandbox", n.Sandbox, "can", n.Can)
+				if n.Sandbox == "none" {
+					c.options.Warn(fault.New("sandbox_none", "commands run with no sandbox, with all the rights of this user"))
+				}
+			})
+			if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) { // while it was waiting for NATS
+				return nil
+			}
+			return err
+		}),
+	}
+	j.flags(cmd, &settings)
+	cmd.Flags().TextVar(&level, "log-level", slog.LevelInfo, "log from `LEVEL` up: debug, info, warn or error")
+	c.workFlags(cmd, &settings)
+	return cmd
+}

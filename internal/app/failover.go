@@ -1,0 +1,148 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/secret"
+)
+
+const (
+	// orphanInterval is how often a server looks for runs whose own has gone.
+	orphanInterval = 500 * time.Millisecond
+	// maxBackoff is the longest that it leaves alone a run that it could not take over, or not finish.
+	maxBackoff = 30 * time.Second
+	// bequest is how long a server that stops waits for another to fetch its runs' secrets.
+	bequest = 5 * time.Second
+)
+
+// duties are what a host does as a server of a cluster.
+type duties struct {
+	drain   context.CancelFunc
+	drained sync.WaitGroup // its own workers, and its search for orphans
+	keeping sync.WaitGroup
+
+	mu      sync.Mutex
+	secrets map[string]*keptSecrets
+}
+
+func (h *Host) takeUpDuties() error {
+	a, d := h.app, &h.duties
+	ctx, drain := context.WithCancel(context.Background())
+	d.drain = drain
+	if h.settings.Workers != NoWorkers {
+		node, err := a.crew(ctx, h.settings)
+		if fault.Code(err) == "sandbox_unavailable" {
+			a.opts.Warn(fault.From(fmt.Errorf("this server takes no delegations itself: %w", err)))
+		} else if err != nil {
+			return err
+		} else {
+			d.drained.Go(func() {
+				if err := a.join(ctx, node); err != nil {
+					a.opts.Warn(err)
+				}
+			})
+		}
+	}
+	d.drained.Go(func() { h.adoptOrphans(ctx) })
+	nodes, _ := a.Nodes(ctx) // an outage has been told
+	for _, risk := range nodes.Warnings {
+		a.opts.Warn(risk)
+	}
+	return nil
+}
+
+// adoptOrphans goes on with each run whose server has gone. Every server tries, and the claim decides.
+func (h *Host) adoptOrphans(ctx context.Context) {
+	type attempts struct {
+		next, seen time.Time
+		backoff    time.Duration
+		busy       atomic.Bool
+	}
+	tried := map[string]*attempts{}
+	var adopting errgroup.Group
+	adopting.SetLimit(16)
+	defer func() { _ = adopting.Wait() }() // none of them fails
+	for tick := time.Tick(orphanInterval); ctx.Err() == nil; {
+		runs, _ := h.app.log.Orphans(ctx) // the heartbeat tells of an outage
+		for _, run := range runs {
+			if tried[run] == nil {
+				tried[run] = &attempts{}
+			}
+			t := tried[run]
+			if t.seen = time.Now(); t.seen.Before(t.next) || !t.busy.CompareAndSwap(false, true) {
+				continue
+			}
+			t.backoff = min(2*t.backoff+orphanInterval/2, maxBackoff)
+			t.next = t.seen.Add(t.backoff)
+			adopting.Go(func() error {
+				defer t.busy.Store(false)
+				if err := h.adopt(ctx, run); err != nil && ctx.Err() == nil && fault.Code(err) != "run_busy" {
+					h.app.opts.Warn(fmt.Errorf("run %.8s cannot be taken over: %w", run, err))
+				}
+				return nil
+			})
+		}
+		maps.DeleteFunc(tried, func(_ string, t *attempts) bool { return time.Since(t.seen) > 5*time.Second })
+		select {
+		case <-tick:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (h *Host) adopt(ctx context.Context, id string) error {
+	a := h.app
+	run, err := a.Look(ctx, id)
+	if errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, eventlog.ErrRemoved) {
+		claim, failed := a.log.Claim(ctx, id) // no server can go on with it
+		if failed == nil {
+			claim.End(false)
+		}
+		return err
+	} else if err != nil {
+		return err
+	}
+	r := Resumption{Run: id, takeOver: true}
+	if r.Secrets, err = h.secretsOf(ctx, run); err != nil {
+		return err
+	}
+	// A plan takes no claim, so a run that has to wait is not shown as running at each try.
+	if plan, err := a.plan(ctx, r); err != nil {
+		return h.strand(ctx, id, err)
+	} else if missing := r.Secrets.Missing(plan.Secrets); len(missing) > 0 {
+		return h.strand(ctx, id, secret.Required(fmt.Sprintf("the server that held them has gone, so run %.8s", id), missing))
+	}
+	job, _, err := a.Resume(ctx, r)
+	if err != nil {
+		return h.strand(ctx, id, err)
+	}
+	return h.carry(job)
+}
+
+// strand puts the reason on record. A run that has been told to stop is brought to rest instead.
+func (h *Host) strand(ctx context.Context, run string, why error) error {
+	if code := fault.Code(why); code == "run_busy" || code == "interrupted" || code == eventlog.ErrLeaseLost.Code || strings.HasPrefix(code, "log_") {
+		return why
+	}
+	o, _, err := h.app.resumption(ctx, Resumption{Run: run})
+	if err != nil {
+		return err
+	}
+	stopping, err := o.Stranded(ctx, run, why)
+	if stopping && err == nil {
+		return o.WindDown(ctx, run)
+	}
+	return cmp.Or(err, why)
+}

@@ -1,0 +1,102 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/courier"
+	"github.com/remit/remit/internal/secret"
+)
+
+type keptSecrets struct {
+	secret.Set
+	drop context.CancelFunc
+}
+
+// secretsOf returns those that this server still has, or that the one before will give it, or none.
+func (h *Host) secretsOf(ctx context.Context, run *audit.Run) (secret.Set, error) {
+	h.duties.mu.Lock()
+	kept := h.duties.secrets[run.ID]
+	h.duties.mu.Unlock()
+	if kept != nil {
+		return kept.Set, nil
+	} else if len(run.Secrets) == 0 {
+		return secret.Set{}, nil
+	}
+	tenure, err := h.app.log.Tenure(ctx)
+	if err != nil {
+		return secret.Set{}, err
+	}
+	secrets, _ := h.app.courier.Fetch(ctx, h.app.log, tenure, run.ID, "") // the plan says whether they are needed
+	return secrets, nil
+}
+
+// keep answers for a job's secrets. They outlast the job until the run is at rest or another
+// server has it, so that neither an outage nor an orderly stop leaves the run without them.
+func (h *Host) keep(job *Job) (ended func()) {
+	d, log, run := &h.duties, h.app.log, job.ID()
+	if !log.Clustered() {
+		return func() {}
+	}
+	ctx, drop := context.WithCancel(context.Background())
+	kept := &keptSecrets{job.secrets, drop}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if old := d.secrets[run]; old != nil {
+		old.drop()
+	}
+	if len(job.secrets.Names()) == 0 {
+		drop()
+		return func() {}
+	}
+	d.secrets[run] = kept
+	d.keeping.Go(func() {
+		_ = courier.Hold(ctx, log, run, kept.Set) // it ends with ctx
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.secrets[run] == kept {
+			delete(d.secrets, run)
+		}
+	})
+	return func() {
+		d.keeping.Go(func() {
+			defer drop()
+			for ctx.Err() == nil && !h.relieved(ctx, job) {
+				select {
+				case <-time.After(orphanInterval):
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+}
+
+// relieved waits until the run needs this server no more: it has come to rest, or another has reopened it.
+// A claim is not enough, since it may be that of a server which is about to find that it cannot go on.
+func (h *Host) relieved(ctx context.Context, job *Job) bool {
+	log := h.app.log
+	if tended, err := log.Tended(ctx, job.ID()); err != nil || !tended {
+		return err == nil
+	}
+	waiting, cancel := context.WithTimeout(ctx, time.Minute) // it may be removed meanwhile
+	defer cancel()
+	err := log.Follow(waiting, job.ID(), job.Position(), func(eventlog.Commit) error { return io.EOF }, event.RunResumed{}.Type(), event.RunSealed{}.Type())
+	return errors.Is(err, io.EOF)
+}
+
+// bequeath returns once no secret is left in memory.
+func (d *duties) bequeath() {
+	defer time.AfterFunc(bequest, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for _, kept := range d.secrets {
+			kept.drop()
+		}
+	}).Stop()
+	d.keeping.Wait()
+}

@@ -1,0 +1,222 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/budget"
+	"github.com/remit/remit/internal/courier"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/session"
+)
+
+// Node says how a pool works for a whole cluster. Of its Options, Queue and Secrets are not used.
+type Node struct {
+	Options
+	Name string
+	Key  courier.Key
+	// CacheBytes bounds the workspaces and skills that are kept between turns.
+	CacheBytes int64
+	// Grace is how long a drain lets turns go on before they are handed over at their next step.
+	Grace time.Duration
+	// Warn is told of each turn that had to be left to another worker.
+	Warn func(error)
+}
+
+// linger keeps what is known of a run for its next delegation.
+const linger = 10 * time.Second
+
+type node struct {
+	Node
+	pool     *pool
+	cache    *cache
+	handOver chan struct{} // closed when the grace is over
+	tasks    sync.WaitGroup
+
+	mu     sync.Mutex
+	hosted map[string]*hosted
+	serial int
+}
+
+// hosted is a run of which this node has sessions.
+type hosted struct {
+	*run
+	ctx     context.Context // ends if the run's rules can no longer be followed
+	stop    context.CancelCauseFunc
+	turns   int
+	idle    time.Time
+	secrets atomic.Value   // a secret.Set, for the guard
+	present sync.WaitGroup // its turns and its follower
+}
+
+// Join takes a cluster's work until ctx ends, and then drains: it returns once each of its
+// turns has ended or been handed over. A drain cuts no command and no request short.
+func Join(ctx context.Context, opts Node) error {
+	cache, err := openCache(opts.Home, opts.CacheBytes)
+	if err != nil {
+		return err
+	}
+	defer cache.close()
+	n := &node{Node: opts, pool: newPool(opts.Options, cache.dir), cache: cache, handOver: make(chan struct{}), hosted: map[string]*hosted{}}
+	working, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer n.tasks.Wait()
+	defer stop()
+	n.tasks.Go(func() { n.tidy(working) })
+
+	var turns sync.WaitGroup
+	slots := make(chan struct{}, n.Workers)
+	n.Log.Advertise(true, func(self *eventlog.Node) { self.Slots = n.Workers })
+	n.Log.TakeOffers(ctx, slots, func(w eventlog.Work) {
+		turns.Go(func() {
+			defer func() { <-slots }()
+			n.Log.Advertise(false, func(self *eventlog.Node) { self.Busy++ })
+			defer n.Log.Advertise(false, func(self *eventlog.Node) { self.Busy-- })
+			n.work(working, w)
+		})
+	})
+	n.Log.Advertise(true, func(self *eventlog.Node) { self.Draining = true })
+	defer time.AfterFunc(n.Grace, func() { close(n.handOver) }).Stop()
+	turns.Wait()
+	return nil
+}
+
+// work never leaves a session claimed and idle: it ends the turn, releases it, or gives up the node's lease.
+func (n *node) work(ctx context.Context, w eventlog.Work) {
+	tenure, err := n.Log.Tenure(ctx)
+	if err != nil || !event.IsID(w.Run) || !event.IsID(w.Session) {
+		return // it is offered again
+	}
+	held, done := tenure.Keep(ctx)
+	defer done()
+	t, err := n.pool.claim(held, w, event.SessionClaimed{Owner: tenure.ID(), Worker: n.Name})
+	if t == nil {
+		return
+	} else if err == nil {
+		err = n.host(ctx, held, t, tenure)
+	}
+	if err == nil || errors.Is(err, eventlog.ErrConflict) || errors.Is(err, eventlog.ErrRemoved) {
+		return
+	}
+	if f := fault.From(err); f.Code != errDraining.Code {
+		n.Warn(fault.New(f.Code, "session %.8s of run %.8s is left to another worker: %s", w.Session, w.Run, t.secrets.Mask(f.Text())))
+	}
+	if tenure.Err() != nil {
+		return
+	}
+	if err := release(held, t.journal, tenure.ID(), err); err != nil && !errors.Is(err, eventlog.ErrConflict) && !errors.Is(err, eventlog.ErrRemoved) {
+		tenure.Resign()
+	}
+}
+
+// release reads first, since the failure may have been that of a write whose outcome is unknown.
+func release(ctx context.Context, journal *eventlog.Session, owner string, why error) error {
+	news, err := journal.Read(ctx)
+	if err != nil {
+		return err
+	}
+	for _, e := range news {
+		var claim event.SessionClaimed
+		if e.Type == claim.Type() && (json.Unmarshal(e.Data, &claim) != nil || claim.Owner != owner) {
+			return nil
+		} else if e.Type == (event.AgentCreated{}).Type() || e.Type == (event.TurnEnded{}).Type() {
+			return nil
+		}
+	}
+	return journal.Append(ctx, event.SessionReleased{Failure: *session.Failure(why)})
+}
+
+// host runs a claimed turn for as long as held lasts.
+func (n *node) host(ctx, held context.Context, t *turn, tenure *eventlog.Tenure) (err error) {
+	h := n.enter(ctx, t.work.Run)
+	defer n.leave(h)
+	held, cancel := context.WithCancelCause(held)
+	defer cancel(nil)
+	defer context.AfterFunc(h.ctx, func() { cancel(context.Cause(h.ctx)) })()
+	if err := n.Log.Refresh(held); err != nil {
+		return err
+	}
+	if _, err := h.refresh(held); err != nil {
+		return err
+	}
+	if h.hasSecrets() {
+		if t.secrets, err = n.Key.Fetch(held, n.Log, tenure, t.work.Run, t.work.Session); err != nil {
+			return err
+		}
+		h.secrets.Store(t.secrets)
+		t.journal.Mask(t.secrets.Mask)
+	}
+	t.shared, t.visit = h.run, &visit{turn: t, tenure: tenure, cache: n.cache, handOver: n.handOver}
+	defer t.visit.leave()
+	return t.run(held)
+}
+
+func (n *node) enter(ctx context.Context, id string) *hosted {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	h := n.hosted[id]
+	if h == nil || h.ctx.Err() != nil {
+		h = &hosted{}
+		h.ctx, h.stop = context.WithCancelCause(ctx)
+		h.secrets.Store(secret.Set{})
+		network := n.Network
+		network.Pace, network.Mask = budget.Pacer(n.Log, id), func(text string) string { return h.secrets.Load().(secret.Set).Mask(text) }
+		n.serial++
+		h.run, n.hosted[id] = newRun(n.Log, id, n.pool.home.Scratch(id+"-"+strconv.Itoa(n.serial)), network), h
+		h.present.Add(1)
+		n.tasks.Go(func() {
+			h.stop(h.follow(h.ctx, id))
+			n.mu.Lock()
+			if n.hosted[id] == h {
+				delete(n.hosted, id)
+			}
+			n.mu.Unlock()
+			h.present.Done()
+			h.present.Wait()
+			_ = h.close() // the next start sweeps again
+		})
+	}
+	h.turns++
+	h.present.Add(1)
+	return h
+}
+
+func (n *node) leave(h *hosted) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if h.turns--; h.turns == 0 {
+		h.idle = time.Now()
+		h.secrets.Store(secret.Set{})
+	}
+	h.present.Done()
+}
+
+// tidy lets go of idle runs, and empties the cache when a run has been removed.
+func (n *node) tidy(ctx context.Context) {
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		n.mu.Lock()
+		for _, h := range n.hosted {
+			if h.turns == 0 && time.Since(h.idle) > linger {
+				h.stop(nil)
+			}
+		}
+		n.mu.Unlock()
+		if removed, err := n.Log.Tombstones(); err == nil {
+			n.cache.erasures(len(removed))
+		}
+	}
+}
