@@ -26,8 +26,11 @@ func (c *cli) agentsLs() *cobra.Command {
 		Short:   "List the agents, and say which could not be given work",
 		Example: "  remit agents ls --json",
 		Args:    operands,
-		RunE: c.onCatalog(func(_ context.Context, catalog *app.Catalog, _ []string) error {
-			agents := catalog.AgentViews()
+		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
+			agents, err := library.Agents(ctx)
+			if err != nil {
+				return err
+			}
 			if c.json {
 				c.report(map[string]any{"agents": agents})
 				return nil
@@ -54,8 +57,8 @@ func (c *cli) agentsShow() *cobra.Command {
 		Long:    "Show an agent with all that it inherits. It fails if a delegation to the agent would be refused.",
 		Example: "  remit agents show web",
 		Args:    operands,
-		RunE: c.onCatalog(func(_ context.Context, catalog *app.Catalog, args []string) error {
-			agent, err := catalog.AgentView(args[0])
+		RunE: c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+			agent, err := library.Agent(ctx, args[0])
 			switch {
 			case err != nil:
 				return err
@@ -117,7 +120,7 @@ func (c *cli) agentsNew() *cobra.Command {
 		Example: "  remit agents new schema --extends code-review --description 'Reviews database changes.'",
 		Args:    operands,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		if strings.TrimSpace(description+extends) == "" {
 			return fault.New("usage", "the agent needs a description, by which the root chooses it").WithHint("pass --description, --extends or both")
 		}

@@ -16,7 +16,7 @@ func (c *cli) agentsGrant() *cobra.Command {
 		Short:   "Give an agent skills, or a whole pack",
 		Long:    "Give an agent skills, or a whole pack. Only later delegations get them.\nA built-in agent gets a file in the home that extends it.",
 		Example: "  remit agents grant web migration-review\n  remit agents grant web --pack team",
-	}, "Granted", "to", (*app.Library).Grant)
+	}, "Granted", "to", shelf.Grant)
 }
 
 func (c *cli) agentsRevoke() *cobra.Command {
@@ -25,13 +25,13 @@ func (c *cli) agentsRevoke() *cobra.Command {
 		Short:   "Take skills or a pack from an agent, even inherited ones",
 		Long:    "Take skills or a pack from an agent, even inherited ones. Delegations that have begun keep their snapshots.",
 		Example: "  remit agents revoke web browser-boundary-checks",
-	}, "Revoked", "from", (*app.Library).Revoke)
+	}, "Revoked", "from", shelf.Revoke)
 }
 
-func (c *cli) grantEditor(cmd *cobra.Command, done, preposition string, edit func(*app.Library, context.Context, string, []app.GrantRef) (app.GrantChange, error)) *cobra.Command {
+func (c *cli) grantEditor(cmd *cobra.Command, done, preposition string, edit func(shelf, context.Context, string, []app.GrantRef) (app.GrantChange, error)) *cobra.Command {
 	packs := cmd.Flags().StringSlice("pack", nil, "every skill of the pack `NAME`, whichever version is installed")
 	cmd.Args = operands
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		var refs []app.GrantRef
 		for _, name := range *packs {
 			refs = append(refs, app.GrantRef{Name: name, Pack: true})
@@ -68,8 +68,8 @@ func (c *cli) agentsSuggest() *cobra.Command {
 		Args:    operands,
 	}
 	limit := limitFlag(cmd)
-	cmd.RunE = c.onCatalog(func(_ context.Context, catalog *app.Catalog, args []string) error {
-		hits, err := catalog.Suggest(args[0], int(*limit))
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+		hits, err := library.Suggest(ctx, args[0], int(*limit))
 		if err == nil {
 			c.printHits(hits, "No other active skill fits the agent's description and prompt.")
 		}

@@ -24,15 +24,15 @@ func (c *cli) deciding(verb, short string, approved bool) *cobra.Command {
 		Long:    "REQUEST is as \"remit show\" prints it, or just a delegation. It can be left out when only one is waiting.",
 		Example: "  remit " + verb + " last D-002:17 --reason \"Agreed with the client by phone\"",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
 			if len(args) > 1 {
 				decision.Request = args[1]
 			}
-			d, err := a.Decide(ctx, args[0], decision)
+			d, err := at.Decide(ctx, args[0], decision)
 			if err != nil {
 				return err
 			}
-			run, err := a.Run(ctx, args[0])
+			run, err := at.Run(ctx, args[0])
 			switch asked := d.PendingApproval(); {
 			case err != nil:
 			case c.json:

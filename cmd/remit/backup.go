@@ -17,8 +17,8 @@ func (c *cli) backup() *cobra.Command {
 		Long:    "It is safe while runs are going. The file holds the home's private key, so keep it as you would the home.",
 		Example: "  remit backup -o remit-backup.zip",
 		Args:    arguments,
-		RunE: c.inHome(func(ctx context.Context, a *app.App, _ []string) error {
-			summary, err := a.Backup(ctx, path)
+		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
+			summary, err := at.Backup(ctx, path)
 			if err != nil {
 				return err
 			}

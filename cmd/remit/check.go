@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -17,8 +16,8 @@ func (c *cli) check() *cobra.Command {
 		Example: "  remit check",
 		Args:    arguments,
 		PreRun:  func(*cobra.Command, []string) { c.options.Log.Thorough = true },
-		RunE: c.inHome(func(ctx context.Context, a *app.App, _ []string) error {
-			checked, err := a.Check(ctx)
+		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
+			checked, err := at.Check(ctx)
 			if err != nil {
 				return err
 			}

@@ -15,8 +15,8 @@ func (c *cli) diff() *cobra.Command {
 		Short:   "Show how today's library differs from a delegation's snapshot",
 		Example: "  remit diff last D-001",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-			drift, err := a.Drift(ctx, args[0], args[1])
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+			drift, err := at.Drift(ctx, args[0], args[1])
 			switch {
 			case err != nil:
 				return err

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/app"
 )
 
 func (c *cli) events() *cobra.Command {
@@ -19,12 +18,12 @@ func (c *cli) events() *cobra.Command {
 		Long:    "With --json, each line is an event as it is stored, with its cursor added.",
 		Example: "  remit events last --follow\n  remit events last --json | jq 'select(.type == \"tool/call\").data'",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
 			each := c.eventPrinter(args[0])
 			if follow {
-				return a.Follow(ctx, args[0], each)
+				return at.Follow(ctx, args[0], each)
 			}
-			return a.Record(args[0]).Events(ctx, each)
+			return at.Events(ctx, args[0], each)
 		}),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on with new events until the run stops")

@@ -19,8 +19,8 @@ func (c *cli) findings() *cobra.Command {
 		Short:   "List a run's findings, show one with its evidence, or judge one",
 		Example: "  remit findings last\n  remit findings last F-002\n  remit findings dismiss last F-002 --note \"Only the tests use it\"",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-			run, err := a.Run(ctx, args[0])
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+			run, err := at.Run(ctx, args[0])
 			switch {
 			case err != nil:
 				return err
@@ -48,12 +48,12 @@ func (c *cli) judging(verb, short string, confirmed bool) *cobra.Command {
 		Long:    "Every judgement stays in the record, and the latest holds. A run at rest is sealed again.",
 		Example: "  remit findings " + verb + " last F-002 --note \"Checked on the staging site\"",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
 			j.Finding = args[1]
-			if err := a.Judge(ctx, args[0], j); err != nil {
+			if err := at.Judge(ctx, args[0], j); err != nil {
 				return err
 			}
-			run, err := a.Run(ctx, args[0])
+			run, err := at.Run(ctx, args[0])
 			if err != nil {
 				return err
 			}

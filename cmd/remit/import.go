@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -20,12 +19,12 @@ func (c *cli) importVerb() *cobra.Command {
 			"nothing, and finishes an import that was cut short.",
 		Example: "  remit import review.zip\n  remit import ~/.dsh/sessions\n  remit import old-run/D-003",
 		Args:    arguments,
-		RunE:    c.inHome(func(ctx context.Context, a *app.App, args []string) error { return c.importPath(ctx, a, args[0]) }),
+		RunE:    c.inPlace(func(ctx context.Context, at place, args []string) error { return c.importPath(ctx, at, args[0]) }),
 	}
 }
 
-func (c *cli) importPath(ctx context.Context, a *app.App, path string) error {
-	report, stopped := a.Import(ctx, path)
+func (c *cli) importPath(ctx context.Context, at place, path string) error {
+	report, stopped := at.Import(ctx, path)
 	for _, warning := range report.Warnings {
 		c.options.Warn(warning)
 	}
@@ -40,7 +39,7 @@ func (c *cli) importPath(ctx context.Context, a *app.App, path string) error {
 	}
 	runs := make([]*audit.Run, len(report.Runs))
 	for i, imported := range report.Runs {
-		run, err := a.Run(ctx, imported.ID)
+		run, err := at.Run(ctx, imported.ID)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/client"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -32,14 +34,16 @@ func budgetFlag(cmd *cobra.Command, s *app.Settings) {
 	cmd.Flags().StringArrayVar(&s.Budget, "budget", nil, "set a `LIMIT=VALUE`, such as tokens=4M, cost=20, requests=500 or time=2h; may be repeated")
 }
 
-// carryOut does a job, showing its progress, and returns the run as it then stands.
-func (c *cli) carryOut(ctx context.Context, a *app.App, job *app.Job) (*audit.Run, error) {
+// carryOut does the job in this process, so an interrupt ends the work too.
+func (h here) carryOut(ctx context.Context, j job) (*audit.Run, error) {
+	c, job := h.c, j.(*app.Job)
 	c.announce(job)
 	calm := context.WithoutCancel(ctx) // the last events come after an interrupt
 	watching, stop := context.WithCancel(calm)
 	defer stop()
 	var watcher sync.WaitGroup
-	watcher.Go(func() { c.watch(watching, a, job) })
+	// Whatever keeps the events from being read stops the run too, and is reported there.
+	watcher.Go(func() { _ = c.watch(watching, h, job) })
 
 	stopped := job.Do(ctx)
 	if stopped != nil {
@@ -47,19 +51,19 @@ func (c *cli) carryOut(ctx context.Context, a *app.App, job *app.Job) (*audit.Ru
 	}
 	watcher.Wait()
 	if stopped == nil {
-		return a.Run(calm, job.ID())
+		return h.Run(calm, job.ID())
 	}
 	f, again := fault.From(stopped), fmt.Sprintf("go on with: remit resume %.8s", job.ID())
 	if ctx.Err() == nil {
 		return nil, f.WithHint("%s", strings.TrimPrefix(f.Hint+"; the run is kept, so "+again, "; "))
 	}
-	if run, err := a.Run(calm, job.ID()); err == nil && c.json {
+	if run, err := h.Run(calm, job.ID()); err == nil && c.json {
 		c.report(run)
 	}
 	return nil, fault.New("interrupted", "run %.8s was interrupted", job.ID()).WithHint("%s", again)
 }
 
-func (c *cli) announce(job *app.Job) {
+func (c *cli) announce(job job) {
 	p := c.err
 	p.line("%s %s  %s", p.paint(bold, "run"), job.ID(), p.paint(dim, "sandbox: %s", job.Sandbox()))
 	if job.Sandbox() == "none" {
@@ -98,6 +102,10 @@ func (c *cli) conclude(run *audit.Run, delegation string) error {
 	if failure != nil {
 		// The run has begun, so whatever its code says, this is a failure of the work.
 		return workFailed{fault.New(failure.Code, "%s failed: %s", name, failure.Message).WithHint("when that is mended, go on with: remit resume %s", again)}
+	}
+	if status != audit.Completed && client.NeedsSecrets(run) {
+		return workFailed{fault.New("secret_required", "%s waits for its secrets, which only a server that is gone held", name).
+			WithHint("supply them again with: remit resume %.8s --secret %s", run.ID, cmp.Or(strings.Join(run.Secrets, " --secret "), "NAME"))}
 	}
 	if status != audit.Completed {
 		return workFailed{fault.New(string(status), "%s was %s", name, status).WithHint("go on with: remit resume %s", again)}

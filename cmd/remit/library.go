@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/client"
 )
 
 // What the library's verbs share. None opens the log unless it must.
@@ -45,21 +47,41 @@ func operands(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// libraryOpener opens the library as it is seen from the verb's workspace.
-type libraryOpener func() (*app.Library, error)
+// libraryOpener opens the server's library, or else the home's as it is seen from the verb's workspace.
+type libraryOpener func() (shelf, error)
 
-// mayUseLibrary is an action that needs a home only for some arguments.
+// mayUseLibrary is an action that needs a library only for some arguments.
 func (c *cli) mayUseLibrary(work func(context.Context, libraryOpener, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		workspace, _ := cmd.Flags().GetString("workspace") // a verb with no such flag has the default
 		return action(func(ctx context.Context, args []string) error {
-			return work(ctx, func() (*app.Library, error) { return app.OpenLibrary(c.options, workspace) }, args)
+			return work(ctx, sync.OnceValues(func() (shelf, error) { return c.openLibrary(cmd) }), args)
 		})(cmd, args)
 	}
 }
 
+func (c *cli) openLibrary(cmd *cobra.Command) (shelf, error) {
+	workspace, err := c.libraryWorkspace(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if c.server.URL == "" {
+		library, err := app.OpenLibrary(c.options, workspace)
+		return &homeShelf{Library: library, c: c}, err
+	}
+	server, err := c.namedServer()
+	return server.Library(), err
+}
+
+func (c *cli) libraryWorkspace(cmd *cobra.Command) (string, error) {
+	workspace, _ := cmd.Flags().GetString("workspace") // a verb with no such flag has the default
+	if workspace != "" && c.server.URL != "" {
+		return "", client.Unsupported("--workspace", "leave it out: a server shows the library as it is seen from its own")
+	}
+	return workspace, nil
+}
+
 // inLibrary is an action with the library open.
-func (c *cli) inLibrary(work func(context.Context, *app.Library, []string) error) func(*cobra.Command, []string) error {
+func (c *cli) inLibrary(work func(context.Context, shelf, []string) error) func(*cobra.Command, []string) error {
 	return c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
 		library, err := open()
 		if err != nil {
@@ -69,29 +91,6 @@ func (c *cli) inLibrary(work func(context.Context, *app.Library, []string) error
 	})
 }
 
-// onCatalog is an action on the library as it is now.
-func (c *cli) onCatalog(work func(context.Context, *app.Catalog, []string) error) func(*cobra.Command, []string) error {
-	return c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
-		catalog, err := c.load(ctx, open)
-		if err != nil {
-			return err
-		}
-		return work(ctx, catalog, args)
-	})
-}
-
-func (c *cli) load(ctx context.Context, open libraryOpener) (*app.Catalog, error) {
-	library, err := open()
-	if err != nil {
-		return nil, err
-	}
-	catalog, err := library.Load(ctx)
-	if err == nil {
-		warnOf(c, catalog.Warnings())
-	}
-	return catalog, err
-}
-
 func warnOf[E error](c *cli, warnings []E) {
 	for _, warning := range warnings {
 		c.options.Warn(warning)
@@ -99,14 +98,14 @@ func warnOf[E error](c *cli, warnings []E) {
 }
 
 // switches are the verbs "enable" and "disable" for one kind of thing.
-func (c *cli) switches(noun, example string, set func(*app.Library, context.Context, string, bool) (app.LibraryChange, error)) (enable, disable *cobra.Command) {
+func (c *cli) switches(noun, example string, set func(shelf, context.Context, string, bool) (app.LibraryChange, error)) (enable, disable *cobra.Command) {
 	verb := func(name, state string) *cobra.Command {
 		return &cobra.Command{
 			Use:     name + " NAME",
 			Short:   "Turn a " + noun + " " + state,
 			Example: "  remit " + noun + "s " + name + " " + example,
 			Args:    operands,
-			RunE: c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+			RunE: c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 				change, err := set(library, ctx, args[0], state == "on")
 				return c.changed(change, err, "The "+noun+" %s is now "+state+".", "The "+noun+" %s was already "+state+".")
 			}),
@@ -116,9 +115,9 @@ func (c *cli) switches(noun, example string, set func(*app.Library, context.Cont
 }
 
 // remover is the verb "rm", once it has its words.
-func (c *cli) remover(cmd *cobra.Command, done string, remove func(*app.Library, context.Context, string) (app.LibraryChange, error)) *cobra.Command {
+func (c *cli) remover(cmd *cobra.Command, done string, remove func(shelf, context.Context, string) (app.LibraryChange, error)) *cobra.Command {
 	cmd.Use, cmd.Args = "rm NAME", operands
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		change, err := remove(library, ctx, args[0])
 		return c.changed(change, err, done, done)
 	})

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
 )
 
 func (c *cli) ls() *cobra.Command {
@@ -18,8 +17,8 @@ func (c *cli) ls() *cobra.Command {
 		Short:   "List the runs, newest first",
 		Example: "  remit ls --json",
 		Args:    arguments,
-		RunE: c.inHome(func(ctx context.Context, a *app.App, _ []string) error {
-			runs, err := a.Runs(ctx)
+		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
+			runs, err := at.Runs(ctx)
 			switch {
 			case err != nil:
 				return err

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/client"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -45,6 +46,11 @@ type cli struct {
 	out, err *printer
 	json     bool
 	options  app.Options
+	// verb is the command that runs, as in "remit skills ls".
+	verb string
+	// server has a URL if the work goes to a named one, and serverFlag says that a flag named it.
+	server     client.Options
+	serverFlag bool
 	// reported is set once a verb has printed its one JSON document.
 	reported bool
 	// log takes the warnings of a server.
@@ -73,6 +79,7 @@ func (c *cli) root() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true, Version: app.Release(),
 	}
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	c.serverFlags(root)
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
 		title string
@@ -98,7 +105,7 @@ func (c *cli) root() *cobra.Command {
 }
 
 // usageCodes are the errors that mean a wrong command line.
-var usageCodes = []string{"usage", "objective_missing", "message_missing", "model_missing", "model_invalid", "sandbox_invalid", "secret_invalid", "secret_unset"}
+var usageCodes = []string{"usage", "objective_missing", "message_missing", "model_missing", "model_invalid", "sandbox_invalid", "secret_invalid", "secret_unset", "server_invalid", "server_unsupported"}
 
 // verbError is an error from a verb's work. Any other is cobra's, about the command line.
 type verbError struct{ error }
@@ -149,24 +156,17 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 	}
 }
 
-// inHome is an action with the home open.
+// inHome is an action with the home open, for a verb that no server can do.
 func (c *cli) inHome(work func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
 	return action(func(ctx context.Context, args []string) error {
 		return c.withHome(func(a *app.App) error { return work(ctx, a, args) })
 	})
 }
 
-// onRun is inHome for a verb whose first argument is a RUN, which it resolves to an id.
-func (c *cli) onRun(work func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
-	return c.inHome(func(ctx context.Context, a *app.App, args []string) (err error) {
-		if args[0], err = a.Resolve(ctx, args[0]); err != nil {
-			return err
-		}
-		return work(ctx, a, args)
-	})
-}
-
 func (c *cli) withHome(work func(*app.App) error) error {
+	if c.server.URL != "" {
+		return c.unserved()
+	}
 	a, err := app.Open(c.options)
 	if err != nil {
 		return err

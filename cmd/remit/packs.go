@@ -11,13 +11,13 @@ import (
 )
 
 func (c *cli) packs() *cobra.Command {
-	enable, disable := c.switches("pack", "builtin", (*app.Library).SetPack)
+	enable, disable := c.switches("pack", "builtin", shelf.SetPack)
 	rm := c.remover(&cobra.Command{
 		Short: "Delete a pack",
 		Long: "Delete a pack's skills. If an agent is granted one by name, the pack is listed as missing\n" +
 			"until it is installed or removed again.",
 		Example: "  remit packs rm team",
-	}, "Removed the pack %s.", (*app.Library).RemovePack)
+	}, "Removed the pack %s.", shelf.RemovePack)
 	return family(&cobra.Command{
 		Use:     "packs",
 		Short:   "Build and install versioned sets of skills",
@@ -31,13 +31,17 @@ func (c *cli) packsLs() *cobra.Command {
 		Short:   "List the packs",
 		Example: "  remit packs ls --json",
 		Args:    operands,
-		RunE: c.onCatalog(func(_ context.Context, catalog *app.Catalog, _ []string) error {
+		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
+			packs, err := library.Packs(ctx)
+			if err != nil {
+				return err
+			}
 			if c.json {
-				c.report(map[string]any{"packs": catalog.Packs()})
+				c.report(map[string]any{"packs": packs})
 				return nil
 			}
 			var rows [][]cell
-			for _, p := range catalog.Packs() {
+			for _, p := range packs {
 				rows = append(rows, []cell{
 					{bold, p.Name}, {plain, p.Version}, standing(p.Status), {plain, strconv.Itoa(len(p.Skills))},
 					{dim, p.Digest[:min(len(p.Digest), 12)]}, {plain, brief(cmp.Or(p.Problem, p.Description), 60)},
@@ -88,7 +92,7 @@ func (c *cli) packsInstall() *cobra.Command {
 		Example: "  remit packs install team-1.0.0.zip --digest DIGEST\n  remit packs install ./checkout --name community --version 2026.1 --skip",
 		Args:    operands,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		result, err := library.InstallPack(ctx, args[0], opts)
 		if err != nil {
 			return err

@@ -6,16 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
 
 func (c *cli) plugins() *cobra.Command {
-	enable, disable := c.switches("plugin", "release-tools", (*app.Library).SetPlugin)
+	enable, disable := c.switches("plugin", "release-tools", shelf.SetPlugin)
 	rm := c.remover(&cobra.Command{
 		Short:   "Forget a plugin, and leave its folder as it is",
 		Example: "  remit plugins rm release-tools",
-	}, "Removed the link to %s. Its folder is untouched.", (*app.Library).RemovePlugin)
+	}, "Removed the link to %s. Its folder is untouched.", shelf.RemovePlugin)
 	return family(&cobra.Command{
 		Use:     "plugins",
 		Short:   "Link folders in the Agent Plugins 1.0 format",
@@ -29,9 +28,11 @@ func (c *cli) pluginsLs() *cobra.Command {
 		Short:   "List the plugins",
 		Example: "  remit plugins ls --json",
 		Args:    operands,
-		RunE: c.onCatalog(func(_ context.Context, catalog *app.Catalog, _ []string) error {
-			plugins := catalog.Plugins()
+		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
+			plugins, err := library.Plugins(ctx)
 			switch {
+			case err != nil:
+				return err
 			case c.json:
 				c.report(map[string]any{"plugins": plugins})
 			case len(plugins) == 0:
@@ -62,7 +63,7 @@ func (c *cli) pluginsLink() *cobra.Command {
 		Example: "  remit plugins link ./release-tools",
 		Args:    operands,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		p, err := library.LinkPlugin(ctx, args[0], waive)
 		if err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/app"
 )
 
 // progress shows a run as it goes. A terminal gets a live line for each agent
@@ -35,27 +34,25 @@ type agent struct {
 }
 
 // watch shows the events after the job's start, until the run stops or ctx ends.
-func (c *cli) watch(ctx context.Context, a *app.App, job *app.Job) {
+func (c *cli) watch(ctx context.Context, at place, job job) error {
 	g := &progress{p: c.err, agents: map[string]*agent{}}
 	ctx, stop := context.WithCancel(ctx)
 	var drawing sync.WaitGroup
 	if g.p.terminal {
 		drawing.Go(func() { g.draw(ctx) })
 	}
-	record := a.Record(job.ID())
-	fetch := func(digest string) ([]byte, error) { return record.Object(ctx, digest) }
-	// Whatever keeps the events from being read stops the run too, and is reported there.
-	_ = a.Follow(ctx, job.ID(), func(e event.Event) error {
+	err := at.Follow(ctx, job.ID(), func(e event.Event) error {
 		news := e.Cursor.Commit >= job.Position()
 		if e.Type == (event.ToolResult{}).Type() || (!news && e.Session != e.Run && e.Type != (event.SkillLoaded{}).Type() && !strings.HasPrefix(string(e.Type), "approval/")) {
 			return nil
 		}
-		data, err := e.Decode(fetch)
+		data, err := at.Decode(ctx, e)
 		g.take(e, data, news)
 		return err
 	})
 	stop()
 	drawing.Wait()
+	return err
 }
 
 func (g *progress) take(e event.Event, data event.Data, news bool) {

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 )
@@ -20,11 +19,11 @@ func (c *cli) replay() *cobra.Command {
 		Long:    "No model is called and no tool runs.",
 		Example: "  remit replay last\n  remit replay last --at D-001:2",
 		Args:    arguments,
-		RunE: c.onRecord(func(ctx context.Context, _ *app.App, record audit.Record) error {
+		RunE: c.onRecord(func(ctx context.Context, record record) error {
 			if at != "" {
 				return c.replayAt(ctx, record, at)
 			}
-			replayed, err := audit.Replay(ctx, record)
+			replayed, err := record.Replay(ctx)
 			if err != nil {
 				return err
 			}
@@ -63,8 +62,8 @@ func (c *cli) printReplay(r *audit.Replayed) {
 	}
 }
 
-func (c *cli) replayAt(ctx context.Context, record audit.Record, at string) error {
-	step, err := audit.ReplayAt(ctx, record, at)
+func (c *cli) replayAt(ctx context.Context, record record, at string) error {
+	step, err := record.ReplayAt(ctx, at)
 	if err != nil {
 		return err
 	}

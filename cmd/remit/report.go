@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/finding"
@@ -40,8 +39,8 @@ func (c *cli) reportVerb() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.RunE = c.onRecord(func(ctx context.Context, _ *app.App, record audit.Record) error {
-		r, err := report.Make(ctx, record)
+	cmd.RunE = c.onRecord(func(ctx context.Context, record record) error {
+		r, err := record.Report(ctx)
 		if err != nil {
 			return err
 		}

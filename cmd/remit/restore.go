@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-
-	"github.com/remit/remit/internal/app"
 )
 
 func (c *cli) restore() *cobra.Command {
@@ -15,8 +13,8 @@ func (c *cli) restore() *cobra.Command {
 		Long:    "A restore only adds, so it can be repeated, and several backups of one home can be laid on each other.\nIt adds tombstones too: a run that the backup has as removed is erased here.",
 		Example: "  REMIT_HOME=~/remit-restored remit restore remit-backup.zip",
 		Args:    arguments,
-		RunE: c.inHome(func(ctx context.Context, a *app.App, args []string) error {
-			summary, err := a.Restore(ctx, args[0])
+		RunE: c.inPlace(func(ctx context.Context, at place, args []string) error {
+			summary, err := at.Restore(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -20,31 +20,38 @@ func (c *cli) resume() *cobra.Command {
 			"A command that was under way is never run again: the model is told that its outcome is unknown.",
 		Example: "  remit resume last --dry-run\n  remit resume last\n  remit resume 3f2a D-002 --message \"Check the refresh tokens too\"",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: c.working(resolved(func(ctx context.Context, at place, args []string) error {
 			if r.Run = args[0]; len(args) > 1 {
 				r.Delegation = args[1]
 			}
 			if dryRun {
-				return c.dryRun(ctx, a, r)
+				return c.dryRun(ctx, at, r)
 			}
-			job, plan, err := a.Resume(ctx, r)
+			job, plan, err := at.resume(ctx, r)
 			if err != nil {
 				return err
 			}
-			c.printPlan(c.err, plan)
+			if plan != nil {
+				c.printPlan(c.err, plan)
+			}
 			if job == nil {
-				run, err := a.Run(ctx, r.Run)
+				run, err := at.Run(ctx, r.Run)
 				if err != nil {
 					return err
 				}
 				return c.conclude(run, "")
 			}
-			run, err := c.carryOut(ctx, a, job)
+			run, err := at.carryOut(ctx, job)
 			if err != nil {
 				return err
 			}
-			return c.conclude(run, plan.Delegation)
-		}),
+			if plan != nil {
+				r.Delegation = plan.Delegation
+			} else if d, err := run.Delegation(r.Delegation); err == nil {
+				r.Delegation = d.ID
+			}
+			return c.conclude(run, r.Delegation)
+		})),
 	}
 	cmd.Flags().StringVar(&r.Message, "message", "", "the `TEXT` of a new turn, for DELEGATION or else for the root")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would happen, and which calls have an unknown outcome")
@@ -56,8 +63,8 @@ func (c *cli) resume() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) dryRun(ctx context.Context, a *app.App, r app.Resumption) error {
-	plan, err := a.Plan(ctx, r)
+func (c *cli) dryRun(ctx context.Context, at place, r app.Resumption) error {
+	plan, err := at.Plan(ctx, r)
 	switch {
 	case err != nil:
 		return err

@@ -26,16 +26,16 @@ func (c *cli) rm() *cobra.Command {
 		Example: "  remit rm 3f2a\n  remit rm 3f2a --yes",
 		Args:    arguments,
 		PreRun:  func(*cobra.Command, []string) { c.options.Log.Thorough = true },
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
 			if !yes {
-				if err := c.confirmRemoval(ctx, a, args[0]); err != nil {
+				if err := c.confirmRemoval(ctx, at, args[0]); err != nil {
 					return err
 				}
 			}
 			slow := time.AfterFunc(2*time.Second, func() {
 				c.err.line(`Erasing run %.8s. A long run takes minutes; if this is cut short, "remit check" finishes it.`, args[0])
 			})
-			removal, err := a.Remove(ctx, args[0], "")
+			removal, err := at.Remove(ctx, args[0], "")
 			if slow.Stop(); err != nil {
 				return err
 			}
@@ -57,9 +57,9 @@ func (c *cli) rm() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) confirmRemoval(ctx context.Context, a *app.App, id string) error {
+func (c *cli) confirmRemoval(ctx context.Context, at place, id string) error {
 	var about string
-	switch run, err := a.Run(ctx, id); fault.Code(err) {
+	switch run, err := at.Run(ctx, id); fault.Code(err) {
 	case "":
 		about = string(run.Status) + ": " + brief(run.Objective, 60)
 	case "run_removed":

@@ -34,20 +34,20 @@ func (c *cli) run() *cobra.Command {
 			}
 			return arguments(cmd, args)
 		},
-		RunE: c.inHome(func(ctx context.Context, a *app.App, args []string) (err error) {
+		RunE: c.working(func(ctx context.Context, at place, args []string) (err error) {
 			if args = append(args, ""); file != "" {
 				if settings.Engagement, err = app.LoadEngagement(file); err != nil {
 					return err
 				}
 			}
 			if dryRun {
-				return c.preview(a.Preview(ctx, args[0], agent, settings))
+				return c.preview(at.Preview(ctx, args[0], agent, settings))
 			}
-			job, err := a.Start(ctx, args[0], agent, settings)
+			job, err := at.start(ctx, args[0], agent, settings)
 			if err != nil {
 				return err
 			}
-			run, err := c.carryOut(ctx, a, job)
+			run, err := at.carryOut(ctx, job)
 			if err != nil {
 				return err
 			}
@@ -55,7 +55,7 @@ func (c *cli) run() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&settings.Model, "model", "", "the model, as `PROVIDER/NAME`, of openai, anthropic, ollama or script (default $REMIT_MODEL)")
-	cmd.Flags().StringVar(&settings.Workspace, "workspace", "", "the `DIR` that the agents read (default the current one)")
+	cmd.Flags().StringVar(&settings.Workspace, "workspace", "", "the `DIR` that the agents read (default the current one, or with --server the server's)")
 	cmd.Flags().StringVar(&agent, "agent", "", "give the objective straight to the agent with this `ID`, with no root")
 	cmd.Flags().StringSliceVar(&settings.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request; may be repeated")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "take the objective, the rules and the steps from this engagement `FILE`")

@@ -16,13 +16,13 @@ func (c *cli) scope() *cobra.Command {
 		Long:    "A narrowing holds at once and for good. Open connections that fall outside it end.",
 		Example: "  remit scope last\n  remit scope last --deny db.staging.shop.example --rate 1/s --until 30m",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
 			if len(n.Deny) > 0 || n.Until+n.Rate != "" {
-				if err := a.Narrow(ctx, args[0], n, ""); err != nil {
+				if err := at.Narrow(ctx, args[0], n, ""); err != nil {
 					return err
 				}
 			}
-			run, err := a.Run(ctx, args[0])
+			run, err := at.Run(ctx, args[0])
 			switch {
 			case err != nil:
 				return err

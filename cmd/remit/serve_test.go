@@ -2,14 +2,10 @@ package main
 
 import (
 	"bufio"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -100,11 +96,7 @@ func TestAServerOverTLSResumesWhatAKilledOneLeft(t *testing.T) {
 	u.env = append(u.env, "REMIT_TOKEN=an-admin-token-from-the-environment")
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	require.NoError(t, err)
-	pair := filepath.Join(t.TempDir(), "pair.pem")
-	require.NoError(t, os.WriteFile(pair, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	pair := tlsPair(t)
 
 	s := u.serve(t, "serve", "--tls-cert", pair, "--tls-key", pair)
 	s.client, s.secret = lender.Client(), "an-admin-token-from-the-environment"

@@ -9,21 +9,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
 )
 
 // viewing makes a verb that prints one run, as text or as run.json.
-func (c *cli) viewing(cmd *cobra.Command, text func(*app.App, *audit.Run)) *cobra.Command {
+func (c *cli) viewing(cmd *cobra.Command, text func(place, *audit.Run)) *cobra.Command {
 	cmd.Args = arguments
-	cmd.RunE = c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-		run, err := a.Run(ctx, args[0])
+	cmd.RunE = c.onRun(func(ctx context.Context, at place, args []string) error {
+		run, err := at.Run(ctx, args[0])
 		switch {
 		case err != nil:
 			return err
 		case c.json:
 			c.report(run)
 		default:
-			text(a, run)
+			text(at, run)
 		}
 		return nil
 	})
@@ -38,7 +37,7 @@ func (c *cli) show() *cobra.Command {
 	}, c.printRun)
 }
 
-func (c *cli) printRun(a *app.App, r *audit.Run) {
+func (c *cli) printRun(at place, r *audit.Run) {
 	p := c.out
 	field := func(name string, value any) {
 		if value != "" {
@@ -69,7 +68,7 @@ func (c *cli) printRun(a *app.App, r *audit.Run) {
 		}
 	}
 	field("usage", usage(r.Usage))
-	field("files", a.Folder(r.ID))
+	field("files", at.Folder(r.ID))
 	if r.Rules != nil {
 		rules := *r.Rules
 		rules.Scope = r.Scope()

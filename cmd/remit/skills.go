@@ -10,7 +10,7 @@ import (
 
 func (c *cli) skills() *cobra.Command {
 	var inProject bool
-	enable, disable := c.switches("skill", "migration-review", func(library *app.Library, ctx context.Context, ref string, on bool) (app.LibraryChange, error) {
+	enable, disable := c.switches("skill", "migration-review", func(library shelf, ctx context.Context, ref string, on bool) (app.LibraryChange, error) {
 		return library.SetSkill(ctx, ref, on, inProject)
 	})
 	for _, cmd := range []*cobra.Command{enable, disable} {
@@ -21,7 +21,7 @@ func (c *cli) skills() *cobra.Command {
 		Short:   "Delete a skill from the home",
 		Long:    "Delete a skill from the home, by its name or its id. Of a linked folder, only the link is deleted.\nDelegations that froze the skill keep it.",
 		Example: "  remit skills rm migration-review",
-	}, "Removed %s.", (*app.Library).Remove)
+	}, "Removed %s.", shelf.Remove)
 	return family(&cobra.Command{
 		Use:     "skills",
 		Short:   "Find, vet and install skills",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
@@ -21,7 +22,7 @@ func (c *cli) skillsInstall() *cobra.Command {
 		Example: "  remit skills install ./migration-review.skill\n  remit skills install migration-review --from last/D-001",
 		Args:    operands,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) (err error) {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) (err error) {
 		var installed app.Installed
 		if cmd.Flags().Changed("from") {
 			installed, err = c.installOutput(ctx, library, from, args[0], opts)
@@ -43,41 +44,26 @@ func waiveFlag(cmd *cobra.Command, revisions *[]string) {
 	cmd.Flags().StringSliceVar(revisions, "waive", nil, "accept the critical findings of the skill with this `REVISION`, and of no other")
 }
 
-func (c *cli) installOutput(ctx context.Context, library *app.Library, from, path string, opts app.InstallOptions) (installed app.Installed, err error) {
+func (c *cli) installOutput(ctx context.Context, library shelf, from, path string, opts app.InstallOptions) (installed app.Installed, err error) {
 	ref, delegation, _ := strings.Cut(from, "/")
 	if ref == "" || delegation == "" {
 		return installed, fault.New("usage", "--from takes a run and a delegation, not %q", from).WithHint("write it like last/D-001")
 	}
-	err = c.withHome(func(a *app.App) error {
-		run, err := a.Resolve(ctx, ref)
-		if err != nil {
-			return err
+	var run *audit.Run
+	err = c.withPlace(func(at place) (err error) {
+		if ref, err = at.Resolve(ctx, ref); err == nil {
+			run, err = at.Run(ctx, ref)
 		}
-		files, err := a.Output(ctx, run, delegation)
-		if err != nil {
-			return err
-		}
-		if err := c.warnOfUnstored(ctx, a, run, delegation); err != nil {
-			return err
-		}
-		installed, err = library.InstallFrom(ctx, files, path, opts)
 		return err
 	})
-	return installed, err
-}
-
-// warnOfUnstored names what a delegation left and the log lacks, since the skill will lack it too.
-func (c *cli) warnOfUnstored(ctx context.Context, a *app.App, run, delegation string) error {
-	r, err := a.Run(ctx, run)
 	if err != nil {
-		return err
+		return installed, err
 	}
-	for _, d := range r.Delegations {
-		if strings.EqualFold(d.ID, delegation) && len(d.Output.Skipped) > 0 {
-			c.options.Warn(fault.New("output_incomplete", "part of the output was not stored, and cannot be installed: %s", brief(strings.Join(d.Output.Skipped, "; "), 400)))
-		}
+	// What the delegation left and the log lacks, the skill will lack too.
+	if d, err := run.Delegation(delegation); err == nil && len(d.Output.Skipped) > 0 {
+		c.options.Warn(fault.New("output_incomplete", "part of the output was not stored, and cannot be installed: %s", brief(strings.Join(d.Output.Skipped, "; "), 400)))
 	}
-	return nil
+	return library.InstallOutput(ctx, run.ID, delegation, path, opts)
 }
 
 func (c *cli) printInstalled(s app.Installed) {
@@ -108,7 +94,7 @@ func (c *cli) skillsNew() *cobra.Command {
 		Example: "  remit skills new migration-review --description 'Checks migrations for locks. Use when a schema changes.'",
 		Args:    operands,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		path, err := library.NewSkill(ctx, args[0], description, dir)
 		return c.created(path, err, "Edit it, check it with \"remit skills validate\", and grant it with: remit agents grant AGENT "+args[0])
 	})

@@ -29,22 +29,33 @@ func (c *cli) skillsLs() *cobra.Command {
 		case len(args) > 0:
 			return app.ExamineSkills(ctx, args[0], func(catalog *app.Catalog) error {
 				warnOf(c, catalog.Warnings())
-				c.printSkills(catalog, true)
+				c.printSkills(catalog.Skills(), true)
 				return nil
 			})
 		}
-		catalog, err := c.load(ctx, open)
-		if err == nil {
-			c.printSkills(catalog, false)
+		library, err := open()
+		if err != nil {
+			return err
 		}
-		return err
+		return c.listSkills(ctx, library)
 	})
 	cmd.Flags().BoolVar(&watch, "watch", false, "go on, and print a notice of each change; with --json, print only notices, one per line")
 	return cmd
 }
 
-func (c *cli) printSkills(catalog *app.Catalog, byPath bool) {
-	skills := catalog.Skills()
+func (c *cli) listSkills(ctx context.Context, library shelf) error {
+	skills, err := library.Skills(ctx)
+	if err != nil {
+		return err
+	}
+	c.printSkills(skills, false)
+	if root := library.Untrusted(); root != "" && !c.json {
+		c.err.line("The project's skills are off until you trust it: remit trust %s", root)
+	}
+	return nil
+}
+
+func (c *cli) printSkills(skills []*app.Skill, byPath bool) {
 	if c.json {
 		c.report(map[string]any{"skills": skills})
 		return
@@ -69,7 +80,4 @@ func (c *cli) printSkills(catalog *app.Catalog, byPath bool) {
 	}
 	c.out.table(header, rows)
 	warnOf(c, problems)
-	if root := catalog.Untrusted(); root != "" {
-		c.err.line("The project's skills are off until you trust it: remit trust %s", root)
-	}
 }

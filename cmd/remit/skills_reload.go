@@ -18,12 +18,12 @@ func (c *cli) skillsReload() *cobra.Command {
 			"Delegations that have begun keep their snapshots.",
 		Example: "  remit skills reload",
 		Args:    operands,
-		RunE: c.inLibrary(func(ctx context.Context, library *app.Library, _ []string) error {
-			catalog, notice, err := library.Reload(ctx)
+		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
+			notice, err := library.Reload(ctx)
 			if err != nil {
 				return err
 			}
-			if warnOf(c, catalog.Warnings()); c.json {
+			if c.json {
 				c.report(notice)
 			} else {
 				c.out.line("Reloaded: %s active.", count(notice.Skills, "skill"))
@@ -38,20 +38,20 @@ func (c *cli) watchSkills(ctx context.Context, open libraryOpener) error {
 	if err != nil {
 		return err
 	}
-	return library.Watch(ctx, func(catalog *app.Catalog, n app.LibraryNotice) error {
+	return library.Watch(ctx, func(n app.LibraryNotice) error {
 		switch {
 		case c.json:
 			c.out.write(string(event.Marshal(n))+"\n", nil)
 			c.reported = true
 		case n.Type == app.NoticeListed:
-			c.printSkills(catalog, false)
+			if err := c.listSkills(ctx, library); err != nil {
+				return err
+			}
 		case n.Type == app.NoticeChanged:
 			c.out.line("%s %s", c.out.paint(bold, "%s", n.Type), strings.Join(noticeFacts(n), "; "))
 		}
 		if n.Error != nil {
 			c.err.problem(yellow, "warning: the last good catalog is kept", n.Error)
-		} else {
-			warnOf(c, catalog.Warnings())
 		}
 		return c.out.failed
 	})

@@ -74,26 +74,30 @@ func (f *reviewFlags) check(json, formatGiven bool) (scan.Severity, error) {
 }
 
 func (c *cli) reviewAll(ctx context.Context, open libraryOpener, targets []string, f reviewFlags) (reports []review.Report, err error) {
-	consult := func(*app.Skill, *review.Report) error { return nil }
+	consult := func(examiner, *app.Skill, *review.Report) error { return nil }
 	if f.opinion || f.model != "" {
 		client, settings, err := app.Reviewer(c.options, f.model)
 		if err != nil {
 			return nil, err
 		}
-		consult = func(s *app.Skill, report *review.Report) error {
+		consult = func(by examiner, s *app.Skill, report *review.Report) error {
 			if report.Revision == "" {
 				return nil // there is nothing to send, and the report says why
 			}
-			b, err := s.Read()
+			b, err := by.Read(s)
 			if err != nil {
 				return err
 			}
 			return review.SecondOpinion(ctx, client, settings, b, report)
 		}
 	}
-	err = c.eachTarget(ctx, open, targets, func(s *app.Skill) error {
-		reports = append(reports, s.Review())
-		return consult(s, &reports[len(reports)-1])
+	err = c.eachTarget(ctx, open, targets, func(by examiner, s *app.Skill) error {
+		report, err := by.Review(ctx, s)
+		if err != nil {
+			return err
+		}
+		reports = append(reports, report)
+		return consult(by, s, &reports[len(reports)-1])
 	})
 	return reports, err
 }

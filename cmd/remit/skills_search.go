@@ -19,16 +19,19 @@ func (c *cli) skillsSearch() *cobra.Command {
 		Args:    operands,
 	}
 	limit := limitFlag(cmd)
-	cmd.RunE = c.onCatalog(func(_ context.Context, catalog *app.Catalog, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		query := strings.TrimSpace(strings.Join(args, " "))
 		switch {
 		case query == "":
 			return fault.New("usage", "the query is empty").WithHint("to see every skill: remit skills ls")
 		case in != "":
-			return c.searchSkill(catalog, in, query)
+			return c.searchSkill(ctx, library, in, query)
 		}
-		c.printHits(catalog.Search(query, int(*limit)), "No active skill fits that.")
-		return nil
+		hits, err := library.Search(ctx, query, int(*limit))
+		if err == nil {
+			c.printHits(hits, "No active skill fits that.")
+		}
+		return err
 	})
 	cmd.Flags().StringVar(&in, "in", "", "search the files of the skill `NAME` for lines with every word")
 	return cmd
@@ -53,12 +56,8 @@ func (c *cli) printHits(hits []app.SkillHit, none string) {
 	}
 }
 
-func (c *cli) searchSkill(catalog *app.Catalog, ref, query string) error {
-	s, err := catalog.Lookup(ref)
-	if err != nil {
-		return err
-	}
-	matches, err := s.Search(query)
+func (c *cli) searchSkill(ctx context.Context, library shelf, ref, query string) error {
+	matches, err := library.SearchIn(ctx, ref, query)
 	switch {
 	case err != nil:
 		return err

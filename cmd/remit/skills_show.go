@@ -18,8 +18,8 @@ func (c *cli) skillsShow() *cobra.Command {
 		Long:    "Show a skill, by its name or its id. Of an untrusted project's skill, only the metadata is shown.",
 		Example: "  remit skills show injection-tracing",
 		Args:    operands,
-		RunE: c.onCatalog(func(_ context.Context, catalog *app.Catalog, args []string) error {
-			detail, err := catalog.Detail(args[0])
+		RunE: c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+			detail, err := library.Detail(ctx, args[0])
 			switch {
 			case err != nil:
 				return err

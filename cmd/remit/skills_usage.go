@@ -20,30 +20,28 @@ func (c *cli) skillsUsage() *cobra.Command {
 		Example: "  remit skills usage injection-tracing\n  remit skills usage --unused",
 		Args:    operands,
 	}
-	cmd.RunE = c.onCatalog(func(ctx context.Context, catalog *app.Catalog, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		var name, current string
 		var unknown error
 		if len(args) > 0 {
 			name, _ = skill.Canonical(args[0])
 			var s *app.Skill
-			if s, unknown = catalog.Lookup(name); unknown == nil && s.Name != "" {
+			if s, unknown = library.Lookup(ctx, name); unknown == nil && s.Name != "" {
 				name, current = s.Name, s.Revision
 			}
 		}
-		return c.withHome(func(a *app.App) error {
-			used, err := a.SkillUsage(ctx, name, catalog.Holders())
-			if err != nil {
-				return err
-			}
-			if warnOf(c, used.Uncounted); unknown != nil && len(used.Grants) == 0 {
-				return unknown // a skill that has gone from the library may still have a history
-			}
-			if unused {
-				used.Grants = slices.DeleteFunc(used.Grants, func(g audit.GrantUsage) bool { return !g.Granted || g.Loaded > 0 })
-			}
-			c.printSkillUsage(used, current)
-			return nil
-		})
+		used, err := library.Usage(ctx, name)
+		if err != nil {
+			return err
+		}
+		if warnOf(c, used.Uncounted); unknown != nil && len(used.Grants) == 0 {
+			return unknown // a skill that has gone from the library may still have a history
+		}
+		if unused {
+			used.Grants = slices.DeleteFunc(used.Grants, func(g audit.GrantUsage) bool { return !g.Granted || g.Loaded > 0 })
+		}
+		c.printSkillUsage(used, current)
+		return nil
 	})
 	cmd.Flags().BoolVar(&unused, "unused", false, "list only the grants that no delegation has loaded")
 	return cmd

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -19,37 +18,40 @@ const targetsHelp = "A TARGET is a folder of skills, one skill, an archive, or t
 	"With none, it is the whole library. Nothing of a skill is run, and a path needs no home."
 
 // eachTarget calls do with the skills that the targets stand for. A path wins over a name.
-func (c *cli) eachTarget(ctx context.Context, open libraryOpener, targets []string, do func(*app.Skill) error) error {
-	each := func(skills ...*app.Skill) (err error) {
+func (c *cli) eachTarget(ctx context.Context, open libraryOpener, targets []string, do func(examiner, *app.Skill) error) error {
+	each := func(by examiner, skills ...*app.Skill) (err error) {
 		for i := 0; i < len(skills) && err == nil; i++ {
-			err = cmp.Or(context.Cause(ctx), do(skills[i]))
+			err = cmp.Or(context.Cause(ctx), do(by, skills[i]))
 		}
 		return err
 	}
-	library := sync.OnceValues(func() (*app.Catalog, error) { return c.load(ctx, open) })
 	if len(targets) == 0 {
-		catalog, err := library()
+		library, err := open()
 		if err != nil {
 			return err
 		}
-		return each(slices.DeleteFunc(catalog.Skills(), func(s *app.Skill) bool { return !s.Trusted() })...)
+		skills, err := library.TrustedSkills(ctx)
+		if err != nil {
+			return err
+		}
+		return each(library, skills...)
 	}
 	one := func(target string) error {
 		if _, err := os.Lstat(target); err == nil || strings.ContainsAny(target, "./") {
 			return app.ExamineSkills(ctx, target, func(found *app.Catalog) error {
 				warnOf(c, found.Warnings())
-				return cmp.Or(found.RequireSkills(target), each(found.Skills()...))
+				return cmp.Or(found.RequireSkills(target), each(onDisk{}, found.Skills()...))
 			})
 		}
-		catalog, err := library()
+		library, err := open()
 		if err != nil {
 			return err
 		}
-		s, err := catalog.Lookup(target)
+		s, err := library.Lookup(ctx, target)
 		if err != nil {
 			return err
 		}
-		return each(s)
+		return each(library, s)
 	}
 	for _, target := range targets {
 		if err := one(target); err != nil {
@@ -76,13 +78,13 @@ func (c *cli) skillsValidate() *cobra.Command {
 		RunE: c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
 			var all []linted
 			failed := 0
-			err := c.eachTarget(ctx, open, args, func(s *app.Skill) error {
-				found := s.Lint()
+			err := c.eachTarget(ctx, open, args, func(by examiner, s *app.Skill) error {
+				found, err := by.Lint(ctx, s)
 				valid := !slices.ContainsFunc(found, func(d app.Diagnostic) bool { return d.Severity == skill.SeverityError })
 				if all = append(all, linted{s.Name, s.Where(), valid, found}); !valid {
 					failed++
 				}
-				return nil
+				return err
 			})
 			if err != nil {
 				return err

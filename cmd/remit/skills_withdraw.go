@@ -19,10 +19,13 @@ func (c *cli) skillsWithdraw() *cobra.Command {
 		Example: "  remit skills usage migration-review\n  remit skills withdraw migration-review --revision 3f9a1c2b --reason \"It drops tables\"",
 		Args:    operands,
 	}
-	cmd.RunE = c.inHome(func(ctx context.Context, a *app.App, args []string) error {
-		workspace, _ := cmd.Flags().GetString("workspace") // the family's flag
+	cmd.RunE = c.inPlace(func(ctx context.Context, at place, args []string) error {
+		workspace, err := c.libraryWorkspace(cmd)
+		if err != nil {
+			return err
+		}
 		w.Name = args[0]
-		change, err := a.Withdraw(ctx, w, workspace)
+		change, err := at.Withdraw(ctx, w, workspace)
 		return c.withdrawalChanged(change, err, "is now withdrawn")
 	})
 	cmd.Flags().StringVar(&w.Revision, "revision", "", "the `REVISION`, or its first digits (default the one in the library)")
@@ -38,8 +41,8 @@ func (c *cli) skillsReinstate() *cobra.Command {
 		Long:    "Undo a withdrawal. A delegation that dropped the skill may load it again.",
 		Example: "  remit skills reinstate migration-review",
 		Args:    operands,
-		RunE: c.inHome(func(_ context.Context, a *app.App, args []string) error {
-			change, err := a.Reinstate(args[0], revision)
+		RunE: c.inPlace(func(ctx context.Context, at place, args []string) error {
+			change, err := at.Reinstate(ctx, args[0], revision)
 			return c.withdrawalChanged(change, err, "may be used again")
 		}),
 	}
@@ -67,8 +70,8 @@ func (c *cli) skillsWithdrawn() *cobra.Command {
 		Short:   "List the revisions that are withdrawn",
 		Example: "  remit skills withdrawn",
 		Args:    operands,
-		RunE: c.inHome(func(_ context.Context, a *app.App, _ []string) error {
-			all, err := a.Withdrawals()
+		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
+			all, err := at.Withdrawals(ctx)
 			switch {
 			case err != nil:
 				return err

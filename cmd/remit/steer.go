@@ -17,16 +17,16 @@ func (c *cli) message() *cobra.Command {
 		Use:   "message RUN DELEGATION TEXT",
 		Short: "Send a delegation a message",
 		Long: "A delegation at work reads it before its next step. One that has ended gets a new turn.\n" +
-			"If no process is working on the run, this one resumes it.",
+			"If no process is working on the run, this resumes it.",
 		Example: "  remit message last D-002 \"Leave the admin pages out\"",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-			job, ids, err := a.Send(ctx, app.Resumption{Run: args[0], Delegation: args[1], Message: args[2], Settings: settings})
+		RunE: c.working(resolved(func(ctx context.Context, at place, args []string) error {
+			job, ids, err := at.send(ctx, app.Resumption{Run: args[0], Delegation: args[1], Message: args[2], Settings: settings})
 			if err != nil {
 				return err
 			}
 			if job == nil {
-				run, err := a.Run(ctx, args[0])
+				run, err := at.Run(ctx, args[0])
 				if err == nil && c.json {
 					c.report(run)
 				} else if err == nil {
@@ -34,12 +34,12 @@ func (c *cli) message() *cobra.Command {
 				}
 				return err
 			}
-			run, err := c.carryOut(ctx, a, job)
+			run, err := at.carryOut(ctx, job)
 			if err != nil {
 				return err
 			}
 			return c.conclude(run, ids[0])
-		}),
+		})),
 	}
 	c.workFlags(cmd, &settings)
 	secretFlag(cmd, &settings)
@@ -52,8 +52,8 @@ func (c *cli) await() *cobra.Command {
 		Short:   "Wait for a run or a delegation, and print its result",
 		Example: "  remit await last D-002",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-			run, err := a.Await(ctx, args[0], args[1:], nil)
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+			run, err := at.Await(ctx, args[0], args[1:], nil)
 			if err != nil {
 				return err
 			}
@@ -75,8 +75,8 @@ func (c *cli) cancel() *cobra.Command {
 		Short:   "End a delegation's turn and its commands, and let the run go on",
 		Example: "  remit cancel last D-002",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-			run, err := a.Cancel(ctx, args[0], args[1], "")
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+			run, err := at.Cancel(ctx, args[0], args[1], "")
 			if err != nil {
 				return err
 			}
@@ -102,8 +102,8 @@ func (c *cli) stop() *cobra.Command {
 		Long:    "The run comes to rest as cancelled, and is sealed. It can still be resumed.",
 		Example: "  remit stop last",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-			run, err := a.Stop(ctx, args[0], "")
+		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+			run, err := at.Stop(ctx, args[0], "")
 			if err == nil && c.json {
 				c.report(run)
 			} else if err == nil {

@@ -12,9 +12,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/web"
 )
 
 func (c *cli) trace() *cobra.Command {
@@ -23,10 +21,10 @@ func (c *cli) trace() *cobra.Command {
 		Use:     "trace RUN",
 		Short:   "Show a run as a tree, with every skill that each agent asked for",
 		Example: "  remit trace last\n  remit trace last --html review.html",
-	}, func(_ *app.App, run *audit.Run) { c.printTrace(run) })
+	}, func(_ place, run *audit.Run) { c.printTrace(run) })
 	asTree := cmd.RunE
-	asPage := c.onRun(func(ctx context.Context, a *app.App, args []string) error {
-		if err := disk.Write(page, func(w io.Writer) error { return web.WriteTrace(ctx, w, a, args[0]) }); err != nil {
+	asPage := c.onRun(func(ctx context.Context, at place, args []string) error {
+		if err := disk.Write(page, func(w io.Writer) error { return at.WriteTrace(ctx, w, args[0]) }); err != nil {
 			return err
 		}
 		return c.created(page, nil, "The page opens offline. It holds the transcripts, so share it as you would the workspace.")

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -19,12 +18,12 @@ func (c *cli) trust() *cobra.Command {
 		Example: "  remit skills review . && remit trust .\n  remit trust\n  remit trust --revoke .",
 		Args:    arguments,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library *app.Library, args []string) error {
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		switch {
 		case len(args) == 0 && revoke:
 			return fault.New("usage", "--revoke needs a DIR").WithHint(`"remit trust" lists the trusted projects`)
 		case len(args) == 0:
-			return c.printTrusted(library)
+			return c.printTrusted(ctx, library)
 		}
 		change, err := library.SetTrust(ctx, args[0], !revoke)
 		if revoke {
@@ -36,8 +35,8 @@ func (c *cli) trust() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printTrusted(library *app.Library) error {
-	trusted, err := library.Trusted()
+func (c *cli) printTrusted(ctx context.Context, library shelf) error {
+	trusted, err := library.Trusted(ctx)
 	switch {
 	case err != nil:
 		return err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,22 +13,6 @@ import (
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
-
-// onRecord runs work on a run of the home or, with no home and a nil App, on an export.
-func (c *cli) onRecord(work func(context.Context, *app.App, audit.Record) error) func(*cobra.Command, []string) error {
-	return action(func(ctx context.Context, args []string) error {
-		if info, err := os.Stat(args[0]); (err == nil && !info.IsDir()) || strings.ContainsAny(args[0], "./") {
-			return audit.WithArchive(args[0], func(archive *audit.Archive) error { return work(ctx, nil, archive) })
-		}
-		return c.withHome(func(a *app.App) error {
-			id, err := a.Resolve(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return work(ctx, a, a.Record(id))
-		})
-	})
-}
 
 func (c *cli) verify() *cobra.Command {
 	var key string
@@ -42,14 +24,15 @@ func (c *cli) verify() *cobra.Command {
 		Example: "  remit verify last\n  remit verify review.zip --key FINGERPRINT",
 		Args:    arguments,
 	}
-	cmd.RunE = c.onRecord(func(ctx context.Context, a *app.App, record audit.Record) error {
-		v, err := audit.Verify(ctx, record)
+	cmd.RunE = c.onRecord(func(ctx context.Context, record record) error {
+		v, err := record.Verify(ctx)
 		if err != nil {
 			return err
 		}
+		read, local := record.(readable)
 		if !v.OK {
 			hint := fault.From(v.Damage).Hint
-			if a == nil {
+			if local && read.home == nil {
 				hint = "ask its sender for the file again"
 			}
 			return c.damaged(v, v.Damage, hint)
@@ -61,8 +44,8 @@ func (c *cli) verify() *cobra.Command {
 			}
 		}
 		whose := "not pinned: compare it with the one that you were given, or pass --key"
-		if a != nil {
-			own, err := a.Fingerprint()
+		if read.home != nil {
+			own, err := read.home.Fingerprint()
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,211 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/fault"
+)
+
+// NeedsSecrets reports whether some of a run waits until its secrets are supplied again.
+func NeedsSecrets(r *audit.Run) bool {
+	needs := func(s audit.Status, reason string) bool {
+		return s == audit.Waiting && strings.HasPrefix(reason, "secret_required")
+	}
+	return needs(r.Status, r.Reason) || slices.ContainsFunc(r.Delegations, func(d audit.Delegation) bool { return needs(d.Status, d.Reason) })
+}
+
+// Await is App.Await. It outlasts an outage, and an interruption that another
+// server may end. It also returns a run that NeedsSecrets.
+func (c *Client) Await(ctx context.Context, run string, delegations []string, seen func(*audit.Run)) (*audit.Run, error) {
+	var stuck time.Time
+	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, 500*time.Millisecond) {
+		r, err := c.Look(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		if seen != nil {
+			seen(r)
+		}
+		working := len(delegations) == 0
+		for _, id := range delegations {
+			d, err := r.Delegation(id)
+			if err != nil {
+				return nil, err
+			}
+			working = working || !d.Status.Ended()
+		}
+		switch interrupted := r.Status == audit.Interrupted; {
+		case !working || r.Status.Ended():
+			return r, nil
+		case !interrupted && !NeedsSecrets(r):
+			stuck = time.Time{}
+		case stuck.IsZero():
+			if stuck = time.Now(); interrupted {
+				c.opts.Warn(fault.New("run_interrupted", "no server is working on run %.8s", run).WithHint("waiting %s for one to take it over", c.takeover))
+			}
+		case time.Since(stuck) > c.takeover, !interrupted && time.Since(stuck) > c.takeover/8: // secrets that were just supplied take a moment to arrive
+			return r, nil
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// last is the cursor of a run's latest event.
+func (c *Client) last(ctx context.Context, run string) (event.Cursor, error) {
+	t, err := patiently[audit.Transcript](ctx, c, get(route("/runs/%s/transcript", run)).with("limit", "0"))
+	if err != nil {
+		return event.Cursor{}, err
+	}
+	cursor, ok := event.ParseCursor(t.Cursor)
+	if !ok {
+		return cursor, c.foreign(fmt.Errorf("%q is no cursor", t.Cursor))
+	}
+	return cursor, nil
+}
+
+// Events passes on the events that a run has now.
+func (c *Client) Events(ctx context.Context, run string, each func(event.Event) error) error {
+	return c.eventsUntil(ctx, run, each, func(ctx context.Context) (event.Cursor, error) { return c.last(ctx, run) })
+}
+
+// Follow is App.Follow: each event once and in order, also across an outage, until Await would return.
+func (c *Client) Follow(ctx context.Context, run string, each func(event.Event) error) error {
+	return c.eventsUntil(ctx, run, each, func(ctx context.Context) (event.Cursor, error) {
+		if _, err := c.Await(ctx, run, nil, nil); err != nil {
+			return event.Cursor{}, err
+		}
+		return c.last(ctx, run)
+	})
+}
+
+// eventsUntil ends the server's stream, which has no end of its own, at the cursor that end comes to.
+func (c *Client) eventsUntil(ctx context.Context, run string, each func(event.Event) error, end func(context.Context) (event.Cursor, error)) error {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	events, ends := make(chan event.Event), make(chan event.Cursor, 1)
+	tasks.Go(func() { stop(c.tail(ctx, run, events)) })
+	tasks.Go(func() {
+		if cursor, err := end(ctx); err != nil {
+			stop(err)
+		} else {
+			ends <- cursor
+		}
+	})
+	var at, last event.Cursor
+	for known := false; !known || at.Commit < last.Commit || (at.Commit == last.Commit && at.Index < last.Index); {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case last = <-ends:
+			known = true
+		case e := <-events:
+			if err := each(e); err != nil {
+				return err
+			}
+			at = e.Cursor
+		}
+	}
+	return nil
+}
+
+// tail sends a run's events until ctx ends, and takes up a broken stream where it left off.
+func (c *Client) tail(ctx context.Context, run string, events chan<- event.Event) error {
+	r := get(route("/runs/%s/events", run))
+	return c.outlast(ctx, c.outage, func(progressed func()) error {
+		return c.stream(ctx, r, progressed, func(id string, data []byte) error {
+			cursor, ok := event.ParseCursor(id)
+			stored, cut := bytes.CutSuffix(data, fmt.Appendf(nil, `,"cursor":%q}`, id))
+			if !ok || !cut {
+				return c.foreign(errors.New("an event has no cursor"))
+			}
+			e, err := event.Parse(slices.Concat(stored, []byte("}")))
+			if err != nil {
+				return c.foreign(fmt.Errorf("event %s: %w", id, err))
+			}
+			e.Cursor, r.header = cursor, map[string]string{"Last-Event-ID": id}
+			select {
+			case events <- e:
+				return nil
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		})
+	})
+}
+
+// stream calls each with every server-sent frame, and alive at every sign of life. It always fails in the end.
+func (c *Client) stream(ctx context.Context, r request, alive func(), each func(id string, data []byte) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	watchdog := time.AfterFunc(silence, func() { stop(c.silent()) })
+	defer watchdog.Stop()
+	answer, err := c.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	if media := answer.Header.Get("Content-Type"); !strings.HasPrefix(media, "text/event-stream") {
+		return c.foreign(fmt.Errorf("a stream has the type %q", media))
+	}
+	lines := bufio.NewScanner(answered{c, ctx, answer.Body})
+	lines.Buffer(nil, maxAnswer)
+	var id, kind string
+	var data []byte
+	for ; lines.Scan(); watchdog.Reset(silence) {
+		watchdog.Stop() // a slow reader is not the server's silence
+		name, value, _ := bytes.Cut(lines.Bytes(), []byte(": "))
+		switch string(name) {
+		case "id":
+			id = string(value)
+		case "event":
+			kind = string(value)
+		case "data":
+			data = bytes.Clone(value)
+		case "": // only now is the frame known to be whole
+			if kind == "error" {
+				if refused := refusal(data); refused != nil {
+					return refused
+				}
+			} else if alive(); data != nil {
+				if err := each(id, data); err != nil {
+					return err
+				}
+			}
+			id, kind, data = "", "", nil
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	return c.broken(ctx, io.ErrUnexpectedEOF)
+}
+
+// Decode returns an event's data with its large fields, which it asks the server for.
+func (c *Client) Decode(ctx context.Context, e event.Event) (event.Data, error) {
+	errLarge := errors.New("a field is stored apart")
+	data, err := e.Decode(func(string) ([]byte, error) { return nil, errLarge })
+	if !errors.Is(err, errLarge) {
+		return data, err
+	}
+	whole, err := patiently[audit.Entry](ctx, c, get(route("/runs/%s/sessions/%s/events/%s", e.Run, e.Session, strconv.FormatUint(e.Seq, 10))))
+	if err != nil {
+		return nil, err
+	}
+	return event.Event{Type: e.Type, Data: whole.Data}.Decode(nil)
+}
