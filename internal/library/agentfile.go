@@ -124,11 +124,15 @@ func readAgentFiles(dir string) (files agentFiles, err error) {
 	return files, err
 }
 
+func isAgentFile(name string) bool {
+	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+}
+
 func readAgents(label string, entries []fs.DirEntry, read func(name string) ([]byte, error)) map[string]*agentFile {
 	files := map[string]*agentFile{}
 	for _, entry := range entries {
 		name, extension := entry.Name(), filepath.Ext(entry.Name())
-		if strings.HasPrefix(name, ".") || !slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(extension)) {
+		if !isAgentFile(name) {
 			continue
 		}
 		id, f := strings.TrimSuffix(name, extension), &agentFile{path: label + "/" + name}

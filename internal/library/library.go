@@ -39,6 +39,8 @@ type Options struct {
 	Sources []Source
 	// Store takes the writes that would go to Home.
 	Store store.Store
+	// Replica, if set, is the Store, and shares the home's library with a cluster.
+	Replica *Replica
 }
 
 // Library is the skills and agents as they change. It is safe for concurrent use.
@@ -51,7 +53,9 @@ type Library struct {
 // Open reads nothing, and the home need not exist.
 func Open(opts Options) *Library {
 	l := &Library{opts: opts, now: time.Now}
-	if opts.Store == nil {
+	if opts.Replica != nil {
+		l.opts.Store = opts.Replica
+	} else if opts.Store == nil {
 		l.opts.Store = l.storeAt(opts.Home)
 	}
 	return l
@@ -64,6 +68,16 @@ func (l *Library) storeAt(root string) store.Store {
 // Load lists the library as it is now. With a cache, it reads only the skills
 // whose files have changed since any process last listed them.
 func (l *Library) Load(ctx context.Context) (*Catalog, error) {
+	if l.opts.Replica != nil {
+		if err := l.opts.Replica.Pull(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return l.load(ctx)
+}
+
+// load is Load from the disk as it stands, as a change that holds the store needs it.
+func (l *Library) load(ctx context.Context) (*Catalog, error) {
 	settings, err := config.Load(l.opts.Home)
 	if err != nil {
 		return nil, err
@@ -92,7 +106,7 @@ func (l *Library) Load(ctx context.Context) (*Catalog, error) {
 // update makes a change, in the light of the library as it is once no other change is under way.
 func (l *Library) update(ctx context.Context, change func(*Catalog, store.Files) error) error {
 	return l.opts.Store.Update(ctx, func(files store.Files) error {
-		c, err := l.Load(ctx)
+		c, err := l.load(ctx)
 		if err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func (l *Library) SetSkill(ctx context.Context, ref string, on, inProject bool) 
 		target, file = l.storeAt(c.project.root), projectSettings
 	}
 	err = target.Update(ctx, func(files store.Files) error {
-		c, err := l.Load(ctx)
+		c, err := l.load(ctx)
 		if err != nil {
 			return err
 		}

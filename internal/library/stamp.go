@@ -29,6 +29,10 @@ type stamper struct {
 
 func stampOf(dir string, entries []fs.DirEntry) stamp {
 	s := stamper{state: make([]byte, 0, 512), room: 2 * skill.MaxBundleFiles} // folders count too
+	return s.of(dir, entries)
+}
+
+func (s *stamper) of(dir string, entries []fs.DirEntry) stamp {
 	complete := s.add(dir, entries)
 	sum := sha256.Sum256(s.state)
 	return stamp{binary.LittleEndian.Uint64(sum[:]), s.newest, complete}
