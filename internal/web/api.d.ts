@@ -42,7 +42,7 @@ interface RunFinding {
 }
 
 interface Activity {
-  sessionId: string; model?: string; sandbox?: string; usage: Usage;
+  sessionId: string; worker?: string; model?: string; sandbox?: string; usage: Usage;
   loadedSkills: string[]; skillCalls?: SkillCall[]; toolCalls: number; failedCalls: number;
   narrowings?: { tools: string[] | null; skills?: string[] }[]; compactions?: number;
   output?: { files?: string[]; skipped?: string[] };
@@ -57,7 +57,7 @@ interface Delegation extends Activity, Work {
 }
 
 interface Run extends Work {
-  id: string; objective: string; model?: string; scripted?: boolean; sandbox?: string; actor?: string; client?: string;
+  id: string; objective: string; model?: string; scripted?: boolean; sandbox?: string; actor?: string; client?: string; server?: string; stranded?: Failure;
   workspace?: { path: string; commit?: string };
   imported?: { format: string; partial?: boolean; notes?: string[] };
   secrets?: string[]; rules?: Rules; scopeNarrowings?: ScopeChange[]; workedMs?: number; findings?: RunFinding[] | null;
@@ -119,6 +119,11 @@ interface Agent {
 /** A pack or a plugin. Only a plugin has an id. */
 interface Collection { id?: string; name: string; version?: string; description?: string; status: string; problem?: string; skills: string[] | null }
 interface Access { owner?: string; shares: { user: string; steer?: boolean }[]; right: "read" | "steer" | "share" }
+interface ClusterNode {
+  name: string; role: string; release?: string; startedAt: string; slots: number; busy: number; draining?: boolean;
+  labels?: string[]; can?: string[]; sandbox?: string; signer?: string;
+}
+interface Cluster { clustered: boolean; nodes: ClusterNode[]; signers: { fingerprint: string; name: string; registeredAt: string }[]; warnings?: Failure[] }
 interface Notice { type: string; run?: string; error?: Failure }
 
 /** What an offline page carries in place of a server. */

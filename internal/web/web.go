@@ -39,7 +39,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	section, _, _ := strings.Cut(name, "/")
 	switch section {
 	case "assets":
-	case "", "runs", "library":
+	case "", "runs", "library", "workers":
 		name = shell
 	default:
 		// The shell explains a wrong address better than a line of text does.

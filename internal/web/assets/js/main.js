@@ -15,6 +15,7 @@ import { icon } from "./ui/icons.js";
 import { empty, problem } from "./ui/parts.js";
 import { applyTheme, showShell } from "./ui/shell.js";
 import { showSignIn } from "./ui/signin.js";
+import { workersPage } from "./workers.js";
 
 /** @type {Route[]} */
 const routes = [
@@ -25,6 +26,7 @@ const routes = [
   [/^\/library\/agents$/, agentsPage],
   [/^\/library\/agents\/([^/]+)$/, agentPage],
   [/^\/library\/packs$/, packsPage],
+  [/^\/workers$/, workersPage],
 ];
 
 let signedIn = new AbortController();
@@ -48,7 +50,7 @@ async function enter(token) {
     remember("token", "");
     leave(false);
   };
-  showShell(routes, [["/", "Runs", /^\/(runs|$)/], ["/library", "Library", /^\/library/]], [
+  showShell(routes, [["/", "Runs", /^\/(runs|$)/], ["/library", "Library", /^\/library/], ["/workers", "Workers", /^\/workers/]], [
     h("span", { class: "who", title: `${user ? `User ${user}, ` : ""}Remit ${release}` }, name, name !== role && h("span", "muted", role)),
     action({ class: "quiet square", "aria-label": "Sign out", title: "Sign out" }, icon("leave"), signOut),
   ], signedIn.signal);

@@ -55,6 +55,7 @@ function details({ run, path }, { delegation: d, profile }) {
     ["Tool calls", [number(d.toolCalls), d.failedCalls > 0 && `, ${number(d.failedCalls)} failed`]],
     ["Narrowed to", d.narrowings?.at(-1)?.tools?.join(", ")],
     ["Compacted", d.compactions && count(d.compactions, "time")],
+    ["Worker", d.worker],
     ["Sandbox", d.sandbox],
     ["Manifest", d.snapshot?.manifest && h("span", { class: "mono", title: d.snapshot.manifest }, short(d.snapshot.manifest))],
     ["Session", h("span", "mono", d.sessionId)],

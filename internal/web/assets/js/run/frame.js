@@ -13,6 +13,7 @@ import { originNotes, originsOf } from "./origin.js";
 import { standing } from "./severity.js";
 import { sharedNote } from "./shares.js";
 import { reasonText } from "./terms.js";
+import { unmetOf, waitingNotes } from "./waiting.js";
 
 /** @param {Run} run */
 function summary(run) {
@@ -25,6 +26,7 @@ function summary(run) {
     h("span", "", count(run.delegations.length, "delegation")),
     h("span", { title: usageDetail(run.usage) }, tokens(run.usage) || count(run.usage.requests, "request")),
     run.model && h("span", { class: "wide", title: run.model }, modelName(run.model)),
+    run.server && h("span", "wide", `on ${run.server}`),
     run.sandbox === "none" ? badge("warn", "No sandbox") : run.sandbox && h("span", "wide", `${run.sandbox} sandbox`),
   ];
 }
@@ -41,13 +43,14 @@ export function runFrame(watch, view, body, shown) {
     const n = standing(run).length;
     found.hidden = n === 0;
     paint(found, n, () => n > 0 && n);
-    paint(meta, [run.status, run.reason, run.usage, run.delegations.length, run.model, run.endedAt], () => [summary(run), sharedNote(watch.access)]);
+    paint(meta, [run.status, run.reason, run.usage, run.delegations.length, run.model, run.server, run.endedAt], () => [summary(run), sharedNote(watch.access)]);
     paint(controls, run.status, () => runControls(watch));
     paint(origins, originsOf(run), () => originNotes(run));
     // A server that does not answer is already shown as a lost connection.
     const failure = watch.failure?.code === "unreachable" ? undefined : watch.failure;
-    paint(alerts, failure?.message, () => [
+    paint(alerts, [failure?.message, run.stranded, unmetOf(run)], () => [
       failure && problem(failure),
+      waitingNotes(watch),
       server.saved?.cut && callout("warn", `To keep this page small, it leaves out ${server.saved.cut.join("; ")}. The run's export has everything.`),
     ]);
   });

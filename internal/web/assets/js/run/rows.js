@@ -47,7 +47,7 @@ export function gather(entries) {
   return rows;
 }
 
-const bookkeeping = new Set(["agent/created", "session/claimed", "agent/mounted", "delegation/active", "model/estimated"]);
+const bookkeeping = new Set(["agent/created", "session/claimed", "agent/mounted", "delegation/active", "model/estimated", "output/saved"]);
 
 /** @param {string} speaker @param {Child} aside @param {Child[]} content */
 const speech = (speaker, aside, ...content) => h("div", "speech", h("div", "speaker", h("b", "", speaker), aside), content);
@@ -83,7 +83,11 @@ const kinds = {
   "delegation/failed": (d, _, c) => line("failed", [named(d, c), " failed"], "bad", problem(d)),
 
   "agent/created": (d) => line("dot", ["Session opened for ", d.agentId, d.manifest && [", manifest ", h("span", "mono", short(d.manifest))]]),
-  "session/claimed": (d) => line("dot", ["Claimed by ", h("span", "mono", d.owner), d.sandbox && `, sandbox ${d.sandbox}`]),
+  "session/claimed": (d) => line("dot", ["Claimed by ", h("span", "mono", d.worker ?? d.owner), d.sandbox && `, sandbox ${d.sandbox}`]),
+  "session/released": (d) => line("paused", `Left for another worker: ${d.message}`),
+  "output/saved": (d) => line("file", `Saved ${d.partial ? "part of " : ""}/output, for a worker that may take over`),
+  "delegation/waiting": (d) => line("waiting", d.reason ? `${d.delegationId} waits, since ${d.reason}` : `A worker can now take ${d.delegationId}`),
+  "run/waiting": (d) => line("waiting", `No server can go on with the run: ${d.message}`),
   "agent/mounted": (d) => line("dot", `Mounted ${count(d.skills ?? 0, "skill")} and the tools ${(d.tools ?? []).join(", ")}`),
 
   "user/message": (d, { entry }, c) => {

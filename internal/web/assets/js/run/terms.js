@@ -70,5 +70,15 @@ export const waitsText = ({ needs, after }, nameOf) =>
 /** What a delegation's step waits for, by the ids of the steps. @param {Run} run @param {Delegation} d */
 export const waitsOf = (run, d) => d.step && waitsText(d.step, (id) => run.delegations.find((other) => other.id === id)?.step?.id ?? id);
 
+/** @param {Work} work */
+export const lacksWorker = ({ status, reason }) => status === "waiting" && !!reason?.startsWith("no worker ");
+
+/** @type {Record<string, string>} */
+const awaited = { secret_required: "its secrets", server: "a server to take it over" };
+
 /** Why work is waiting, or was skipped. @param {Work} work */
-export const reasonText = ({ status, reason }) => (status === "waiting" && reason ? `for ${reason.replace(/^steps: /, "")}` : reason);
+export function reasonText(work) {
+  const { status, reason } = work;
+  if (status !== "waiting" || !reason) return reason;
+  return lacksWorker(work) ? `since ${reason}` : `for ${awaited[reason] ?? reason.replace(/^steps: /, "")}`;
+}
