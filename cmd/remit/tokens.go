@@ -55,11 +55,7 @@ func (c *cli) tokens() *cobra.Command {
 
 func (c *cli) onTokens(work func(context.Context, access.Tokens, []string) error) func(*cobra.Command, []string) error {
 	return action(func(ctx context.Context, args []string) error {
-		tokens, err := app.OpenTokens(c.options)
-		if err != nil {
-			return err
-		}
-		return work(ctx, tokens, args)
+		return app.WithTokens(c.options, func(tokens access.Tokens) error { return work(ctx, tokens, args) })
 	})
 }
 

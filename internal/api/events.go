@@ -166,7 +166,7 @@ func (n *notices) publish(change notice) {
 }
 
 func (s *Server) listen(c *call) error {
-	own := s.host.Library().For(c.caller.User)
+	own := s.host.LibraryOf(c.caller.User)
 	listener, stamp := make(chan notice, 1024), own.UserStamp()
 	s.notices.locked(func() { s.notices.listeners[listener] = true })
 	defer s.notices.locked(func() { delete(s.notices.listeners, listener) })
@@ -227,7 +227,7 @@ func (s *Server) watchRuns(ctx context.Context) error {
 // the start fails its own routes, and is tried again.
 func (s *Server) watchLibrary(ctx context.Context) error {
 	for {
-		err := s.host.Library().Watch(ctx, func(catalog *app.Catalog, n app.LibraryNotice) error {
+		err := s.host.LibraryOf("").Watch(ctx, func(catalog *app.Catalog, n app.LibraryNotice) error {
 			s.library.Store(catalog)
 			s.metrics.reloads.WithLabelValues(n.Type).Inc()
 			s.metrics.skills.Set(float64(n.Skills))

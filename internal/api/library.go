@@ -19,7 +19,7 @@ func (s *Server) personal(routes ...route) []route {
 			if err != nil {
 				return err
 			}
-			c.library = s.host.Library().For(user)
+			c.library = s.host.LibraryOf(user)
 			return r.handle(c)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
 )
@@ -59,13 +60,14 @@ func (s scripted) Complete(_ context.Context, req model.Request) (model.Reply, e
 
 // rig is a real server on a real home.
 type rig struct {
-	t                    *testing.T
-	url, home, workspace string
-	app                  *app.App
-	host                 *app.Host
-	logs, requests       lockedBuffer
-	stop                 func()
-	starter              []string // the headers of whoever starts a run unless a test says; else it is the admin
+	t                        *testing.T
+	url, home, workspace     string
+	app                      *app.App
+	host                     *app.Host
+	cluster                  *app.Cluster
+	warnings, logs, requests lockedBuffer
+	stop                     func()
+	starter                  []string // the headers of whoever starts a run unless a test says; else it is the admin
 }
 
 type lockedBuffer struct {
@@ -97,10 +99,15 @@ func startRig(t *testing.T, adjust ...func(*Options)) *rig {
 func (r *rig) start(adjust ...func(*Options)) {
 	env := map[string]string{"REMIT_HOME": r.home, "REMIT_MODEL": "script/in-process", "REMIT_SANDBOX": "bubblewrap"}
 	var err error
-	r.app, err = app.Open(app.Options{Getenv: func(name string) string { return env[name] }, Models: func(model.Settings) (model.Client, error) { return scripted{&r.requests}, nil }})
+	r.app, err = app.Open(app.Options{
+		Getenv: func(name string) string { return env[name] }, Cluster: r.cluster,
+		Models: func(model.Settings) (model.Client, error) { return scripted{&r.requests}, nil },
+		Warn:   func(err error) { fmt.Fprintln(&r.warnings, fault.Code(err), err) },
+	})
 	require.NoError(r.t, err)
 	r.host, err = r.app.Host(app.Settings{Workspace: r.workspace})
 	require.NoError(r.t, err)
+	require.NoError(r.t, r.host.Join())
 	opts := Options{
 		Host: r.host, Secrets: map[string]access.Identity{adminSecret: {Name: "@env", Role: access.Admin}},
 		Log: slog.New(slog.NewJSONHandler(&r.logs, &slog.HandlerOptions{Level: slog.LevelDebug})),

@@ -78,7 +78,7 @@ func (s *Server) agentRoutes() []route {
 
 // sourceRoutes are those of packs, plugins and projects, which all users share.
 func (s *Server) sourceRoutes() []route {
-	library := s.host.Library()
+	library := s.host.LibraryOf("")
 	all := []route{
 		act(access.Admin, http.MethodPost, "/packs", "installPack", "Scan a pack's archive and install it", func(c *call) (app.PackResult, error) {
 			opts := app.PackOptions{InstallOptions: c.installOptions(), Digest: c.query("digest"), Skip: c.flag("skip")}

@@ -33,6 +33,9 @@ func (s *Server) homeRoutes() []route {
 			return whoami{c.caller, app.Release(), app.Format, s.host.Model(), s.host.Workspace()}, nil
 		}),
 		stream(access.Viewer, eventStream, "/notices", "followNotices", "Hear of changes: runs.changed, skills.changed and skills.reload_failed", s.listen),
+		get("/workers", "listWorkers", "List a cluster's workers and servers, its signing keys, and warnings about its settings", func(c *call) (app.Nodes, error) {
+			return s.app.Nodes(c.ctx)
+		}),
 		act(access.Operator, http.MethodPost, "/import", "importRun", "Import an export, or a DeepSeek Harness log", s.importRun).taking(maxUpload).with(installParams[0]),
 		act(access.Admin, http.MethodPost, "/check", "checkHome", "Verify every run, and mend the derived files", func(c *call) (*audit.Checked, error) {
 			return s.app.Check(c.ctx)

@@ -102,7 +102,7 @@ func (s *Server) overridingRoutes() []route {
 			return s.app.Reinstate(c.path("skill"), c.query("revision"))
 		}).with(text("revision", "Needed if more than one is withdrawn.")),
 		act(access.Admin, http.MethodPost, "/reload", "reloadLibrary", "Read every skill anew", func(c *call) (app.LibraryNotice, error) {
-			_, notice, err := s.host.Library().Reload(c.ctx)
+			_, notice, err := s.host.LibraryOf("").Reload(c.ctx)
 			return notice, err
 		}),
 	}

@@ -65,7 +65,9 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	}
 	if tcp, ok := listener.Addr().(*net.TCPAddr); ok {
 		release, err := opts.Host.App().Listening(ctx, tcp.AddrPort().Port())
-		if err != nil {
+		if err != nil && ctx.Err() != nil {
+			return listener.Close()
+		} else if err != nil {
 			return err
 		}
 		defer release()
@@ -79,6 +81,10 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	}
 	group.Go(func() error { return s.watchRuns(serving) })
 	group.Go(func() error { return s.watchLibrary(serving) })
+	group.Go(func() error {
+		s.app.ShareLibrary(serving)
+		return nil
+	})
 	group.Go(func() error {
 		if opts.TLS != nil {
 			return server.ServeTLS(listener, "", "")

@@ -59,18 +59,31 @@ const (
 	NoticeChanged = library.NoticeChanged
 )
 
-// OpenLibrary returns the home's library as it is seen from a workspace. It does not open the log.
+// OpenLibrary returns the home's library as it is seen from a workspace. It opens the log
+// only for a change to the library of a cluster.
 func OpenLibrary(opts Options, workspace string) (*Library, error) {
 	getenv := opts.getenv()
 	home, err := findHome(getenv)
 	if err != nil {
 		return nil, err
 	}
+	dir, err := workspaceFolder(workspace)
+	if err != nil {
+		return nil, err
+	}
+	place := libraryAt(home, dir, getenv)
+	if InCluster(opts) {
+		place.Store = visitingStore{opts}
+	}
+	return library.Open(place), nil
+}
+
+func workspaceFolder(workspace string) (string, error) {
 	dir, err := filepath.Abs(cmp.Or(workspace, "."))
 	if info, absent := os.Stat(dir); err != nil || absent != nil || !info.IsDir() {
-		return nil, fault.New("workspace_not_found", "the workspace %s is not a folder", cmp.Or(workspace, ".")).WithHint("name a folder with --workspace")
+		return "", fault.New("workspace_not_found", "the workspace %s is not a folder", cmp.Or(workspace, ".")).WithHint("name a folder with --workspace")
 	}
-	return libraryAt(home, dir, getenv), nil
+	return dir, nil
 }
 
 // ExamineSkills calls use with a catalog of just the folder or archive at path. It needs no home.
@@ -116,18 +129,23 @@ func (o Options) getenv() func(string) string {
 	return o.Getenv
 }
 
-func libraryAt(home, workspace string, getenv func(string) string) *library.Library {
+func libraryAt(home, workspace string, getenv func(string) string) library.Options {
 	opts := library.Options{Home: home, Workspace: workspace, Cache: layout.Home(home).Cache("library")}
 	if user := getenv("HOME"); filepath.IsAbs(user) {
 		opts.UserHome = filepath.Clean(user)
 	}
-	return library.Open(opts)
+	return opts
 }
 
 // libraryFor returns the library as a run in that workspace sees it.
 func (a *App) libraryFor(workspace string) *library.Library {
-	return libraryAt(a.home, workspace, a.opts.Getenv)
+	place := libraryAt(a.home, workspace, a.opts.Getenv)
+	place.Replica = a.replica()
+	return library.Open(place)
 }
+
+// LibraryOf is the library as a user sees it from the host's workspace. "" is no user.
+func (h *Host) LibraryOf(user string) *Library { return h.app.libraryFor(h.Workspace()).For(user) }
 
 // directory gives workers the MCP servers and integrations of today, and nothing else of the library.
 func (a *App) directory(ctx context.Context, workspace string) (worker.Directory, error) {

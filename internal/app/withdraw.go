@@ -60,11 +60,11 @@ func (a *App) revisionOf(ctx context.Context, name, typed, workspace string) (st
 // revisionsOf gives the revision that a grant would get. If there is none, or with all, it lists
 // the library's others, and the frozen ones.
 func (a *App) revisionsOf(ctx context.Context, name, workspace string, all bool) (known []string, err error) {
-	library, err := OpenLibrary(a.opts, workspace)
+	dir, err := workspaceFolder(workspace)
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := library.Load(ctx)
+	catalog, err := a.libraryFor(dir).Load(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ type agentList struct {
 
 func (c client) listAgents(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (agentList, error) {
 	out := agentList{Agents: []agent{}, Workspace: c.host.Workspace()}
-	catalog, err := c.host.Library().For(c.caller.User).Load(ctx)
+	catalog, err := c.host.LibraryOf(c.caller.User).Load(ctx)
 	if err != nil {
 		return out, err
 	}

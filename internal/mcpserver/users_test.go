@@ -25,7 +25,7 @@ func TestEveryToolKeepsUsersApart(t *testing.T) {
 	ann, bob, cat := user("ann"), user("bob"), user("cat")
 	host, err := a.Host(app.Settings{Workspace: t.TempDir()})
 	require.NoError(t, err)
-	_, err = host.Library().For("ann").NewAgent(ctx, "hers", "", "reader")
+	_, err = host.LibraryOf("ann").NewAgent(ctx, "hers", "", "reader")
 	require.NoError(t, err)
 	id := call[report](ann, "delegate", `{"tasks":[{"agent":"hers","task":"read"}]}`).Run
 	_, err = a.As(access.Local).Share(ctx, id, app.Share{User: "cat"})

@@ -42,19 +42,22 @@ type rig struct {
 
 func newRig(t testing.TB, play modeltest.Play) *rig { return newRigIn(t, "none", play) }
 
-func newRigIn(t testing.TB, sandbox string, play modeltest.Play) *rig {
+func newRigIn(t testing.TB, sandbox string, play modeltest.Play) *rig { return newRigOf(t, nil, sandbox, play) }
+
+func newRigOf(t testing.TB, cluster *app.Cluster, sandbox string, play modeltest.Play) *rig {
 	dir := t.TempDir()
 	r := &rig{t: t, home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "shop"), play: play, holds: map[string]*hold{}}
 	r.write(filepath.Join(r.workspace, "app.py"), "print('hello')\n")
 	env := map[string]string{"REMIT_HOME": r.home, "HOME": filepath.Join(dir, "user"), "REMIT_SANDBOX": sandbox, "REMIT_MODEL": "script/play"}
 	var err error
 	r.App, err = app.Open(app.Options{
-		Getenv: func(name string) string { return env[name] },
+		Getenv: func(name string) string { return env[name] }, Cluster: cluster,
 		Models: func(model.Settings) (model.Client, error) { return r, nil },
 	})
 	require.NoError(t, err)
 	r.host, err = r.Host(app.Settings{Workspace: r.workspace})
 	require.NoError(t, err)
+	require.NoError(t, r.host.Join())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	r.url, r.wire = "http://"+listener.Addr().String(), &wire{Listener: listener}
