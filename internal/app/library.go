@@ -148,8 +148,12 @@ func (a *App) libraryFor(workspace string) *library.Library {
 func (h *Host) LibraryOf(user string) *Library { return h.app.libraryFor(h.Workspace()).For(user) }
 
 // directory gives workers the MCP servers and integrations of today, and nothing else of the library.
+// They are each machine's own, so it takes nothing from a cluster.
 func (a *App) directory(ctx context.Context, workspace string) (worker.Directory, error) {
-	return a.libraryOfRun(workspace, "").Load(ctx)
+	if a.isDemo(workspace) {
+		return a.builtinLibrary().Load(ctx)
+	}
+	return library.Open(libraryAt(a.home, workspace, a.opts.Getenv)).Load(ctx)
 }
 
 // builtinLibrary has the presets and nothing of the user's.
