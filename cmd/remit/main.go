@@ -38,6 +38,7 @@ func main() {
 	}
 	ctx, restore := signal.NotifyContext(context.Background(), stops...)
 	context.AfterFunc(ctx, restore) // a second signal ends the process at once
+	cobra.EnableCommandSorting = false
 	os.Exit(newCLI(os.Stdout, os.Stderr).main(ctx, os.Args[1:]))
 }
 
@@ -78,9 +79,10 @@ func (c *cli) root() *cobra.Command {
 		Example:       "  remit demo\n  remit run \"Review the session handling\" --model anthropic/MODEL --workspace ./shop",
 		SilenceErrors: true, SilenceUsage: true, Version: app.Release(),
 	}
+	root.SetOut(c.out.w)
+	root.SetErr(c.err.w)
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	c.serverFlags(root)
-	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
 		title string
 		verbs []*cobra.Command
@@ -100,7 +102,8 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(verb)
 		}
 	}
-	root.AddCommand(c.schema(), c.version())
+	root.AddCommand(c.doctor(), c.schema(), c.version())
+	c.completions(root)
 	return root
 }
 
@@ -115,8 +118,6 @@ func (e verbError) Unwrap() error { return e.error }
 func (c *cli) main(ctx context.Context, args []string) int {
 	root := c.root()
 	root.SetArgs(args)
-	root.SetOut(c.out.w)
-	root.SetErr(c.err.w)
 	verb, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		err = c.out.failed

@@ -18,6 +18,8 @@ type place interface {
 	Resolve(ctx context.Context, ref string) (string, error)
 	Run(ctx context.Context, id string) (*audit.Run, error)
 	Runs(ctx context.Context) ([]*audit.Run, error)
+	// Latest is at most n of the Runs.
+	Latest(ctx context.Context, n int) ([]*audit.Run, error)
 	// Folder is "" if the run's files are on another machine.
 	Folder(run string) string
 	Events(ctx context.Context, run string, each func(event.Event) error) error
@@ -127,6 +129,11 @@ type here struct {
 }
 
 func (h here) record(run string) record { return readable{h.Record(run), h.App} }
+
+func (h here) Latest(ctx context.Context, n int) ([]*audit.Run, error) {
+	runs, _, err := h.Find(ctx, audit.Filter{Limit: n})
+	return runs, err
+}
 
 func (h here) Events(ctx context.Context, run string, each func(event.Event) error) error {
 	return h.Record(run).Events(ctx, each)

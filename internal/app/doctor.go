@@ -1,0 +1,289 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/internal/config"
+	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/sandbox"
+)
+
+// Diagnosis is what the check of one part found. Each error's hint is its fix.
+type Diagnosis struct {
+	Part     string         `json:"part"`
+	Found    string         `json:"found,omitempty"`
+	Error    *fault.Error   `json:"error,omitempty"` // why runs would fail
+	Warnings []*fault.Error `json:"warnings,omitempty"`
+}
+
+func (d *Diagnosis) warn(err error) { d.Warnings = append(d.Warnings, fault.From(err)) }
+
+// Diagnose tries each thing that a run with these settings needs, whatever became of the ones before.
+func Diagnose(ctx context.Context, opts Options, s Settings, each func(Diagnosis)) error {
+	a, err := newApp(opts)
+	if err != nil {
+		return err
+	}
+	type check struct {
+		part, fix string // for an error that has no fix of its own
+		try       func(context.Context, Settings, *Diagnosis) error
+	}
+	checks := []check{
+		{"settings", "mend config.yaml", a.trySettings},
+		{"disk", "set REMIT_HOME to a folder that you can write, on a local file system", a.tryDisk},
+		{"log", "see: remit check", a.tryLog},
+		{"sandbox", "install bubblewrap", a.trySandbox},
+		{"model", "check the model's name, its key and its server's address", a.tryModel},
+		{"library", "see: remit skills ls, and remit agents ls", a.tryLibrary},
+	}
+	if InCluster(opts) {
+		checks[2] = check{"cluster", "check that the NATS servers are running, and can be reached from here", a.tryLog}
+	}
+	for _, c := range checks {
+		d := Diagnosis{Part: c.part}
+		if err := c.try(ctx, s, &d); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			d.Error = fault.From(err)
+		}
+		for _, f := range append(d.Warnings, d.Error) {
+			if f != nil {
+				f.Hint = cmp.Or(f.Hint, c.fix)
+			}
+		}
+		each(d)
+	}
+	return nil
+}
+
+func (a *App) trySettings(_ context.Context, s Settings, d *Diagnosis) (err error) {
+	if a.config, err = config.Load(a.home); err != nil {
+		return err
+	}
+	d.Found = "the home is " + a.home
+	_, err = a.workers(s)
+	return err
+}
+
+// The free space below which a run soon fails, and below which a long one may.
+const (
+	leastFree = 64 << 20
+	ampleFree = 1 << 30
+)
+
+func (a *App) tryDisk(_ context.Context, _ Settings, d *Diagnosis) error {
+	if err := os.MkdirAll(a.home, 0o700); err != nil {
+		return fault.New("home_unusable", "%w", err)
+	}
+	probe, began := filepath.Join(a.home, ".doctor-"+rand.Text()), time.Now()
+	err := disk.Write(probe, func(w io.Writer) error {
+		_, err := w.Write(make([]byte, 4096))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	took := time.Since(began)
+	var stat syscall.Statfs_t
+	if err := errors.Join(os.Remove(probe), syscall.Statfs(a.home, &stat)); err != nil {
+		return err
+	}
+	free := stat.Bavail * uint64(stat.Bsize)
+	d.Found = fmt.Sprintf("%.1f GiB free; a durable write took %s", float64(free)/(1<<30), took.Round(100*time.Microsecond))
+	const fix = `free some space, erase old runs with "remit rm", or move REMIT_HOME`
+	switch {
+	case !disk.HasRoom(a.home, leastFree):
+		return fault.New("disk_full", "only %d MiB are free", free>>20).WithHint(fix)
+	case !disk.HasRoom(a.home, ampleFree):
+		d.warn(fault.New("disk_low", "only %d MiB are free", free>>20).WithHint(fix))
+	}
+	return nil
+}
+
+func (a *App) tryLog(ctx context.Context, _ Settings, d *Diagnosis) (err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, fault.New("log_unavailable", "the log does not answer"))
+	defer cancel()
+	open, err := Open(a.opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, open.Close()) }()
+	if !open.Clustered() {
+		runs, err := open.IDs(ctx)
+		d.Found = audit.Count(len(runs), "run")
+		return err
+	}
+	cluster, err := open.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	return cluster.Diagnose(d)
+}
+
+// Diagnose fails if the nodes could not carry out a run.
+func (n Nodes) Diagnose(d *Diagnosis) error {
+	servers, slots := 0, 0
+	for _, node := range n.Nodes {
+		if node.Role == eventlog.Server {
+			servers++
+		}
+		if !node.Draining {
+			slots += node.Slots
+		}
+		if node.Release != Release() {
+			d.warn(fault.New("release_mismatch", "%s runs release %s, and this is %s", node.Name, node.Release, Release()).WithHint("finish the upgrade"))
+		}
+	}
+	d.Found = fmt.Sprintf("%s and %s, for %s at once", audit.Count(servers, "server"), audit.Count(len(n.Nodes)-servers, "worker"), audit.Count(slots, "delegation"))
+	for _, risk := range n.Warnings {
+		d.warn(risk)
+	}
+	switch {
+	case servers == 0:
+		return fault.New("server_required", "no server is running").WithHint(`start one with "remit serve"`)
+	case slots == 0:
+		return fault.New("worker_required", "no node takes delegations").WithHint(`start one with "remit worker --nats URL"`)
+	}
+	return nil
+}
+
+func (a *App) trySandbox(ctx context.Context, s Settings, d *Diagnosis) error {
+	box, err := a.probe(ctx, a.chosenSandbox(s))
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "remit-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = disk.RemoveAll(dir) }() // it is in the system's temporary folder
+	mounts := sandbox.Mounts{Output: filepath.Join(dir, "output"), Scratch: filepath.Join(dir, "scratch")}
+	if err := errors.Join(os.Mkdir(mounts.Output, 0o700), os.Mkdir(mounts.Scratch, 0o700)); err != nil {
+		return err
+	}
+	exit, err := box.Run(ctx, sandbox.Command{Script: "echo ran > proof", Mounts: mounts})
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(mounts.Output, "proof")); err != nil {
+		return fault.New("sandbox_unavailable", "under %s, a command that writes one file wrote none, and ended with status %d", box.Kind(), exit.Status)
+	}
+	d.Found = fmt.Sprintf("a command ran under %s", box.Kind())
+	if box.Kind() == sandbox.None {
+		d.Found = "a command ran"
+		d.warn(fault.New("sandbox_none", "commands run with no sandbox, with all the rights of this user").WithHint("set the sandbox to auto"))
+	} else if err := box.CanScope(); err != nil {
+		d.warn(err)
+	}
+	return nil
+}
+
+// tryModel goes once through what every step of a run is: a call, its result, and a reply.
+func (a *App) tryModel(ctx context.Context, s Settings, d *Diagnosis) error {
+	spec := cmp.Or(s.Model, a.defaultModel())
+	if spec == "" {
+		return fault.New("model_missing", "no model is set").WithHint(`set REMIT_MODEL to PROVIDER/NAME, of openai, anthropic or ollama; "remit demo" needs none`)
+	}
+	settings, err := model.Parse(spec)
+	if err != nil {
+		return err
+	}
+	client, err := a.opts.Models(settings)
+	if err != nil {
+		return err
+	}
+	if d.Found = spec; settings.Provider == "script" {
+		d.warn(fault.New("model_scripted", "the replies come from a file, so no model was asked").WithHint("name a real model for real work"))
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 3*time.Minute, fault.New(model.CodeUnreachable, "%s gave no answer in 3 minutes", spec))
+	defer cancel()
+	began, word := time.Now(), strings.ToLower(rand.Text()[:8])
+	req := model.Request{
+		Agent: "doctor", Settings: settings, System: "You are checking that tools can be called.",
+		Tools: []model.Tool{{
+			Name: "ping", Description: "Sends one word.",
+			Parameters: json.RawMessage(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}`),
+		}},
+		Messages: []model.Message{{Role: model.RoleUser, Text: "Call ping once, then say that you are done. The word is " + word}},
+	}
+	reply, err := askTwice(ctx, client, req)
+	if err != nil {
+		return err
+	}
+	var got struct{ Word string }
+	if len(reply.Calls) == 0 || reply.Calls[0].Name != "ping" || json.Unmarshal([]byte(reply.Calls[0].Arguments), &got) != nil || !strings.Contains(got.Word, word) {
+		return fault.New("model_tools_unsupported", "%s answers, but did not make the tool call that it was asked for", spec).
+			WithHint("choose a model that can call tools, and turn tool calls on in its server")
+	}
+	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Text: reply.Text, Reasoning: reply.Reasoning, Calls: reply.Calls})
+	for _, call := range reply.Calls {
+		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: "Sent."})
+	}
+	if _, err := askTwice(ctx, client, req); err != nil {
+		return err
+	}
+	d.Found = fmt.Sprintf("%s called a tool and took its result, in %s", spec, time.Since(began).Round(time.Millisecond))
+	return nil
+}
+
+// askTwice has less patience than a run, since someone is waiting to hear what is wrong.
+func askTwice(ctx context.Context, client model.Client, req model.Request) (model.Reply, error) {
+	reply, err := model.Ask(ctx, client, req, func(r model.Retry) error {
+		if r.Attempt > 1 || r.Wait > 10*time.Second {
+			return fault.New(r.Code, "%s", r.Message)
+		}
+		return nil
+	})
+	return reply, cmp.Or(context.Cause(ctx), err)
+}
+
+func (a *App) tryLibrary(ctx context.Context, s Settings, d *Diagnosis) error {
+	library, err := OpenLibrary(a.opts, s.Workspace)
+	if err != nil {
+		return err
+	}
+	catalog, err := library.Load(ctx)
+	if err != nil {
+		return err
+	}
+	for _, warning := range catalog.Warnings() {
+		d.warn(warning)
+	}
+	skills, usable := map[SkillStatus]int{}, 0
+	for _, skill := range catalog.Skills() {
+		skills[skill.Status]++
+	}
+	for _, agent := range catalog.AgentViews() {
+		if agent.Error != nil {
+			d.warn(agent.Error)
+		} else {
+			usable++
+		}
+	}
+	if n := skills[SkillInvalid]; n > 0 {
+		d.warn(fault.New("skill_invalid", "%s cannot be used", audit.Count(n, "skill")).WithHint("see why with: remit skills ls"))
+	}
+	if root := catalog.Untrusted(); root != "" {
+		d.warn(fault.New("skill_untrusted", "the project's own skills are off").WithHint("review them, and then: remit trust %s", root))
+	}
+	if d.Found = audit.Count(usable, "agent") + " and " + audit.Count(skills[SkillActive], "skill"); usable == 0 {
+		return fault.New("agent_not_found", "no agent can be given work")
+	}
+	return nil
+}
