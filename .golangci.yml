@@ -134,7 +134,7 @@ linters:
           allow: [*fault, *yamlfile, *finding, *audit, *app]
         nats:
           list-mode: lax
-          files: ["$all", "!**/eventlog/**"]
+          files: ["$all", "!**/examples/follow/*.go", "!**/eventlog/**"]
           deny: [{pkg: github.com/nats-io, desc: only eventlog speaks to NATS}]
         pebble:
           list-mode: lax

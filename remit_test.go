@@ -1,0 +1,76 @@
+package remit_test
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/remit/remit"
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/access"
+	"github.com/remit/remit/internal/api"
+	"github.com/remit/remit/internal/app"
+)
+
+func serve(t *testing.T, home string) remit.Options {
+	a, err := app.Open(app.Options{Getenv: func(name string) string { return map[string]string{"REMIT_HOME": home}[name] }})
+	require.NoError(t, err)
+	host, err := a.Host(app.Settings{Workspace: t.TempDir()})
+	require.NoError(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		assert.NoError(t, api.Serve(t.Context(), listener, api.Options{Host: host, Secrets: map[string]access.Identity{"token": access.Local}}))
+	})
+	t.Cleanup(func() {
+		serving.Wait()
+		host.Close()
+		assert.NoError(t, a.Close())
+	})
+	return remit.Options{Server: "http://" + listener.Addr().String(), Token: "token"}
+}
+
+func TestCloseInterruptsOnlyTheRunsOfThisProcess(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "replies.yaml")
+	require.NoError(t, os.WriteFile(script, []byte(`sessions: [{agent: web, replies: [{calls: [{tool: exec, args: {command: sleep 600}}]}, {say: Woken.}]}]`), 0o600))
+	for name, afterClose := range map[string]audit.Status{"home": audit.Interrupted, "server": audit.Running} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, opts := t.Context(), remit.Options{Home: t.TempDir()}
+			if name == "server" {
+				opts = serve(t, opts.Home)
+			}
+			r, err := remit.Open(opts)
+			require.NoError(t, err)
+			request := remit.Request{Objective: "Sleep.", Agent: "web", Choices: remit.Choices{Model: "script/" + script, Workspace: t.TempDir()}}
+			id, err := r.Start(ctx, request)
+			require.NoError(t, err)
+			assert.ErrorIs(t, r.Follow(ctx, id, func(e remit.Event) error { return map[bool]error{true: assert.AnError}[e.Type == "tool/call"] }), assert.AnError)
+			require.NoError(t, r.Close())
+
+			r, err = remit.Open(opts)
+			require.NoError(t, err)
+			defer r.Close()
+			run, err := r.Show(ctx, "last")
+			require.NoError(t, err)
+			assert.Equal(t, afterClose, run.Status)
+			run, err = r.Stop(ctx, id)
+			require.NoError(t, err)
+			assert.Equal(t, audit.Cancelled, run.Status)
+			require.NoError(t, r.Resume(ctx, id[:8], remit.Resumption{}))
+			run, err = r.Wait(ctx, id)
+			require.NoError(t, err)
+			assert.Equal(t, "Woken.", run.Result)
+
+			request.Agent = "nobody"
+			_, err = r.Start(ctx, request)
+			assert.Equal(t, "agent_not_found", remit.Code(err))
+		})
+	}
+}
