@@ -10,6 +10,10 @@ tasks:
     env: {CGO_ENABLED: "0"}
     cmds: [go build -o remit ./cmd/remit]
 
+  release:
+    desc: Build the archives, Debian packages and checksums into dist/ (TARGETS="linux/amd64 darwin/arm64")
+    cmds: ["sh tools/release.sh dist {{.TARGETS | default \"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64\"}}"]
+
   test:
     desc: Run every test with the race detector
     deps: [packages]
