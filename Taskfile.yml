@@ -41,6 +41,15 @@ tasks:
     deps: [packages]
     cmds: ["go test ./cmd/remit -run '^TestSoak$' -count 1 -timeout 2h -v -kills {{.KILLS | default 500}} -seed {{.SEED | default 1}}"]
 
+  cluster:
+    desc: Run the demo on three NATS servers, two Remit servers and three workers (-- -stay keeps them running)
+    cmds: ["go run ./internal/lab {{.CLI_ARGS}}"]
+
+  faults:
+    desc: Kill, pause and cut off the nodes of that cluster while it works (DELEGATIONS=1000, ROUNDS=3, SEED=1)
+    deps: [packages]
+    cmds: ["go test ./internal/lab -run '^TestFaults$' -count 1 -timeout 2h -v -lease 12s -delegations {{.DELEGATIONS | default 1000}} -rounds {{.ROUNDS | default 3}} -seed {{.SEED | default 1}}"]
+
   eval:
     desc: Score the built-in agents on a sample project, with the model in REMIT_MODEL
     cmds: [go run ./internal/evaluation]

@@ -167,7 +167,14 @@ func (n *node) enter(ctx context.Context, id string) *hosted {
 		h.ctx, h.stop = context.WithCancelCause(ctx)
 		h.secrets.Store(secret.Set{})
 		network := n.Network
-		network.Pace, network.Mask = budget.Pacer(n.Log, id), func(text string) string { return h.secrets.Load().(secret.Set).Mask(text) }
+		network.Mask = func(text string) string { return h.secrets.Load().(secret.Set).Mask(text) }
+		network.Pace = func(ctx context.Context, perSecond float64) error {
+			err := budget.Pacer(n.Log, id)(ctx, perSecond)
+			if err == nil { // a narrowing that has been acknowledged holds, however late its announcement is
+				_, err = h.refresh(ctx)
+			}
+			return err
+		}
 		n.serial++
 		h.run, n.hosted[id] = newRun(n.Log, id, n.pool.home.Scratch(id+"-"+strconv.Itoa(n.serial)), network), h
 		h.present.Add(1)

@@ -22,10 +22,11 @@ type Server struct {
 func Start(t testing.TB, config ...string) *Server {
 	t.Helper()
 	s := &Server{t: t, options: &server.Options{NoSigs: true, NoLog: true}}
-	base := fmt.Sprintf("listen: \"127.0.0.1:-1\"\nhttp: \"127.0.0.1:-1\"\njetstream { store_dir: %q }\n", t.TempDir())
+	base := ("listen: \"127.0.0.1:-1\"\nhttp: \"127.0.0.1:-1\"\njetstream {}\n")
 	if err := s.options.ProcessConfigString(base + strings.Join(config, "\n")); err != nil {
 		t.Fatal(err)
 	}
+	s.options.StoreDir = t.TempDir()
 	s.Restart()
 	s.options.Port, s.options.HTTPPort = s.running.Addr().(*net.TCPAddr).Port, s.running.MonitorAddr().Port
 	t.Cleanup(s.Stop)

@@ -76,7 +76,7 @@ func TestMessagesReachAWorkerOnceAndInOrder(t *testing.T) {
 	id := r.hosted(h, Order{Objective: "work", Agent: "bare"})
 	r.untilBlocked(id, "D-001")
 	for _, text := range []string{"one", "two", "one"} {
-		_, err := h.Send(t.Context(), access.Identity{Name: "ci", Role: access.Operator}, Resumption{Run: id, Delegation: "1", Message: text})
+		_, err := h.Send(t.Context(), access.Identity{Name: "ci", Role: access.Admin}, Resumption{Run: id, Delegation: "1", Message: text})
 		require.NoError(t, err)
 	}
 	r.write(r.outputFile(id, "D-001", "go"), "")

@@ -35,6 +35,9 @@ func PaceService(run string) string { return "pace." + run }
 // Pacer returns how a worker of a cluster waits for a connection's turn, at a rate for the whole run.
 func Pacer(log Log, run string) func(ctx context.Context, perSecond float64) error {
 	return func(ctx context.Context, perSecond float64) error {
+		if perSecond == 0 {
+			return nil
+		}
 		var wait time.Duration
 		answer, err := log.Ask(ctx, PaceService(run), event.Marshal(perSecond))
 		if err == nil {

@@ -36,7 +36,7 @@ type Options struct {
 	Own func(port uint16) bool
 	// Mask hides the run's secrets. A host's name that holds one is refused before its case is lost.
 	Mask func(string) string
-	// Pace waits for a connection's turn, where other machines share the rate.
+	// Pace, if set, waits for a connection's turn where other machines share the rate, which is 0 for none.
 	Pace func(ctx context.Context, perSecond float64) error
 }
 
@@ -227,10 +227,13 @@ func (g *Guard) try(ctx context.Context, t target, attempt event.Connection, rec
 }
 
 func (g *Guard) awaitTurn(ctx context.Context) error {
-	if limit := g.limiter.Limit(); g.opts.Pace != nil && limit != rate.Inf {
-		return g.opts.Pace(ctx, float64(limit))
+	if g.opts.Pace == nil {
+		return g.limiter.Wait(ctx)
 	}
-	return g.limiter.Wait(ctx)
+	g.mu.Lock()
+	perSecond := g.written.Rate
+	g.mu.Unlock()
+	return g.opts.Pace(ctx, perSecond)
 }
 
 func (g *Guard) refuse(ctx context.Context, attempt event.Connection, why *refusal, record Recorder) error {
