@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 )
 
 const (
@@ -25,7 +26,15 @@ type line struct {
 	cut    bool
 }
 
-func newLineReader() *lineReader { return &lineReader{reader: bufio.NewReaderSize(nil, 64<<10)} }
+// Most files are far smaller than the buffer, which would be most of the cost of reading them.
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+
+func newLineReader() *lineReader { return &lineReader{reader: buffers.Get().(*bufio.Reader)} }
+
+func (r *lineReader) close() {
+	r.reader.Reset(nil)
+	buffers.Put(r.reader)
+}
 
 // start turns to a file, and reports whether it looks like text.
 func (r *lineReader) start(file io.Reader) bool {

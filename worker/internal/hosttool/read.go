@@ -42,6 +42,7 @@ func (f files) read(ctx context.Context, args readArguments) (string, error) {
 		return list(p, file, first, out)
 	}
 	lines := newLineReader()
+	defer lines.close()
 	if !lines.start(f.secrets.Reader(file)) {
 		return "", notText(p, info)
 	}
