@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -88,8 +89,12 @@ func (e *embedded) createStreams(token string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	for _, config := range streams {
-		if _, err = js.Stream(ctx, config.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		config.AllowAtomicPublish = config.Storage == jetstream.FileStorage
+		stream, err := js.Stream(ctx, config.Name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			_, err = js.CreateStream(ctx, config)
+		} else if err == nil && stream.CachedInfo().Config.AllowAtomicPublish != config.AllowAtomicPublish {
+			_, err = js.UpdateStream(ctx, config)
 		}
 		if err != nil {
 			return fmt.Errorf("stream %s: %w", config.Name, err)
@@ -116,6 +121,9 @@ func (l *logger) last() string {
 }
 
 func (l *logger) Errorf(format string, v ...any) {
+	if strings.HasPrefix(format, unfinishedBatch) {
+		return
+	}
 	l.line.Store(fmt.Sprintf(format, v...))
 	l.alarm()
 }

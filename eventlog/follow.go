@@ -108,14 +108,21 @@ func (l *Log) scanDirect(ctx context.Context, stream, subject string, after uint
 // passes on only the commits that hold one of them. A slow follower falls
 // behind and misses nothing; it never holds up a writer.
 func (l *Log) Follow(ctx context.Context, run string, after uint64, each func(Commit) error, types ...event.Type) error {
+	if l.cluster == nil && len(types) > 0 {
+		return l.followAnnounced(ctx, run, after, each, types)
+	}
 	return l.watch(ctx, runFilter(storedPrefix, run), types, 0, func() (err error) {
-		after, err = l.Scan(ctx, run, after, func(c Commit) error {
-			if !holds(c.header, types) {
-				return nil
-			}
-			return each(c)
-		})
+		after, err = l.scanFor(ctx, run, after, each, types)
 		return err
+	})
+}
+
+func (l *Log) scanFor(ctx context.Context, run string, after uint64, each func(Commit) error, types []event.Type) (uint64, error) {
+	return l.Scan(ctx, run, after, func(c Commit) error {
+		if !holds(c.header, types) {
+			return nil
+		}
+		return each(c)
 	})
 }
 
@@ -142,19 +149,24 @@ func (l *Log) WatchControl(ctx context.Context, run string, wake func() error, t
 
 func (l *Log) watch(ctx context.Context, subject string, types []event.Type, rest time.Duration, wake func() error) error {
 	news := make(chan struct{}, 1)
-	sub, err := l.nc.Subscribe(subject, func(stored *nats.Msg) {
-		if !holds(stored.Header, types) {
-			return
+	// One that rests needs only the first announcement after each call, and is spared the others.
+	once := rest > 0 && len(types) == 0 && l.cluster == nil
+	var sub *nats.Subscription
+	listen := func() (err error) {
+		sub, err = l.nc.Subscribe(subject, func(stored *nats.Msg) {
+			if holds(stored.Header, types) {
+				signal(news)
+			}
+		})
+		if err == nil && once {
+			_ = sub.AutoUnsubscribe(1) // fails only when the connection has gone
 		}
-		select {
-		case news <- struct{}{}:
-		default:
-		}
-	})
-	if err != nil {
 		return err
 	}
-	defer func() { _ = sub.Unsubscribe() }() // fails only when the connection has gone
+	if err := listen(); err != nil {
+		return err
+	}
+	defer func() { _ = sub.Unsubscribe() }() // likewise
 	// An announcement can be lost with its server.
 	tick := time.NewTicker(250 * time.Millisecond)
 	if l.cluster != nil { // which many watchers share
@@ -171,6 +183,12 @@ func (l *Log) watch(ctx context.Context, subject string, types []event.Type, res
 		}
 		select {
 		case <-news:
+			if once {
+				_ = sub.Unsubscribe() // it has ended, unless the news came before its limit
+				if err := listen(); err != nil {
+					return err
+				}
+			}
 		case <-disconnected:
 		case <-tick.C:
 		case <-ctx.Done():

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"sync"
@@ -61,7 +62,7 @@ func (h *host) InProcessConn() (net.Conn, error) {
 
 func (h *host) start() error {
 	if h.stores {
-		if err := recoverStore(h.home, h.thorough); err != nil {
+		if err := cmp.Or(h.home.clearStaging(), recoverStore(h.home, h.thorough)); err != nil {
 			return err
 		}
 	}
@@ -100,6 +101,7 @@ func (h *host) close() error {
 	if h.server != nil {
 		h.relay.stop()
 		h.server.stop()
+		_ = h.home.clearStaging() // the next start tries again
 		if h.stores && h.server.logger.last() == "" {
 			stampBlocks(h.home)
 		}

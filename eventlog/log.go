@@ -46,6 +46,7 @@ type Log struct {
 	nc      *nats.Conn // to the log: the same, or a cluster
 	cluster *cluster
 	js      jetstream.JetStream
+	groups  map[string]*group // by stream; a cluster shares its syncs by itself
 	marks   *marks
 	link    link
 	stored  digestSet
@@ -95,7 +96,7 @@ func (l *Log) open() (err error) {
 	if err := l.connect(token); err != nil || c != nil {
 		return err
 	}
-	l.nc = l.local
+	l.nc, l.groups = l.local, map[string]*group{eventStream: {}, objectStream: {}}
 	l.js, err = jetstream.New(l.nc)
 	return err
 }

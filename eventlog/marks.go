@@ -33,7 +33,7 @@ type marks struct {
 	done chan struct{}
 
 	mu     sync.Mutex
-	dirty  map[string]bool
+	dirty  map[string]*os.File // by run, open until the next sync
 	failed error
 
 	readMu sync.Mutex
@@ -55,7 +55,7 @@ const (
 // openMarks keeps none with a dir of "".
 func openMarks(dir string) *marks {
 	ctx, stop := context.WithCancel(context.Background())
-	m := &marks{dir: dir, stop: stop, done: make(chan struct{}), dirty: map[string]bool{}, read: map[string]*runMarks{}}
+	m := &marks{dir: dir, stop: stop, done: make(chan struct{}), dirty: map[string]*os.File{}, read: map[string]*runMarks{}}
 	go func() {
 		defer close(m.done)
 		for pause(ctx, markSyncInterval) == nil {
@@ -70,16 +70,19 @@ func (m *marks) note(run, session string, head event.Head) {
 	if m.dir == "" {
 		return
 	}
-	line := fmt.Appendf(nil, "%s %d %s", session, head.Seq, head.Hash)
+	line := append(append(make([]byte, 0, 160), session...), ' ')
+	line = append(append(strconv.AppendUint(line, head.Seq, 10), ' '), head.Hash...)
 	line = fmt.Appendf(line, " %08x\n", crc32.ChecksumIEEE(line))
-	f, err := os.OpenFile(filepath.Join(m.dir, run), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err == nil {
-		_, err = f.Write(line)
-		err = errors.Join(err, f.Close())
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.dirty[run] = true
+	f, err := m.dirty[run], error(nil)
+	if f == nil {
+		f, err = os.OpenFile(filepath.Join(m.dir, run), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	}
+	if err == nil {
+		m.dirty[run] = f
+		_, err = f.Write(line)
+	}
 	if err != nil {
 		m.failed = err
 	}
@@ -88,16 +91,14 @@ func (m *marks) note(run, session string, head event.Head) {
 func (m *marks) sync() {
 	m.mu.Lock()
 	dirty := m.dirty
-	m.dirty = map[string]bool{}
+	m.dirty = map[string]*os.File{}
 	m.mu.Unlock()
 	if len(dirty) == 0 {
 		return
 	}
 	err := disk.Sync(m.dir)
-	for run := range dirty {
-		if failed := disk.Sync(filepath.Join(m.dir, run)); !errors.Is(failed, fs.ErrNotExist) { // else it has been removed
-			err = errors.Join(err, failed)
-		}
+	for _, f := range dirty {
+		err = errors.Join(err, f.Sync(), f.Close())
 	}
 	if err != nil {
 		m.mu.Lock()

@@ -61,8 +61,14 @@ func (l *Log) getDirect(ctx context.Context, stream string, q query) (found *mes
 func (l *Log) getBatch(ctx context.Context, stream, subject string, seq uint64) (batch []*message, more bool, err error) {
 	q := query{Seq: seq, NextFor: subject, Batch: 4096, MaxBytes: 4 << 20}
 	err = l.retry(ctx, func(ctx context.Context) error {
-		batch = batch[:0]
-		inbox, err := l.nc.SubscribeSync(l.nc.NewInbox())
+		// Not a synchronous subscription, whose queue is half a megabyte.
+		var replies []*nats.Msg
+		done := make(chan []*nats.Msg, 1)
+		inbox, err := l.nc.Subscribe(l.nc.NewInbox(), func(reply *nats.Msg) {
+			if replies = append(replies, reply); reply.Header.Get("Status") != "" && len(done) == 0 {
+				done <- replies
+			}
+		})
 		if err != nil {
 			return err
 		}
@@ -70,21 +76,28 @@ func (l *Log) getBatch(ctx context.Context, stream, subject string, seq uint64) 
 		if err := l.nc.PublishRequest(directGet(stream), inbox.Subject, event.Marshal(q)); err != nil {
 			return err
 		}
-		for {
-			reply, err := inbox.NextMsgWithContext(ctx)
-			if err != nil {
-				return err
-			}
-			m, err := readReply(reply)
-			if m == nil {
-				pending := reply.Header.Get("Nats-Num-Pending")
-				more = len(batch) > 0 && pending != "" && pending != "0"
-				return err
-			}
-			batch = append(batch, m)
+		select {
+		case all := <-done:
+			batch, more, err = readBatch(all)
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	})
 	return batch, more, err
+}
+
+// readBatch takes replies that end with one that has a status.
+func readBatch(replies []*nats.Msg) (batch []*message, more bool, err error) {
+	for _, reply := range replies {
+		m, err := readReply(reply)
+		if m == nil {
+			pending := reply.Header.Get("Nats-Num-Pending")
+			return batch, len(batch) > 0 && pending != "" && pending != "0", err
+		}
+		batch = append(batch, m)
+	}
+	return batch, false, nil
 }
 
 func readReply(reply *nats.Msg) (*message, error) {
@@ -114,10 +127,7 @@ func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint6
 	attempts, began := 0, time.Now()
 	err = l.retry(ctx, func(ctx context.Context) error {
 		attempts++
-		ack, err := l.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(after), jetstream.WithRetryAttempts(0))
-		if err == nil {
-			seq = ack.Sequence
-		}
+		seq, err = l.publish(ctx, stream, msg, after)
 		if last, conflict := lastSequence(err); l.cluster != nil && stream == eventStream {
 			if l.cluster.floor.raise(max(seq, last)); conflict && last < after && time.Since(began) < clusterPatience/2 {
 				return errBehind // it may not know of an earlier attempt either

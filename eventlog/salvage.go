@@ -122,7 +122,7 @@ func (b block) salvage(h home, changed bool) error {
 		return err
 	}
 	if size == len(content) {
-		return nil
+		return disk.Sync(b.path) // a killed server may have written what it had not yet synced, and a writer will read that back
 	}
 	if err := os.MkdirAll(h.damaged(), 0o700); err != nil {
 		return err
