@@ -129,7 +129,11 @@ func (s *Session) commitSome(ctx context.Context) error {
 	if !event.IsID(s.run) || !event.IsID(s.id) {
 		return fmt.Errorf("append to %q of %q: ids must be UUIDs in lower case", s.id, s.run)
 	}
-	var data []byte
+	size := 0
+	for _, e := range s.staged {
+		size += len(e.Line()) + 1
+	}
+	data := make([]byte, 0, min(size, maxMessage))
 	var types []string
 	n := 0
 	for ; n < len(s.staged) && (n == 0 || len(data)+len(s.staged[n].Line()) < maxMessage); n++ {

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 )
@@ -23,6 +24,9 @@ var ErrMalformed = errors.New("its data is malformed")
 // fetching the fields that were moved into objects. A type that this release
 // does not know gives nil.
 func (e Event) Decode(fetch Fetch) (Data, error) {
+	if e.exact != nil {
+		return e.exact, nil
+	}
 	decode, known := decoders[e.Type]
 	if !known {
 		return nil, nil
@@ -32,6 +36,22 @@ func (e Event) Decode(fetch Fetch) (Data, error) {
 		return nil, err
 	}
 	return decode(data)
+}
+
+// survives returns data if it is a call or a result that its encoding gives back
+// unchanged, or else nil. They hold nothing shared, and JSON changes only invalid UTF-8.
+func survives(data Data, encoded []byte) Data {
+	if bytes.Contains(encoded, []byte(`\ufffd`)) {
+		return nil
+	}
+	switch d := data.(type) {
+	case ToolCall:
+		return d
+	case ToolResult:
+		d.ByReference = false
+		return d
+	}
+	return nil
 }
 
 var decoders = map[Type]func([]byte) (Data, error){}

@@ -43,6 +43,7 @@ type Event struct {
 	Cursor Cursor `json:"-"`
 
 	line  []byte
+	exact Data   // what Decode would give, if that is known without it
 	whole []byte // Data with its large fields, for an event made in this process
 }
 
@@ -59,6 +60,7 @@ func New(run, session string, head Head, now time.Time, data Data) (Event, map[s
 		Version: Version, Run: run, Session: session, Seq: head.Seq + 1, Prev: head.Hash,
 		Time: now.UTC().Truncate(time.Millisecond), Type: data.Type(), whole: Marshal(data),
 	}
+	e.exact = survives(data, e.whole)
 	var objects map[string][]byte
 	e.Data, e.Objects, objects = detach(data, e.whole)
 

@@ -85,7 +85,7 @@ func stage(path string, place func(from, to string) error, fill func(*os.File) e
 		}
 		return err
 	}
-	defer func() { _ = os.Remove(f.Name()) }() // already gone after a rename
+	defer func() { _ = syscall.Unlink(f.Name()) }() // already gone after a rename
 	err = fill(f)
 	if closed := f.Close(); err == nil {
 		err = closed
