@@ -77,6 +77,9 @@ func (c *child) attend(ctx context.Context) error {
 		if err == nil {
 			c, err = c.r.respawn(ctx, c.d, false)
 		}
+		if c != nil && err == nil {
+			err = c.offer(ctx)
+		}
 		if c == nil || err != nil {
 			return err
 		}
@@ -168,7 +171,9 @@ func (c *child) activate(ctx context.Context) error {
 		return nil
 	}
 	c.d.active = true
-	return c.r.control.append(ctx, event.DelegationActive{DelegationID: c.d.DelegationID})
+	return c.r.control.progress(ctx, c.d.DelegationID, func(_ *ledger, add func(event.Data) event.Event) {
+		add(event.DelegationActive{DelegationID: c.d.DelegationID})
+	})
 }
 
 // withdraw ends the turn of a session that no worker has claimed. If one has, it hears of the request itself.

@@ -24,7 +24,7 @@ type child struct {
 	disconnected <-chan struct{}
 }
 
-// spawn opens the delegation's session for a worker. It returns no child if the
+// spawn opens the delegation's session, to be offered to a worker. It returns no child if the
 // session has already ended the turn that was asked of it.
 func (r *Run) spawn(ctx context.Context, d delegation) (*child, error) {
 	// A reservation by this process expects an empty session, so the log rejects a reused id.
@@ -38,7 +38,7 @@ func (r *Run) respawn(ctx context.Context, d delegation, fresh bool) (c *child, 
 		c = &child{r: r, d: d, journal: r.o.opts.Log.Session(r.id, d.SessionID), news: r.watch.expect(d.SessionID)}
 		ended, err := c.open(ctx, fresh)
 		if ended == nil && err == nil {
-			return c, c.offer(ctx)
+			return c, nil
 		}
 		switch r.watch.forget(d.SessionID); {
 		case ended != nil:
@@ -140,7 +140,7 @@ func (o *Orchestrator) frozenModel(ctx context.Context, digest string) (string, 
 // message that came too late for the turn gets it another.
 func (r *Run) end(ctx context.Context, d delegation, turn event.TurnEnded, head event.Head) error {
 	id := d.DelegationID
-	return r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
+	return r.control.progress(ctx, id, func(l *ledger, add func(event.Data) event.Event) {
 		ending := event.Ending{Head: head, Output: turn.Output.Bundle, Findings: turn.Findings}
 		switch {
 		case isCancelled(turn.Error):

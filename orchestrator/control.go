@@ -27,6 +27,8 @@ type control struct {
 	tenure *eventlog.Tenure
 	// changed is closed at the next event, and ordered at the next request to end something.
 	changed, ordered chan struct{}
+
+	reports reports
 }
 
 func newControl(log *eventlog.Log, run string) *control {
@@ -128,6 +130,10 @@ func (c *control) ended(ctx context.Context, ids ...string) (all []delegation, e
 func (c *control) update(ctx context.Context, decide func(l *ledger, add func(event.Data) event.Event)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.commit(ctx, decide)
+}
+
+func (c *control) commit(ctx context.Context, decide func(l *ledger, add func(event.Data) event.Event)) error {
 	// A write that is begun is seen through, so that the ledger never falls behind the log.
 	ctx = context.WithoutCancel(ctx)
 	for conflicts := 0; ; conflicts++ {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/remit/remit/eventlog"
 
@@ -30,12 +31,33 @@ func (r *Run) crew(ctx context.Context, beside func(func(context.Context) error)
 		if err := r.o.opts.Index.Sync(ctx, r.id); err != nil { // run.json names a session before it exists
 			return err
 		}
-		for _, d := range batch {
-			if err := r.endIfRefused(ctx, d, r.takeUp(ctx, d, beside)); err != nil {
+		// The first starts at once. The others go in ever larger teams, which share their syncs.
+		for size := 1; len(batch) > 0; size = min(2*size, maxTeam) {
+			team := batch[:min(size, len(batch))]
+			if batch = batch[len(team):]; ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if team, err = r.freezeAll(ctx, team); err == nil {
+				err = r.spawnAll(ctx, team, beside)
+			}
+			if err != nil {
 				return err
 			}
 		}
 	}
+}
+
+const maxTeam = 32
+
+// each calls do for all of a team side by side, and returns their errors in order.
+func each(team []delegation, do func(i int, d delegation) error) []error {
+	errs := make([]error, len(team))
+	var all sync.WaitGroup
+	for i, d := range team {
+		all.Go(func() { errs[i] = do(i, d) })
+	}
+	all.Wait()
+	return errs
 }
 
 func (r *Run) endIfRefused(ctx context.Context, d delegation, err error) error {
@@ -56,37 +78,70 @@ func (l *ledger) takeDue() (batch []delegation) {
 	return batch
 }
 
-// takeUp freezes a delegation at once, and spawns it when the steps before it allow.
-func (r *Run) takeUp(ctx context.Context, d delegation, beside func(func(context.Context) error)) error {
-	if err := context.Cause(ctx); err != nil {
+// freezeAll stores the snapshots that are missing, and returns the delegations that have one.
+func (r *Run) freezeAll(ctx context.Context, team []delegation) (ready []delegation, err error) {
+	hold := r.o.opts.Log.Hold()
+	defer hold.Release()
+	frozen := make([]event.DelegationFrozen, len(team))
+	errs := each(team, func(i int, d delegation) (err error) {
+		if d.snapshot.Profile == "" && r.control.mustEnd(d.DelegationID) != nil {
+			frozen[i], err = r.freeze(ctx, hold, d)
+		}
 		return err
-	}
-	if d.snapshot.Profile == "" {
-		if r.control.mustEnd(d.DelegationID) == nil {
-			return r.end(ctx, d, r.control.ending(d.DelegationID), event.Head{})
+	})
+	var events []event.Data
+	for i, d := range team {
+		switch {
+		case d.snapshot.Profile != "":
+			ready = append(ready, d)
+		case errs[i] != nil:
+			err = r.endIfRefused(ctx, d, errs[i])
+		case frozen[i].DelegationID == "":
+			err = r.end(ctx, d, r.control.ending(d.DelegationID), event.Head{})
+		default:
+			d.snapshot, d.labels = frozen[i].Snapshot, frozen[i].Labels
+			ready, events = append(ready, d), append(events, frozen[i])
 		}
-		hold := r.o.opts.Log.Hold()
-		defer hold.Release()
-		frozen, err := r.freeze(ctx, hold, d)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if err := r.control.append(ctx, frozen); err != nil {
-			return err
-		}
-		d.snapshot, d.labels = frozen.Snapshot, frozen.Labels
 	}
-	spawn := func(ctx context.Context) error {
-		c, err := r.spawn(ctx, d)
-		if c != nil && err == nil {
+	if len(events) > 0 {
+		err = r.control.append(ctx, events...)
+	}
+	return ready, err
+}
+
+// spawnAll opens the sessions together, and offers them in order. One that has steps before it waits for those.
+func (r *Run) spawnAll(ctx context.Context, team []delegation, beside func(func(context.Context) error)) error {
+	start := func(ctx context.Context, c *child, err error) error {
+		if c == nil || err != nil {
+			return err
+		}
+		if err = c.offer(ctx); err == nil {
 			beside(c.attend)
 		}
 		return err
 	}
-	if len(d.earlier()) == 0 {
-		return spawn(ctx)
+	children := make([]*child, len(team))
+	errs := each(team, func(i int, d delegation) (err error) {
+		if len(d.earlier()) == 0 {
+			children[i], err = r.spawn(ctx, d)
+		}
+		return err
+	})
+	for i, d := range team {
+		if len(d.earlier()) > 0 {
+			beside(func(ctx context.Context) error {
+				return r.endIfRefused(ctx, d, r.inTurn(ctx, d, func(ctx context.Context) error {
+					c, err := r.spawn(ctx, d)
+					return start(ctx, c, err)
+				}))
+			})
+		} else if err := r.endIfRefused(ctx, d, start(ctx, children[i], errs[i])); err != nil {
+			return err
+		}
 	}
-	beside(func(ctx context.Context) error { return r.endIfRefused(ctx, d, r.inTurn(ctx, d, spawn)) })
 	return nil
 }
 

@@ -143,7 +143,7 @@ func (n *node) host(ctx, held context.Context, t *turn, tenure *eventlog.Tenure)
 	if err := n.Log.Refresh(held); err != nil {
 		return err
 	}
-	if _, err := h.refresh(held); err != nil {
+	if _, err := h.current(held); err != nil {
 		return err
 	}
 	if h.hasSecrets() {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
@@ -23,7 +24,9 @@ type run struct {
 	log     *eventlog.Log
 	scratch string
 
+	asked     atomic.Uint64 // calls of current
 	mu        sync.Mutex
+	answered  uint64 // those that came before the last read
 	control   *eventlog.Session
 	prepared  bool
 	workspace event.Workspace
@@ -43,8 +46,26 @@ func newRun(log *eventlog.Log, id, scratch string, network egress.Options) *run 
 // deliveries is what commands see as /delegations.
 func (r *run) deliveries() string { return filepath.Join(r.scratch, "delegations") }
 
-// refresh catches up with the control session, and returns the workspace.
-func (r *run) refresh(ctx context.Context) (workspace event.Workspace, err error) {
+// refresh brings the deliveries up to date. Most sessions never look at them, so it is left to those that do.
+func (r *run) refresh(ctx context.Context) error {
+	if _, err := r.current(ctx); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, digest := range r.pending {
+		if err := r.deliver(id, digest, r.log.Fetch(ctx)); err != nil {
+			return fmt.Errorf("unpack the output of %s: %w", id, err)
+		}
+		delete(r.pending, id)
+	}
+	return nil
+}
+
+// current catches up with the control session, and returns the workspace. Callers
+// that wait together share a read, if it begins after they have asked.
+func (r *run) current(ctx context.Context) (workspace event.Workspace, err error) {
+	ticket := r.asked.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.prepared {
@@ -57,14 +78,12 @@ func (r *run) refresh(ctx context.Context) (workspace event.Workspace, err error
 		}
 		r.prepared = true
 	}
-	if err := r.catchUp(ctx); err != nil {
-		return workspace, err
-	}
-	for id, digest := range r.pending {
-		if err := r.deliver(id, digest, r.log.Fetch(ctx)); err != nil {
-			return workspace, fmt.Errorf("unpack the output of %s: %w", id, err)
+	if ticket > r.answered {
+		asked := r.asked.Load()
+		if err := r.catchUp(ctx); err != nil {
+			return workspace, err
 		}
-		delete(r.pending, id)
+		r.answered = asked
 	}
 	return r.workspace, nil
 }
@@ -150,7 +169,7 @@ func (r *run) keepCurrent(tools []tool.Tool) []tool.Tool {
 		tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			// A file tool cannot leave the mount that its path names; a command can go anywhere.
 			if t.Name == tool.Exec || strings.Contains(strings.ToLower(call.Arguments), "delegations") {
-				if _, err := r.refresh(ctx); err != nil {
+				if err := r.refresh(ctx); err != nil {
 					return tool.Result{}, err
 				}
 			}

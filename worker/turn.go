@@ -134,7 +134,7 @@ func (t *turn) fold(profile manifest.Profile, fetch event.Fetch) (*session.State
 // mounts also returns the folder for the snapshot.
 func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch string) (m sandbox.Mounts, frozen string, err error) {
 	run, id := t.shared, snapshot.Manifest.DelegationID
-	workspace, err := run.refresh(ctx)
+	workspace, err := run.current(ctx)
 	if err != nil {
 		return m, "", err
 	}

@@ -83,15 +83,23 @@ func expand(name string) string {
 func readingsOf(name string, mounts []sandbox.Mount) []place {
 	var virtual, onHost []place
 	for _, mount := range mounts {
-		if rel, err := filepath.Rel(mount.Path, name); err == nil && filepath.IsLocal(rel) {
+		if rel, ok := under(mount.Path, name); ok {
 			virtual = append(virtual, place{mount: mount, name: rel})
 		}
-		if rel, err := filepath.Rel(mount.Host, name); err == nil && filepath.IsLocal(rel) {
+		if rel, ok := under(mount.Host, name); ok {
 			onHost = append(onHost, place{mount: mount, name: rel})
 		}
 	}
 	slices.SortStableFunc(onHost, func(a, b place) int { return len(a.mount.Host) - len(b.mount.Host) })
 	return append(virtual, onHost...)
+}
+
+// under returns name relative to dir. Both are clean and absolute.
+func under(dir, name string) (rel string, ok bool) {
+	if name == dir {
+		return ".", true
+	}
+	return strings.CutPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
 func (p place) Close() error { return p.root.Close() }

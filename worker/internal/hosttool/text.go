@@ -21,9 +21,9 @@ func printable(raw []byte) string {
 
 // printableName keeps a file's name to one line, so that it cannot pose as a
 // second result.
-func printableName(name string) string {
-	return strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(printable([]byte(name)))
-}
+func printableName(name string) string { return oneLine.Replace(printable([]byte(name))) }
+
+var oneLine = strings.NewReplacer("\n", `\n`, "\r", `\r`)
 
 func firstChars(raw []byte, n int) []byte {
 	end := 0
