@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"maps"
 	"sync"
@@ -16,7 +17,9 @@ import (
 
 const (
 	// projectionRest is how far the files under runs/ may lag when nobody asks.
-	projectionRest     = 100 * time.Millisecond
+	projectionRest = 100 * time.Millisecond
+	// restPerDelegation is added for each in a run.json that was written, so that a large one takes a fixed share of the time.
+	restPerDelegation  = 500 * time.Microsecond
 	checkpointInterval = 10 * time.Second
 	commitsPerBatch    = 10_000
 	maxOpenRuns        = 256
@@ -35,6 +38,7 @@ type index struct {
 	places       []place // of the commits that unsaved holds
 	written      bool    // some rows are not on disk yet
 	checkpointed time.Time
+	listed       int // delegations in the largest run.json since the last rest
 	// unwritten is why a run's files are behind its rows.
 	unwritten map[string]error
 	// forgotten are the removed runs of which nothing derived is left.
@@ -51,7 +55,15 @@ func Serve(ctx context.Context, log *eventlog.Log, home string) error {
 	})
 	group.Go(func() error {
 		return log.Watch(serving, "", projectionRest, func() error {
-			_ = x.use(serving, func() error { return x.forgetRemoved(serving) }) // whoever next asks for a view is told
+			var listed int
+			_ = x.use(serving, func() error { // whoever next asks for a view is told of an error
+				listed, x.listed = x.listed, 0
+				return x.forgetRemoved(serving)
+			})
+			select {
+			case <-time.After(time.Duration(listed) * restPerDelegation):
+			case <-serving.Done():
+			}
 			return nil
 		})
 	})
@@ -204,8 +216,9 @@ func (x *index) save(ctx context.Context) error {
 		}
 		behind := x.unwritten[id] != nil
 		x.wrote(id, x.files(ctx).write(&r, func(d *Delegation) bool {
-			return behind || p.changed[d.ID] || p.changed[d.SessionID] || !r.Status.Live()
+			return p.outdates(&r, d) || behind || !r.Status.Live()
 		}))
+		x.listed = max(x.listed, len(r.Delegations))
 		changed = append(changed, p)
 		for session := range p.changed {
 			if s := p.sessions[session]; s != nil {
@@ -226,6 +239,17 @@ func (x *index) save(ctx context.Context) error {
 		x.checkpointed = time.Now()
 	}
 	return nil
+}
+
+// outdates reports whether the changes show in the delegation's folder. Most steps do not,
+// and one that is yet to be frozen has nothing to show.
+func (p *Projection) outdates(r *Run, d *Delegation) bool {
+	if !p.changed[d.ID] && !p.changed[d.SessionID] || (d.Status == Starting && d.Snapshot.Manifest == "") {
+		return false
+	}
+	before := p.shown[d.ID]
+	p.shown[d.ID] = sha256.Sum256(loadedSkills(r, d))
+	return p.changed[d.ID] || !d.Status.Live() || p.shown[d.ID] != before
 }
 
 func (x *index) wrote(run string, err error) {

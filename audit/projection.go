@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,8 @@ type Projection struct {
 	sessions    map[string]*sessionRow
 	// changed holds the ids of the delegations and sessions that the index has yet to store.
 	changed map[string]bool
+	// shown holds the digest of each loaded_skills.md that the index has written.
+	shown map[string][sha256.Size]byte
 }
 
 type runRow struct {
@@ -35,7 +38,7 @@ type runRow struct {
 
 // NewProjection returns the projection of a run with no events.
 func NewProjection(run string) *Projection {
-	return &Projection{run: runRow{Run: Run{ID: run, Status: Running}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}}
+	return &Projection{run: runRow{Run: Run{ID: run, Status: Running}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}, shown: map[string][sha256.Size]byte{}}
 }
 
 func (p *Projection) session(id string) *sessionRow {

@@ -88,20 +88,31 @@ func (l *Log) scan(ctx context.Context, subject string, after uint64, each func(
 }
 
 func (l *Log) scanDirect(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error {
-	for more := true; more; {
-		var batch []*message
-		var err error
-		if batch, more, err = l.getBatch(ctx, stream, subject, after+1); err != nil {
-			return err
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type fetched struct {
+		batch []*message
+		more  bool
+		err   error
+	}
+	fetch := func(after uint64) (f fetched) {
+		f.batch, f.more, f.err = l.getBatch(ctx, stream, subject, after+1)
+		return f
+	}
+	ahead := make(chan fetched, 1) // the server reads the next batch while this one is passed on
+	for f := fetch(after); ; f = <-ahead {
+		if f.more = f.more && f.err == nil; f.more {
+			go func(after uint64) { ahead <- fetch(after) }(f.batch[len(f.batch)-1].seq)
 		}
-		for _, m := range batch {
+		for _, m := range f.batch {
 			if err := each(m); err != nil {
 				return err
 			}
-			after = m.seq
+		}
+		if !f.more {
+			return f.err
 		}
 	}
-	return nil
 }
 
 // Follow is Scan that goes on until ctx ends or each fails. Given types, it
