@@ -171,7 +171,7 @@ func (n *node) enter(ctx context.Context, id string) *hosted {
 		network.Pace = func(ctx context.Context, perSecond float64) error {
 			err := budget.Pacer(n.Log, id)(ctx, perSecond)
 			if err == nil { // a narrowing that has been acknowledged holds, however late its announcement is
-				_, err = h.refresh(ctx)
+				_, err = h.current(ctx)
 			}
 			return err
 		}
