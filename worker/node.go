@@ -98,6 +98,9 @@ func (n *node) work(ctx context.Context, w eventlog.Work) {
 	defer done()
 	t, err := n.pool.claim(held, w, event.SessionClaimed{Owner: tenure.ID(), Worker: n.Name})
 	if t == nil {
+		if errors.Is(err, eventlog.ErrCorrupt) {
+			n.Warn(err)
+		}
 		return
 	} else if err == nil {
 		err = n.host(ctx, held, t, tenure)

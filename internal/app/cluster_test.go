@@ -137,11 +137,12 @@ func TestClusterDrainCutsNoCommandShort(t *testing.T) {
 
 func TestClusterRootFailsOverAndLeavesItsWorkersAtWork(t *testing.T) {
 	t.Parallel()
-	play := Play{"review": {delegating("bare", "work"), Say("All done.")}, "work": {blocking, Say("Done.")}}
+	play := Play{"review": {delegating("bare", "work"), delegating("bare", "more"), Say("All done.")}, "more": {Say("More.")}, "work": {blocking, Say("Done.")}}
 	f := newFleet(t, play).impatient()
 	first, second, w := f.server("first"), f.server("second"), f.worker("w")
 	id := first.hosted(first.host, Order{Objective: "review"})
 	output := w.signal("started")
+	require.NoError(t, os.RemoveAll(first.workspace)) // the other server has no such folder
 	first.link.Cut(true)
 	second.until(id, func(run *audit.Run) bool { return run.Server == "second" })
 	first.link.Cut(false)
@@ -151,7 +152,7 @@ func TestClusterRootFailsOverAndLeavesItsWorkersAtWork(t *testing.T) {
 	assert.Equal(t, "All done.", run.Result)
 	assert.Zero(t, run.Delegations[0].FailedCalls)
 	assert.Len(t, dataOf[event.SessionClaimed](second.rig, id, run.Delegations[0].SessionID), 1)
-	assert.Len(t, dataOf[event.DelegationCompleted](second.rig, id, id), 1)
+	assert.Len(t, dataOf[event.DelegationCompleted](second.rig, id, id), 2)
 
 	all, err := first.Nodes(t.Context())
 	require.NoError(t, err)
@@ -160,6 +161,23 @@ func TestClusterRootFailsOverAndLeavesItsWorkersAtWork(t *testing.T) {
 	require.Len(t, all.Signers, 2)
 	i := slices.IndexFunc(all.Signers, func(s Signer) bool { return s.Fingerprint == v.Signer })
 	assert.Equal(t, "second", all.Signers[i].Name)
+}
+
+func TestClusterRunIsStoppedWithNoServerLeft(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, Play{"work": {blocking, Say("Done.")}})
+	s, w := f.server("s"), f.worker("w")
+	id := s.engage(oneStep)
+	w.signal("started")
+	s.until(id, func(run *audit.Run) bool { return run.Delegations[0].Status == audit.Active })
+	s.stop()
+	s.options.Cluster = nil // as a command
+	run := s.open().view(id)
+	assert.Equal(t, []any{audit.Waiting, audit.AwaitsServer, audit.Active}, []any{run.Status, run.Reason, run.Delegations[0].Status})
+	run, err := s.Stop(t.Context(), id, "")
+	require.NoError(t, err)
+	assert.Equal(t, []audit.Status{audit.Cancelled, audit.Cancelled}, statuses(run))
+	s.sound(id)
 }
 
 func TestClusterSecrets(t *testing.T) {

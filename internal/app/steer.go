@@ -63,6 +63,12 @@ func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
 	if err := o.Stop(ctx, run, actor); err != nil {
 		return nil, err
 	}
+	// A cluster may have no server left that would do it.
+	if leased, _ := a.log.Leased(ctx, run); a.log.Clustered() && !leased { // a failure comes again below
+		if err := o.WindDown(ctx, run); err != nil && fault.Code(err) != "run_busy" {
+			return nil, err
+		}
+	}
 	for try := 1; ; try++ {
 		r, err := a.Await(ctx, run, nil, nil)
 		if err != nil || r.Status.Ended() || try == maxHandovers {
