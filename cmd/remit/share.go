@@ -20,31 +20,54 @@ func (c *cli) share() *cobra.Command {
 		Example: "  remit share last ann\n  remit share last ann --steer\n  remit share last ann --revoke",
 		Args:    arguments,
 	}
-	cmd.RunE = c.inHome(func(ctx context.Context, a *app.App, args []string) error {
+	cmd.RunE = action(func(ctx context.Context, args []string) error {
 		if len(args) == 1 && (steer || revoke) {
 			return fault.New("usage", "--steer and --revoke need a user").WithHint("see: remit share --help")
 		}
-		home := a.As(access.Local)
-		run, err := home.Resolve(ctx, args[0], app.MayShare)
-		var who app.Access
-		switch {
-		case err != nil:
-		case len(args) == 1:
-			who, err = home.Access(ctx, run)
-		case revoke:
-			who, err = home.Unshare(ctx, run, args[1])
-		default:
-			who, err = home.Share(ctx, run, app.Share{User: args[1], Steer: steer})
-		}
-		if err == nil {
-			c.printAccess(who)
-		}
-		return err
+		return c.withShares(ctx, args[0], func(s shares, run string) (err error) {
+			var who app.Access
+			switch {
+			case len(args) == 1:
+				who, err = s.Access(ctx, run)
+			case revoke:
+				who, err = s.Unshare(ctx, run, args[1])
+			default:
+				who, err = s.Share(ctx, run, app.Share{User: args[1], Steer: steer})
+			}
+			if err == nil {
+				c.printAccess(who)
+			}
+			return err
+		})
 	})
 	cmd.Flags().BoolVar(&steer, "steer", false, "also let the user message, stop and resume it")
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the run from the user")
 	cmd.MarkFlagsMutuallyExclusive("steer", "revoke")
 	return cmd
+}
+
+// shares is a home, or a server.
+type shares interface {
+	Access(ctx context.Context, run string) (app.Access, error)
+	Share(ctx context.Context, run string, share app.Share) (app.Access, error)
+	Unshare(ctx context.Context, run, user string) (app.Access, error)
+}
+
+func (c *cli) withShares(ctx context.Context, ref string, work func(s shares, run string) error) error {
+	if c.server.URL != "" {
+		server, err := c.namedServer()
+		if err != nil {
+			return err
+		}
+		return work(server, ref)
+	}
+	return c.withHome(func(a *app.App) error {
+		run, err := a.Resolve(ctx, ref)
+		if err != nil {
+			return err
+		}
+		return work(a.As(access.Local), run)
+	})
 }
 
 func (c *cli) printAccess(who app.Access) {

@@ -34,7 +34,7 @@ func (s *Server) report(c *call) error {
 	if err != nil {
 		return err
 	}
-	r, err := onRun(s, func(c *call, run string) (*report.Report, error) { return report.Make(c.ctx, s.app.Record(run)) })(c)
+	r, err := onRun(func(c *call, run string) (*report.Report, error) { return report.Make(c.ctx, s.app.Record(run)) })(c)
 	if err != nil {
 		return err
 	}

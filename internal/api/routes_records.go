@@ -39,27 +39,27 @@ func (s *Server) recordRoutes() []route {
 	const delegation, oneEvent = "/runs/{id}/delegations/{delegation}", "/runs/{id}/sessions/{session}/events/{seq}"
 	file := func(media, path, name, summary string, send func(c *call, run string) error) route {
 		return stream(access.Viewer, media, path, name, summary, func(c *call) error {
-			_, err := onRun(s, func(c *call, run string) (struct{}, error) { return struct{}{}, send(c, run) })(c)
+			_, err := onRun(func(c *call, run string) (struct{}, error) { return struct{}{}, send(c, run) })(c)
 			return err
 		})
 	}
 	return []route{
-		get("/runs/{id}/transcript", "readTranscript", "Read a page of a run's events, with large fields put back", onRun(s, s.transcript)).with(
+		get("/runs/{id}/transcript", "readTranscript", "Read a page of a run's events, with large fields put back", onRun(s.transcript)).with(
 			text("session", "Only this session's events."), number("from", "The first event, counted from 1. The default is the last page."), number("limit", "From 0 to 500; the default is 100.")),
-		get(oneEvent, "readEvent", "Read one event, whole", onRun(s, func(c *call, run string) (*audit.Entry, error) {
+		get(oneEvent, "readEvent", "Read one event, whole", onRun(func(c *call, run string) (*audit.Entry, error) {
 			if seq := c.number("seq", 0, 1, math.MaxInt32); c.bad == nil {
 				return s.app.Entry(c.ctx, run, c.path("session"), seq)
 			}
 			return nil, c.bad
 		})),
 		file(octetStream, oneEvent+"/output", "readToolOutput", "Download all that was stored of a tool's output", s.toolOutput),
-		get("/runs/{id}/replay", "replayRun", "Rebuild every model request, or with at show one", onRun(s, func(c *call, run string) (replayed, error) {
+		get("/runs/{id}/replay", "replayRun", "Rebuild every model request, or with at show one", onRun(func(c *call, run string) (replayed, error) {
 			if at := c.query("at"); at != "" {
 				return audit.ReplayAt(c.ctx, s.app.Record(run), at)
 			}
 			return audit.Replay(c.ctx, s.app.Record(run))
 		})).with(text("at", "A step such as D-001:2, a number, or the cursor of a reply.")),
-		get("/runs/{id}/verify", "verifyRun", "Check a run's chains, objects, snapshots and signature", onRun(s, func(c *call, run string) (*audit.Verification, error) {
+		get("/runs/{id}/verify", "verifyRun", "Check a run's chains, objects, snapshots and signature", onRun(func(c *call, run string) (*audit.Verification, error) {
 			return audit.Verify(c.ctx, s.app.Record(run))
 		})),
 		file(zipFile, "/runs/{id}/export", "exportRun", "Download a run as one signed file", func(c *call, run string) error {
@@ -70,7 +70,7 @@ func (s *Server) recordRoutes() []route {
 		}),
 		file("text/html", "/runs/{id}/trace", "traceRun", "Download a run as one page that opens offline", s.trace),
 		get(delegation, "showDelegation", "Show a delegation with its manifest and profile", s.dossier),
-		get(delegation+"/diff", "diffDelegation", "Compare a delegation's snapshot with today's library", onRun(s, func(c *call, run string) (*app.Drift, error) {
+		get(delegation+"/diff", "diffDelegation", "Compare a delegation's snapshot with today's library", onRun(func(c *call, run string) (*app.Drift, error) {
 			return c.home.Drift(c.ctx, run, c.path("delegation"))
 		})),
 		get(delegation+"/skills/{name}", "listFrozenFiles", "List the frozen files of a granted skill", func(c *call) (out frozenFiles, err error) {

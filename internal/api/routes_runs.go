@@ -61,14 +61,14 @@ func (s *Server) runRoutes() []route {
 			return s.started(c, id, true, err)
 		}).answering(http.StatusCreated),
 		get("/runs/{id}", "showRun", "Show a run", s.run),
-		act(access.Admin, http.MethodDelete, "/runs/{id}", "removeRun", "Erase a run for good, and leave a tombstone", onRun(s, func(c *call, run string) (*audit.Removal, error) {
+		act(access.Admin, http.MethodDelete, "/runs/{id}", "removeRun", "Erase a run for good, and leave a tombstone", onRun(func(c *call, run string) (*audit.Removal, error) {
 			was, _ := c.home.Access(c.ctx, run) // only for the notice
 			defer s.notices.publish(runChanged(run, was.Users()...))
 			return c.home.Remove(context.WithoutCancel(c.ctx), run) // a caller that goes must not leave it half erased
 		})),
 		stream(access.Viewer, eventStream, "/runs/{id}/events", "followRun", "Follow a run's events. Each frame's id is a cursor, and its data the stored event.", s.events).
 			with(header("Last-Event-ID", "The cursor of the last event that was received.")),
-		get("/runs/{id}/plan", "planResume", "Say what a resume would do", onRun(s, func(c *call, run string) (*app.Plan, error) {
+		get("/runs/{id}/plan", "planResume", "Say what a resume would do", onRun(func(c *call, run string) (*app.Plan, error) {
 			return s.app.Plan(c.ctx, app.Resumption{Run: run, Delegation: c.query("delegation"), Message: c.query("message")})
 		})).with(text("delegation", "As for a resume."), text("message", "As for a resume.")),
 		post(access.Operator, "/runs/{id}/resume", "resumeRun", "Go on with a run, or give a new turn", func(c *call, in resumeRequest) (*audit.Run, error) {
@@ -82,7 +82,7 @@ func (s *Server) runRoutes() []route {
 				})
 			})
 		}),
-		act(access.Operator, http.MethodPost, "/runs/{id}/stop", "stopRun", "Stop a run, and return it at rest", onRun(s, func(c *call, run string) (*audit.Run, error) {
+		act(access.Operator, http.MethodPost, "/runs/{id}/stop", "stopRun", "Stop a run, and return it at rest", onRun(func(c *call, run string) (*audit.Run, error) {
 			return s.app.Stop(c.ctx, run, c.caller.Name)
 		})),
 		post(access.Operator, delegation+"/message", "messageDelegation", "Queue a message for a delegation, or give one that has ended a new turn", func(c *call, in messageRequest) (*audit.Run, error) {
@@ -94,14 +94,14 @@ func (s *Server) runRoutes() []route {
 				return err
 			})
 		}),
-		act(access.Operator, http.MethodPost, delegation+"/cancel", "cancelDelegation", "End a delegation's turn", onRun(s, func(c *call, run string) (*audit.Run, error) {
+		act(access.Operator, http.MethodPost, delegation+"/cancel", "cancelDelegation", "End a delegation's turn", onRun(func(c *call, run string) (*audit.Run, error) {
 			return s.app.Cancel(c.ctx, run, c.path("delegation"), c.caller.Name)
 		})),
 	}
 }
 
 // onRun resolves the run that the path names, among the caller's.
-func onRun[Out any](s *Server, work func(c *call, run string) (Out, error)) func(*call) (Out, error) {
+func onRun[Out any](work func(c *call, run string) (Out, error)) func(*call) (Out, error) {
 	return func(c *call) (out Out, err error) {
 		run, err := c.home.Resolve(c.ctx, c.path("id"), c.needs)
 		if err != nil {
@@ -116,7 +116,7 @@ func (s *Server) run(c *call) (*audit.Run, error) {
 }
 
 func (s *Server) changeRun(c *call, change func(run string) error) (*audit.Run, error) {
-	return onRun(s, func(c *call, run string) (*audit.Run, error) {
+	return onRun(func(c *call, run string) (*audit.Run, error) {
 		if err := change(run); err != nil {
 			return nil, err
 		}

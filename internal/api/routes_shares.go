@@ -9,7 +9,7 @@ import (
 
 func (s *Server) shareRoutes() []route {
 	return []route{
-		get("/runs/{id}/shares", "listShares", "Say whose a run is, and whom it is shared with", onRun(s, func(c *call, run string) (app.Access, error) {
+		get("/runs/{id}/shares", "listShares", "Say whose a run is, and whom it is shared with", onRun(func(c *call, run string) (app.Access, error) {
 			return c.home.Access(c.ctx, run)
 		})),
 		post(access.Operator, "/runs/{id}/shares", "shareRun", "Let another user read a run, or steer it too", func(c *call, in app.Share) (app.Access, error) {

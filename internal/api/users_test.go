@@ -39,11 +39,11 @@ func (r *rig) equip(user []string) {
 	r.must("POST /agents/hidden-hand/grant", `{"skills":["hidden-craft"]}`, user...)
 }
 
-// library sums up every file that is not the given user's own.
+// libraryBut sums up every file that is not the given user's own.
 func (r *rig) libraryBut(user string) string {
 	files, err := bundle.ReadDir(r.home, bundle.Options{MaxBytes: 1 << 30, MaxFiles: 1000, Ignore: func(path string, _ os.DirEntry) bool {
 		top, _, _ := strings.Cut(path, "/")
-		return path == "users/"+user || !strings.Contains(" users skills agents packs plugins config.yaml ", " "+top+" ")
+		return path == "users/"+user || !slices.Contains([]string{"users", "skills", "agents", "packs", "plugins", "config.yaml"}, top)
 	}})
 	require.NoError(r.t, err)
 	return files.Revision()
@@ -287,6 +287,13 @@ func TestOwnersComeFromBackupsAndNeverFromExports(t *testing.T) {
 	other.must("POST /import", export, bob...)
 	other.must("GET "+R, "", bob...)
 	assert.Equal(t, "404 run_not_found", other.do("GET "+R, "", ann...).refusal(), "the export names ann as its user")
+	foreign, err := os.ReadFile("../../fixtures/legacy/D-003/session.jsonl")
+	require.NoError(t, err)
+	for range 2 {
+		other.must("GET /runs/"+decoded[imported](other, other.do("POST /import", string(foreign), bob...)).Runs[0].ID, "", bob...)
+		assert.Equal(t, "409 import_conflict", other.do("POST /import", string(foreign), ann...).refusal())
+	}
+	assert.Empty(t, decoded[[]audit.Run](other, other.do("GET /runs", "", ann...)))
 	other.must("DELETE "+R, "")
 	assert.Equal(t, "409 import_conflict", other.do("POST /import", export, ann...).refusal(), "nor is a removal told of")
 }

@@ -38,9 +38,15 @@ const (
 	MayShare
 )
 
+var rightNames = []string{"none", "read", "steer", "share"}
+
 // MarshalText implements encoding.TextMarshaler.
-func (r Right) MarshalText() ([]byte, error) {
-	return []byte([]string{"none", "read", "steer", "share"}[r]), nil
+func (r Right) MarshalText() ([]byte, error) { return []byte(rightNames[r]), nil }
+
+// UnmarshalText takes a right that this release does not know for none.
+func (r *Right) UnmarshalText(text []byte) error {
+	*r = max(noRight, Right(slices.Index(rightNames, string(text))))
+	return nil
 }
 
 func (s Sharing) rightOf(caller access.Identity) Right {

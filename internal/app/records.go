@@ -71,6 +71,11 @@ func (a *App) Export(ctx context.Context, run, path string) (v *audit.Verificati
 
 // Backup writes the home to path. Runs may be going on.
 func (a *App) Backup(ctx context.Context, path string) (summary *backup.Summary, err error) {
+	if r := a.replica(); r != nil {
+		if err := r.Pull(ctx); err != nil {
+			return nil, err
+		}
+	}
 	err = disk.Write(path, func(w io.Writer) (err error) {
 		summary, err = backup.Write(ctx, a.log, a.home, time.Now(), w)
 		return err
@@ -81,6 +86,9 @@ func (a *App) Backup(ctx context.Context, path string) (summary *backup.Summary,
 // Restore adds what a backup holds to the home.
 func (a *App) Restore(ctx context.Context, path string) (*backup.Summary, error) {
 	summary, err := backup.Restore(ctx, a.log, a.home, path)
+	if r := a.replica(); err == nil && r != nil {
+		err = r.Join(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,9 @@ type rig struct {
 
 func newRig(t testing.TB, play modeltest.Play) *rig { return newRigIn(t, "none", play) }
 
-func newRigIn(t testing.TB, sandbox string, play modeltest.Play) *rig { return newRigOf(t, nil, sandbox, play) }
+func newRigIn(t testing.TB, sandbox string, play modeltest.Play) *rig {
+	return newRigOf(t, nil, sandbox, play)
+}
 
 func newRigOf(t testing.TB, cluster *app.Cluster, sandbox string, play modeltest.Play) *rig {
 	dir := t.TempDir()
