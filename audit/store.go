@@ -50,6 +50,8 @@ func openStore(dir string, fresh bool) (*store, error) {
 	open := func(fs vfs.FS) (*store, error) {
 		db, err := pebble.Open(dir, &pebble.Options{
 			FS: fs, DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: quiet{},
+			// Each command leaves a small table, and by default every second one would rewrite the whole index.
+			L0CompactionThreshold: 16, L0StopWritesThreshold: 64,
 			EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}}, // the read fails too
 		})
 		return &store{db: db, dir: dir}, err

@@ -29,7 +29,7 @@ func commitOf(m *message) Commit {
 // Events parses the commit and checks each hash, but not the chain. With an
 // error it returns the events before the bad one.
 func (c Commit) Events() ([]event.Event, error) {
-	var events []event.Event
+	events := make([]event.Event, 0, bytes.Count(c.data, []byte("\n")))
 	for line := range bytes.Lines(c.data) {
 		e, err := event.Parse(bytes.TrimSuffix(line, []byte("\n")))
 		if err != nil {

@@ -30,7 +30,9 @@ func spoiled(t *rapid.T, text string) string {
 
 var usual = []Data{
 	AssistantMessage{Text: "a\n\"b\" <é>", Calls: []Call{{ID: "c", Name: "exec", Arguments: `{"command":"ls"}`}}, Usage: &Usage{Input: 1, Output: 20}},
-	ToolResult{CallID: "c", Call: 7, IsError: true, Text: "x"},
+	ToolResult{CallID: "c", Call: 7, IsError: true, Code: "bad", Text: "x\t\"é\\\r\n"},
+	ToolResult{CallID: "c", Call: 10, Text: "some text"},
+	ToolCall{CallID: "c", Name: "exec", Arguments: `{"command":"ls \"a b\""}`},
 	RunSealed{Heads: map[string]Head{"a": {Seq: 1, Hash: "h"}}},
 	DelegationFailed{DelegationID: "D-001", Failure: Failure{Code: "c"}, Ending: Ending{Head: Head{Seq: 3}}},
 }
@@ -79,6 +81,23 @@ func TestUnmarshalAgreesWithEncodingJSON(t *testing.T) {
 		agree(t, kind, string(Marshal(full.Interface())))
 	}
 	agree(t, ToolResult{}.Type(), `{"other":`+strings.Repeat("[", 10_001)+strings.Repeat("]", 10_001)+`}`)
+}
+
+func TestANewEventDecodesAsItsStoredLineDoes(t *testing.T) {
+	const id = "00000000-0000-4000-8000-000000000000"
+	rapid.Check(t, func(t *rapid.T) {
+		text := spoiled(t, "some text")
+		for _, data := range []Data{ToolCall{Arguments: text}, ToolResult{Text: text, ByReference: true}} {
+			made, objects := New(id, id, Head{}, time.Unix(1e9, 0), data)
+			stored, err := Parse(made.line)
+			require.NoError(t, err)
+			want, err := stored.Decode(func(digest string) ([]byte, error) { return objects[digest], nil })
+			require.NoError(t, err)
+			got, err := made.Decode(nil)
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+		}
+	})
 }
 
 // fill leaves no field of v zero.
