@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/client"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -103,9 +101,12 @@ func (c *cli) conclude(run *audit.Run, delegation string) error {
 		// The run has begun, so whatever its code says, this is a failure of the work.
 		return workFailed{fault.New(failure.Code, "%s failed: %s", name, failure.Message).WithHint("when that is mended, go on with: remit resume %s", again)}
 	}
-	if status != audit.Completed && client.NeedsSecrets(run) {
-		return workFailed{fault.New("secret_required", "%s waits for its secrets, which only a server that is gone held", name).
-			WithHint("supply them again with: remit resume %.8s --secret %s", run.ID, cmp.Or(strings.Join(run.Secrets, " --secret "), "NAME"))}
+	if why := run.Stranded; why != nil && !status.Ended() {
+		hint := "when that is mended, go on with: remit resume " + run.ID[:8]
+		if why.Code == "secret_required" {
+			hint = fmt.Sprintf("supply the secrets again with: remit resume %.8s --secret %s", run.ID, strings.Join(run.Secrets, " --secret "))
+		}
+		return workFailed{fault.New(why.Code, "no server can go on with run %.8s: %s", run.ID, why.Message).WithHint("%s", hint)}
 	}
 	if status != audit.Completed {
 		return workFailed{fault.New(string(status), "%s was %s", name, status).WithHint("go on with: remit resume %s", again)}

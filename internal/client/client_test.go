@@ -166,7 +166,11 @@ func shown(t *testing.T, states ...string) (*Client, *[]string) {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
-		_, _ = w.Write(event.Marshal(audit.Run{Status: audit.Status(status), Reason: reason}))
+		run := audit.Run{Status: audit.Status(status), Reason: reason}
+		if reason == "secret_required" {
+			run.Stranded = &event.Failure{Code: reason}
+		}
+		_, _ = w.Write(event.Marshal(run))
 	}))
 	t.Cleanup(server.Close)
 	var warned []string
@@ -177,11 +181,17 @@ func shown(t *testing.T, states ...string) (*Client, *[]string) {
 
 func TestAwaitWaitsOnlyForWhatMayPass(t *testing.T) {
 	t.Parallel()
-	c, warned := shown(t, "running", "down", "down", "down", "interrupted", "interrupted", "waiting approval", "completed")
+	c, warned := shown(t, "running", "down", "down", "down", "interrupted", "interrupted", "waiting server", "completed")
 	run, err := c.Await(t.Context(), "run", nil, nil)
 	require.NoError(t, err)
 	assert.Equal(t, audit.Completed, run.Status)
 	assert.Equal(t, []string{"server_unreachable", "run_interrupted"}, *warned)
+
+	c, warned = shown(t, "interrupted", "completed")
+	run, err = c.Await(t.Context(), "run", nil, nil)
+	require.NoError(t, err)
+	assert.Equal(t, audit.Interrupted, run.Status)
+	assert.Empty(t, *warned)
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

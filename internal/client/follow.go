@@ -18,18 +18,10 @@ import (
 	"github.com/remit/remit/internal/fault"
 )
 
-// NeedsSecrets reports whether some of a run waits until its secrets are supplied again.
-func NeedsSecrets(r *audit.Run) bool {
-	needs := func(s audit.Status, reason string) bool {
-		return s == audit.Waiting && strings.HasPrefix(reason, "secret_required")
-	}
-	return needs(r.Status, r.Reason) || slices.ContainsFunc(r.Delegations, func(d audit.Delegation) bool { return needs(d.Status, d.Reason) })
-}
-
-// Await is App.Await. It outlasts an outage, and an interruption that another
-// server may end. It also returns a run that NeedsSecrets.
+// Await is App.Await. It outlasts an outage. If it sees the run lose its server, it gives another some time to take it over.
 func (c *Client) Await(ctx context.Context, run string, delegations []string, seen func(*audit.Run)) (*audit.Run, error) {
-	var stuck time.Time
+	var worked bool    // it has been seen at work
+	var lost time.Time // when it was first seen interrupted since
 	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, 500*time.Millisecond) {
 		r, err := c.Look(ctx, run)
 		if err != nil {
@@ -46,16 +38,17 @@ func (c *Client) Await(ctx context.Context, run string, delegations []string, se
 			}
 			working = working || !d.Status.Ended()
 		}
-		switch interrupted := r.Status == audit.Interrupted; {
+		switch {
 		case !working || r.Status.Ended():
 			return r, nil
-		case !interrupted && !NeedsSecrets(r):
-			stuck = time.Time{}
-		case stuck.IsZero():
-			if stuck = time.Now(); interrupted {
-				c.opts.Warn(fault.New("run_interrupted", "no server is working on run %.8s", run).WithHint("waiting %s for one to take it over", c.takeover))
-			}
-		case time.Since(stuck) > c.takeover, !interrupted && time.Since(stuck) > c.takeover/8: // secrets that were just supplied take a moment to arrive
+		case r.Status.Live() && r.Stranded == nil:
+			worked, lost = true, time.Time{}
+		case r.Stranded != nil || !worked:
+			return r, nil
+		case lost.IsZero():
+			lost = time.Now()
+			c.opts.Warn(fault.New("run_interrupted", "no server is working on run %.8s", run).WithHint("waiting %s for one to take it over", c.takeover))
+		case time.Since(lost) > c.takeover:
 			return r, nil
 		}
 		if err := sleep(ctx, pause); err != nil {

@@ -198,7 +198,7 @@ func (c *Client) Send(ctx context.Context, r app.Resumption) (*Job, []string, er
 	if err != nil {
 		return nil, nil, err
 	}
-	if before.Status.Live() {
+	if before.Status.Live() && before.Stranded == nil {
 		job = nil
 	}
 	return job, []string{d.ID}, nil
