@@ -11,6 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/remit/remit/eventlog/event"
 )
 
 // One server syncs each message by itself, but an atomic batch only once. So the
@@ -112,11 +114,28 @@ func (l *Log) drain(stream string, g *group, writes []*write) {
 	}
 }
 
-func (l *Log) sendAlone(w *write) {
-	var ack *jetstream.PubAck
-	if ack, w.err = l.js.PublishMsg(w.ctx, &w.msg, jetstream.WithRetryAttempts(0)); w.err == nil {
-		w.seq = ack.Sequence
+func (l *Log) sendAlone(w *write) { w.seq, w.err = l.send(w.ctx, &w.msg) }
+
+// send is the client's PublishMsg, less its costly reading of the usual answer.
+func (l *Log) send(ctx context.Context, msg *nats.Msg) (seq uint64, err error) {
+	reply, err := l.nc.RequestMsgWithContext(ctx, msg)
+	if errors.Is(err, nats.ErrNoResponders) {
+		return 0, jetstream.ErrNoStreamResponse
+	} else if err != nil {
+		return 0, err
 	}
+	var ack struct {
+		Stream string              `json:"stream"`
+		Seq    uint64              `json:"seq"`
+		Error  *jetstream.APIError `json:"error"`
+	}
+	switch err := event.Unmarshal(reply.Data, &ack); {
+	case ack.Error != nil:
+		return 0, ack.Error
+	case err != nil || ack.Stream == "" || ack.Seq == 0:
+		return 0, jetstream.ErrInvalidJSAck
+	}
+	return ack.Seq, nil
 }
 
 const (
@@ -129,23 +148,17 @@ const (
 func (l *Log) sendBatch(writes []*write) (answered bool) {
 	var last uint64
 	id := []string{rand.Text()[:12]}
-	err := l.attempt(context.Background(), attemptTimeout, func(ctx context.Context) error {
+	err := l.attempt(context.Background(), attemptTimeout, func(ctx context.Context) (err error) {
 		for i, w := range writes {
 			w.msg.Header[batchIDHeader], w.msg.Header[batchPlaceHeader] = id, []string{strconv.Itoa(i + 1)}
-			if i < len(writes)-1 {
-				if err := l.nc.PublishMsg(&w.msg); err != nil {
-					return err
-				}
-				continue
-			}
-			w.msg.Header.Set(batchCommitHeader, "1")
-			ack, err := l.js.PublishMsg(ctx, &w.msg, jetstream.WithRetryAttempts(0))
-			if err != nil {
+			if i == len(writes)-1 {
+				w.msg.Header.Set(batchCommitHeader, "1")
+				last, err = l.send(ctx, &w.msg)
+			} else if err := l.nc.PublishMsg(&w.msg); err != nil {
 				return err
 			}
-			last = ack.Sequence
 		}
-		return nil
+		return err
 	})
 	_, refused := errors.AsType[*jetstream.APIError](err)
 	for i, w := range writes {

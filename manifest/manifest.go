@@ -9,6 +9,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"sync/atomic"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
@@ -82,7 +84,10 @@ type Snapshot struct {
 func Read(ref event.Snapshot, fetch event.Fetch) (*Snapshot, error) {
 	s := &Snapshot{fetch: fetch, files: map[string][]byte{}}
 	var err error
-	if s.files[manifestFile], err = readJSON(manifestFile, ref.Manifest, fetch, &s.Manifest); err != nil {
+	if s.files[manifestFile], err = fetchFile(manifestFile, ref.Manifest, fetch); err != nil {
+		return nil, err
+	}
+	if err := parse(manifestFile, s.files[manifestFile], &s.Manifest); err != nil {
 		return nil, err
 	}
 	if s.Profile, s.files[profileFile], err = readProfile(ref.Profile, fetch); err != nil {
@@ -97,20 +102,38 @@ func ReadProfile(digest string, fetch event.Fetch) (Profile, error) {
 	return p, err
 }
 
+// recent is the profile that was last parsed. A run's delegations mostly share one.
+var recent atomic.Pointer[parsedProfile]
+
+type parsedProfile struct {
+	content []byte
+	Profile
+}
+
 func readProfile(digest string, fetch event.Fetch) (p Profile, content []byte, err error) {
-	if content, err = readJSON(profileFile, digest, fetch, &p); err != nil {
+	if content, err = fetchFile(profileFile, digest, fetch); err != nil {
 		return p, nil, err
 	}
-	if p.SchemaVersion != schemaVersion {
-		return p, nil, invalid("%s has schema version %d, not %d", profileFile, p.SchemaVersion, schemaVersion)
+	known := recent.Load()
+	if known == nil || !bytes.Equal(known.content, content) {
+		known = &parsedProfile{content: content}
+		if err := parse(profileFile, content, &known.Profile); err != nil {
+			return p, nil, err
+		}
+		if known.SchemaVersion != schemaVersion {
+			return p, nil, invalid("%s has schema version %d, not %d", profileFile, known.SchemaVersion, schemaVersion)
+		}
+		for i, t := range known.Tools {
+			known.Tools[i].Parameters = event.Marshal(t.Parameters) // without the file's indentation
+		}
+		recent.Store(known)
 	}
-	for i, t := range p.Tools {
-		p.Tools[i].Parameters = event.Marshal(t.Parameters) // without the file's indentation
-	}
+	p = known.Profile
+	p.Tools = slices.Clone(p.Tools)
 	return p, content, nil
 }
 
-func readJSON[T any](name, digest string, fetch event.Fetch, into *T) ([]byte, error) {
+func fetchFile(name, digest string, fetch event.Fetch) ([]byte, error) {
 	if digest == "" {
 		return nil, invalid("the snapshot has no %s", name)
 	}
@@ -118,10 +141,14 @@ func readJSON[T any](name, digest string, fetch event.Fetch, into *T) ([]byte, e
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if err := event.Unmarshal(content, into); err != nil {
-		return nil, invalid("%s cannot be read: %v", name, err)
-	}
 	return content, nil
+}
+
+func parse[T any](name string, content []byte, into *T) error {
+	if err := event.Unmarshal(content, into); err != nil {
+		return invalid("%s cannot be read: %v", name, err)
+	}
+	return nil
 }
 
 func (m Manifest) validate() error {

@@ -238,13 +238,18 @@ func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, l *ledger, root *
 		p.need(step, state.Given(), secrets)
 		return nil
 	}
-	for _, d := range l.where(func(d delegation) bool { return !d.ended }) {
-		state := session.New(model.Request{})
-		if err := o.fold(ctx, o.opts.Log.Session(p.Run, d.SessionID), state); err != nil {
+	for team := range slices.Chunk(l.where(func(d delegation) bool { return !d.ended }), maxTeam) {
+		states := make([]*session.State, len(team))
+		if err := cmp.Or(each(team, func(i int, d delegation) error {
+			states[i] = session.New(model.Request{})
+			return o.fold(ctx, o.opts.Log.Session(p.Run, d.SessionID), states[i])
+		})...); err != nil {
 			return err
 		}
-		if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, state, d.request, d.snapshot.Profile, d.model); err != nil {
-			return err
+		for i, d := range team {
+			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.request, d.snapshot.Profile, d.model); err != nil {
+				return err
+			}
 		}
 	}
 	switch {

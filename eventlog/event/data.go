@@ -38,13 +38,19 @@ func (e Event) Decode(fetch Fetch) (Data, error) {
 	return decode(data)
 }
 
-// survives returns data if it is a call or a result that its encoding gives back
-// unchanged, or else nil. They hold nothing shared, and JSON changes only invalid UTF-8.
+// survives returns a copy of data if it is a part of a step, and its encoding would
+// give it back. Of these types, JSON changes only invalid UTF-8 and empty lists.
 func survives(data Data, encoded []byte) Data {
 	if bytes.Contains(encoded, []byte(`\ufffd`)) {
 		return nil
 	}
 	switch d := data.(type) {
+	case AssistantMessage:
+		d.Reasoning, d.Calls = append([]Reasoning(nil), d.Reasoning...), append([]Call(nil), d.Calls...)
+		if d.Usage != nil {
+			d.Usage = new(*d.Usage)
+		}
+		return d
 	case ToolCall:
 		return d
 	case ToolResult:
