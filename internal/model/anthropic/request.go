@@ -24,54 +24,74 @@ const (
 
 func legalID(id string) bool { return wire.Plain(id) && len(id) <= 64 }
 
+// head is all that a request depends on, besides its conversation.
+type head struct {
+	Settings model.Settings
+	System   string
+	Tools    []model.Tool
+}
+
+// turn is cached if the server should keep the request up to its reply.
+type turn struct {
+	wire.Turn
+	Cached bool
+}
+
+func params(req model.Request, names *wire.Names) wire.Body {
+	h := head{req.Settings, req.System, req.Tools}
+	body := wire.Body{Head: wire.Part{Key: h, Make: func() any { return h.params(names) }}}
+	turns := wire.Turns(req.Messages, names, legalID)
+	for i := range turns {
+		// Two of the four cache breakpoints: the end of this request, to write, and the end
+		// of the last one, to read. The server looks only some blocks back by itself.
+		t := turn{turns[i], i >= len(turns)-2}
+		body.Messages = append(body.Messages, wire.Part{Key: t, Make: func() any { return t.messages() }})
+	}
+	return body
+}
+
 // params leaves the temperature out: this version of the API has none.
-func params(req model.Request, names *wire.Names) sdk.MessageNewParams {
+func (h head) params(names *wire.Names) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{
-		Model:        req.Settings.Name,
+		Model:        h.Settings.Name,
 		MaxTokens:    defaultMaxTokens,
-		Messages:     messages(wire.Turns(req.Messages, names, legalID)),
-		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(req.Settings.ReasoningEffort)},
+		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(h.Settings.ReasoningEffort)},
 	}
 	params.SetExtraFields(map[string]any{"stream": true})
-	if limit := req.Settings.MaxOutputTokens; limit > 0 {
+	if limit := h.Settings.MaxOutputTokens; limit > 0 {
 		params.MaxTokens = int64(limit)
 	}
-	for _, tool := range req.Tools {
+	for _, tool := range h.Tools {
 		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfTool: &sdk.ToolParam{
 			Name:        names.Legal(tool.Name),
 			Description: sdk.String(tool.Description),
 			InputSchema: param.Override[sdk.ToolInputSchemaParam](wire.Schema(tool)),
 		}})
 	}
-	// Two of the four cache breakpoints: the tools, which agents share, and the prompt.
+	// The other two breakpoints: the tools, which agents share, and the prompt.
 	if last := len(params.Tools) - 1; last >= 0 {
 		params.Tools[last].OfTool.CacheControl = sdk.NewCacheControlEphemeralParam()
 	}
-	if !wire.Blank(req.System) {
-		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+	if !wire.Blank(h.System) {
+		params.System = []sdk.TextBlockParam{{Text: h.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
 	}
 	return params
 }
 
-func messages(turns []wire.Turn) []sdk.MessageParam {
-	out := make([]sdk.MessageParam, 0, 2*len(turns))
-	for i, turn := range turns {
-		var blocks []sdk.ContentBlockParamUnion
-		for _, result := range turn.Results {
-			blocks = append(blocks, sdk.NewToolResultBlock(result.CallID, result.Text, result.IsError))
-		}
-		for _, text := range turn.Texts {
-			blocks = append(blocks, sdk.NewTextBlock(text))
-		}
-		// The other two: the end of this request, to write, and the end of the
-		// last one, to read. The server looks only some blocks back by itself.
-		if i >= len(turns)-2 {
-			*blocks[len(blocks)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()
-		}
-		out = append(out, sdk.NewUserMessage(blocks...))
-		if turn.Reply != nil {
-			out = append(out, sdk.NewAssistantMessage(assistantBlocks(turn.Reply)...))
-		}
+func (t turn) messages() []sdk.MessageParam {
+	var blocks []sdk.ContentBlockParamUnion
+	for _, result := range t.Results {
+		blocks = append(blocks, sdk.NewToolResultBlock(result.CallID, result.Text, result.IsError))
+	}
+	for _, text := range t.Texts {
+		blocks = append(blocks, sdk.NewTextBlock(text))
+	}
+	if t.Cached {
+		*blocks[len(blocks)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()
+	}
+	out := []sdk.MessageParam{sdk.NewUserMessage(blocks...)}
+	if t.Reply != nil {
+		out = append(out, sdk.NewAssistantMessage(assistantBlocks(t.Reply)...))
 	}
 	return out
 }

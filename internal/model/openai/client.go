@@ -106,17 +106,17 @@ func newClient(config wire.Config, bare bool, getenv func(string) string) (model
 // Complete implements model.Client.
 func (c *client) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	names := wire.NewNames(req.Tools)
-	params := c.params(req, names)
-	reply, err := c.send(ctx, req.Settings, params)
-	if fault.Code(err) == model.CodeRequestRejected && strings.Contains(err.Error(), "stream_options") && params.StreamOptions.IncludeUsage.Valid() {
+	usage := !c.noStreamOptions.Load()
+	reply, err := c.send(ctx, req.Settings, c.params(req, names, usage))
+	if fault.Code(err) == model.CodeRequestRejected && strings.Contains(err.Error(), "stream_options") && usage {
 		c.noStreamOptions.Store(true)
-		reply, err = c.send(ctx, req.Settings, c.params(req, names))
+		reply, err = c.send(ctx, req.Settings, c.params(req, names, false))
 	}
 	names.Restore(reply.Calls)
 	return reply, err
 }
 
-func (c *client) send(ctx context.Context, settings model.Settings, params sdk.ChatCompletionNewParams) (model.Reply, error) {
+func (c *client) send(ctx context.Context, settings model.Settings, params wire.Body) (model.Reply, error) {
 	post := func(path string) (model.Reply, error) {
 		return c.server.Exchange(ctx, settings, &assembler{}, func(res **http.Response) error {
 			return c.sdk.Post(ctx, path, params, res)

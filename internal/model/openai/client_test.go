@@ -61,7 +61,7 @@ func TestAddresses(t *testing.T) {
 
 func TestEachServerGetsTheTokenLimitThatItKnows(t *testing.T) {
 	for url, limit := range map[string]string{"": "max_completion_tokens", "llm.example": "max_tokens"} {
-		body, err := open(t, New, "OPENAI_BASE_URL", url, "OPENAI_API_KEY", "k").params(request, wire.NewNames(nil)).MarshalJSON()
+		body, err := open(t, New, "OPENAI_BASE_URL", url, "OPENAI_API_KEY", "k").params(request, wire.NewNames(nil), true).MarshalJSON()
 		require.NoError(t, err)
 		assert.JSONEq(t, `{"model":"small","messages":[{"role":"user","content":"look"}],"temperature":0,
 			"stream":true,"stream_options":{"include_usage":true},"`+limit+`":50}`, string(body))

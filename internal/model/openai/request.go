@@ -22,26 +22,47 @@ const (
 // "functions.exec:0", and lose their way when those are changed.
 func legalID(id string) bool { return !wire.Blank(id) && len(id) <= 40 }
 
-func (c *client) params(req model.Request, names *wire.Names) sdk.ChatCompletionNewParams {
-	settings := req.Settings
-	params := sdk.ChatCompletionNewParams{
-		Model:           settings.Name,
-		Messages:        messages(req, names),
-		ReasoningEffort: shared.ReasoningEffort(settings.ReasoningEffort),
+// head is all that a request depends on, besides its conversation.
+type head struct {
+	Settings      model.Settings
+	Tools         []model.Tool
+	Hosted, Usage bool
+}
+
+type (
+	systemKey string
+	turnKey   wire.Turn
+)
+
+// params asks for the usage in the stream, if usage is set.
+func (c *client) params(req model.Request, names *wire.Names, usage bool) wire.Body {
+	h := head{req.Settings, req.Tools, c.hosted, usage}
+	body := wire.Body{Head: wire.Part{Key: h, Make: func() any { return h.params(names) }}}
+	if !wire.Blank(req.System) {
+		body.Messages = []wire.Part{{Key: systemKey(req.System), Make: func() any { return []any{sdk.SystemMessage(req.System)} }}}
 	}
+	for _, turn := range wire.Turns(req.Messages, names, legalID) {
+		body.Messages = append(body.Messages, wire.Part{Key: turnKey(turn), Make: func() any { return messages(turn) }})
+	}
+	return body
+}
+
+func (h head) params(names *wire.Names) sdk.ChatCompletionNewParams {
+	settings := h.Settings
+	params := sdk.ChatCompletionNewParams{Model: settings.Name, ReasoningEffort: shared.ReasoningEffort(settings.ReasoningEffort)}
 	params.SetExtraFields(map[string]any{"stream": true})
-	if !c.noStreamOptions.Load() {
+	if h.Usage {
 		params.StreamOptions.IncludeUsage = sdk.Bool(true)
 	}
 	if settings.Temperature != nil {
 		params.Temperature = sdk.Float(*settings.Temperature)
 	}
-	if limit := int64(settings.MaxOutputTokens); limit > 0 && c.hosted {
+	if limit := int64(settings.MaxOutputTokens); limit > 0 && h.Hosted {
 		params.MaxCompletionTokens = sdk.Int(limit)
 	} else if limit > 0 {
 		params.MaxTokens = sdk.Int(limit)
 	}
-	for _, tool := range req.Tools {
+	for _, tool := range h.Tools {
 		function := shared.FunctionDefinitionParam{Name: names.Legal(tool.Name), Description: sdk.String(tool.Description)}
 		// As written: the SDK's own field is a map, which would reorder the properties.
 		function.SetExtraFields(map[string]any{"parameters": wire.Schema(tool)})
@@ -50,21 +71,15 @@ func (c *client) params(req model.Request, names *wire.Names) sdk.ChatCompletion
 	return params
 }
 
-func messages(req model.Request, names *wire.Names) []sdk.ChatCompletionMessageParamUnion {
-	out := make([]sdk.ChatCompletionMessageParamUnion, 0, len(req.Messages)+1)
-	if !wire.Blank(req.System) {
-		out = append(out, sdk.SystemMessage(req.System))
+func messages(turn wire.Turn) (out []sdk.ChatCompletionMessageParamUnion) {
+	for _, result := range turn.Results {
+		out = append(out, sdk.ToolMessage(result.Text, result.CallID))
 	}
-	for _, turn := range wire.Turns(req.Messages, names, legalID) {
-		for _, result := range turn.Results {
-			out = append(out, sdk.ToolMessage(result.Text, result.CallID))
-		}
-		if len(turn.Texts) > 0 {
-			out = append(out, userMessage(turn.Texts))
-		}
-		if turn.Reply != nil {
-			out = append(out, assistantMessage(turn.Reply))
-		}
+	if len(turn.Texts) > 0 {
+		out = append(out, userMessage(turn.Texts))
+	}
+	if turn.Reply != nil {
+		out = append(out, assistantMessage(turn.Reply))
 	}
 	return out
 }
