@@ -19,7 +19,7 @@ shift
 cd "$(dirname "$0")/.."
 
 SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
-export SOURCE_DATE_EPOCH LC_ALL=C CGO_ENABLED=0 GOFLAGS= GOAMD64=v1 GOARM64=v8.0
+export SOURCE_DATE_EPOCH LC_ALL=C CGO_ENABLED=0 GOFLAGS=-buildvcs=true GOAMD64=v1 GOARM64=v8.0
 umask 022
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
