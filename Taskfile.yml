@@ -27,6 +27,7 @@ tasks:
     desc: Type-check for Linux and macOS, and run golangci-lint
     cmds:
       - go vet ./...
+      - go -C bench vet -tags nopeers .
       - GOOS=darwin GOARCH=arm64 go vet ./eventlog/... ./internal/sandbox/... ./internal/disk/... ./internal/workspace/... ./worker/internal/...
       - '"$(go -C tools/lint tool -n golangci-lint)" run ./...'
       - task: lint-web

@@ -14,7 +14,7 @@ import (
 	"github.com/remit/remit/internal/model/modeltest"
 )
 
-// large fills a home with real runs. One more run has a turn before them and one after them.
+// large fills a home with real runs. The run that is resumed began before them.
 func (b *bench) large(ctx context.Context) error {
 	var small, large *coldHome
 	for _, h := range []**coldHome{&small, &large} {
