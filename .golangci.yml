@@ -114,7 +114,7 @@ linters:
           list-mode: lax
           files: ["**/internal/api/**", "**/internal/web/**", "**/internal/mcpserver/**", "**/internal/client/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *model-only, *skill, *audit, *secret,
+          allow: [*event, *fault, *disk, *layout, *model-only, *skill, *audit, *secret,
             &app github.com/remit/remit/internal/app,
             &report github.com/remit/remit/internal/report,
             &access github.com/remit/remit/internal/access]

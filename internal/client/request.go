@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -57,9 +58,7 @@ func post(path string, body any) request {
 // with adds pairs of a name and a value to the query, but for the empty values.
 func (r request) with(pairs ...string) request {
 	query := url.Values{}
-	for name, values := range r.query {
-		query[name] = values
-	}
+	maps.Copy(query, r.query)
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
 			query.Set(pairs[i], pairs[i+1])
@@ -113,10 +112,10 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 
 func refusal(body []byte) *fault.Error {
 	var failure struct{ Error *fault.Error }
-	if json.Unmarshal(body, &failure) != nil || failure.Error == nil || failure.Error.Code == "" {
-		return nil
+	if json.Unmarshal(body, &failure) == nil && failure.Error != nil && failure.Error.Code != "" {
+		return failure.Error
 	}
-	return failure.Error
+	return nil
 }
 
 func (c *Client) foreign(err error) error {
@@ -155,7 +154,7 @@ type answered struct {
 
 func (a answered) Read(p []byte) (int, error) {
 	n, err := a.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = a.c.broken(a.ctx, err)
 	}
 	return n, err
