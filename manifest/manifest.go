@@ -58,6 +58,8 @@ type Profile struct {
 	// Servers and Integrations are only named. How to reach them is read from the settings at each turn.
 	Servers      []Server `json:"mcpServers,omitempty"`
 	Integrations []string `json:"integrations,omitempty"`
+	// Image is set if commands run in a container.
+	Image event.Image `json:"image,omitzero"`
 }
 
 // Server is an MCP server, and which of a profile's tools are its.

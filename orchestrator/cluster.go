@@ -50,6 +50,11 @@ func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adop
 	}
 	provider, _, _ := strings.Cut(cmp.Or(wanted.Model, profile.Model.Provider), "/")
 	needs := append([]string{event.NeedsModel + provider}, c.d.labels...)
+	if profile.Image.Digest != "" {
+		needs = append(needs, event.NeedsContainer)
+	} else {
+		needs = append(needs, event.NeedsSystem)
+	}
 	if c.d.Step != nil {
 		needs = append(needs, c.d.Step.Labels...)
 	}
@@ -110,14 +115,15 @@ func unmet(nodes []eventlog.Node, needs []string) string {
 }
 
 func inWords(need string) string {
+	words := map[string]string{
+		event.NeedsScope: "a sandbox that can enforce a scope", event.NeedsContainer: "a container sandbox", event.NeedsSystem: "a sandbox that needs no image",
+		event.NeedsModel: "a key for ", event.NeedsServer: "the MCP server ", event.NeedsIntegration: "the integration ",
+	}
 	kind, name, special := strings.Cut(need, ":")
 	if !special {
 		return "the label " + need
 	}
-	return map[string]string{
-		event.NeedsModel: "a key for " + name, event.NeedsServer: "the MCP server " + name,
-		event.NeedsIntegration: "the integration " + name, "sandbox:": "a sandbox that can enforce a scope",
-	}[kind+":"]
+	return cmp.Or(words[need], words[kind+":"]+name)
 }
 
 // pace gives each new connection of the run its turn, on whichever machine it is made.

@@ -20,6 +20,7 @@ func (r *Run) rules() event.Rules {
 
 // underRules tells an agent what it will be held to. Telling it enforces nothing.
 func underRules(p manifest.Profile, rules event.Rules) manifest.Profile {
+	p.Image = rules.Image
 	if p.Prompt += briefing("Rules of this engagement, which Remit enforces:", rules); rules.Scope != nil {
 		p.Tools = append(slices.Clip(p.Tools), tool.FetchSchema())
 	}
@@ -69,7 +70,7 @@ func (l *ledger) distrust(own bool) []event.Data {
 	if own || (l.rules.Scope == nil && !l.rules.Writable) {
 		return nil
 	}
-	return []event.Data{event.Rules{Budget: l.rules.Budget, Approvals: l.rules.Approvals}}
+	return []event.Data{event.Rules{Budget: l.rules.Budget, Approvals: l.rules.Approvals, Image: l.rules.Image}}
 }
 
 // Narrowing is what an operator takes from a scope, as they typed it.

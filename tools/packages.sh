@@ -1,7 +1,8 @@
 #!/bin/sh
 # Installs what the tests need besides Go and a C compiler: bubblewrap for the
 # sandbox, Chromium for the pages, curl for scopes, git for workspaces, ip for
-# the cluster's partitions, and Python for the independent verifier.
+# the cluster's partitions, Podman and BusyBox for containers,
+# and Python for the independent verifier.
 set -eu
 
 missing=""
@@ -9,6 +10,7 @@ need() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
 [ "$(uname)" != Linux ] || need bwrap bubblewrap
 [ "$(uname)" != Linux ] || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || need chromium chromium
 [ "$(uname)" != Linux ] || need ip iproute2
+[ "$(uname)" != Linux ] || { need podman podman && need busybox busybox; }
 need curl curl
 need git git
 need python3 python3

@@ -25,6 +25,7 @@ type Directory interface {
 
 // outside is all that one turn may use beyond its folders: secrets, integrations and MCP servers.
 type outside struct {
+	box       *sandbox.Sandbox
 	pool      *pool
 	secrets   secret.Set
 	user      string
@@ -36,9 +37,9 @@ type outside struct {
 	bound     []event.Binding // recorded in this turn
 }
 
-func (t *turn) reach(ctx context.Context, profile manifest.Profile, mounts sandbox.Mounts) *outside {
+func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest.Profile, mounts sandbox.Mounts) *outside {
 	p := t.pool
-	return &outside{pool: p, secrets: t.secrets, user: t.shared.forUser(), hold: t.hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
+	return &outside{box: box, pool: p, secrets: t.secrets, user: t.shared.forUser(), hold: t.hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
 		if p.Directory == nil {
 			return config.Outside{}, nil
 		}
@@ -48,7 +49,7 @@ func (t *turn) reach(ctx context.Context, profile manifest.Profile, mounts sandb
 
 // hostTools returns the tools that run commands and handle files.
 func (o *outside) hostTools(rules *rules) []tool.Tool {
-	host := hosttool.Host{Sandbox: o.pool.Sandbox, Mounts: o.mounts, Store: o.hold.PutObject, Secrets: o.secrets, Equip: o.equip}
+	host := hosttool.Host{Sandbox: o.box, Mounts: o.mounts, Store: o.hold.PutObject, Secrets: o.secrets, Equip: o.equip}
 	return o.explaining(rules.tools(host))
 }
 
@@ -73,7 +74,7 @@ func (o *outside) equip(_ context.Context, call tool.Call, command *sandbox.Comm
 
 func (o *outside) broker(name string, call tool.Call) *broker.Broker {
 	b := &broker.Broker{
-		Sandbox: o.pool.Sandbox, Home: o.pool.Home, User: o.user, Scratch: o.mounts.Scratch, Hidden: o.mounts.Hidden,
+		Sandbox: o.box, Home: o.pool.Home, User: o.user, Scratch: o.mounts.Scratch, Hidden: o.mounts.Hidden,
 		Secrets: o.secrets, Call: call.Seq, Record: call.Record,
 	}
 	directory, err := o.directory()

@@ -92,7 +92,11 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if err != nil {
 		return nil, err
 	}
-	t.outside, skills.mask = t.reach(ctx, snapshot.Profile, mounts), t.secrets.Mask
+	box, err := t.pool.Sandbox.In(ctx, snapshot.Profile.Image.Digest)
+	if err != nil {
+		return nil, err
+	}
+	t.outside, skills.mask = t.reach(ctx, box, snapshot.Profile, mounts), t.secrets.Mask
 	onHost := run.keepCurrent(append(t.outside.hostTools(run.rules), reviewTool(skills, mounts, t.storeMasked)))
 	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work)}, t.outside.serverTools()))
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // What run, resume and demo share.
 
 func (c *cli) workFlags(cmd *cobra.Command, s *app.Settings) {
-	cmd.Flags().StringVar(&s.Sandbox, "sandbox", "", "`KIND` of sandbox: auto, bubblewrap, landlock or none (default $REMIT_SANDBOX, else auto)")
+	cmd.Flags().StringVar(&s.Sandbox, "sandbox", "", "`KIND` of sandbox: auto, bubblewrap, landlock, container or none (default $REMIT_SANDBOX, else auto)")
 	cmd.Flags().IntVar(&s.Workers, "workers", 0, "run `N` delegations at once (default $REMIT_WORKERS, else 8)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("workers") && s.Workers < 1 {

@@ -57,7 +57,9 @@ func (RunWaiting) Type() Type { return "run/waiting" }
 // What a delegation may need of a worker besides labels, from which the colon sets them apart.
 const (
 	NeedsScope       = "sandbox:scope"
-	NeedsModel       = "model:"       // and the provider
-	NeedsServer      = "mcp:"         // and its name
-	NeedsIntegration = "integration:" // and its name
+	NeedsContainer   = "sandbox:container"
+	NeedsSystem      = "sandbox:system" // commands that run on the worker's own programs
+	NeedsModel       = "model:"         // and the provider
+	NeedsServer      = "mcp:"           // and its name
+	NeedsIntegration = "integration:"   // and its name
 )

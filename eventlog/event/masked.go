@@ -10,7 +10,7 @@ import (
 // that were checked, digests, and Remit's own words. A secret such as "postgres"
 // must not break them. Every other field, and so any new one, is text.
 var structural = strings.Fields(`
-	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Integration Invocation Key Kind Labels Model Name Outline Owner
+	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Image Integration Invocation Key Kind Labels Model Name Outline Owner
 	Release Request RequiredBy Revision RootProfile RootSession Sandbox Secrets Server Signature Signer Skills Snapshot Status
 	Severity Stop Tools User Worker Workspace`)
 

@@ -13,6 +13,14 @@ type Rules struct {
 	Scope     *Scope    `json:"scope,omitempty"`    // with none there is no network
 	Budget    Budget    `json:"budget,omitzero"`
 	Approvals Approvals `json:"approvals,omitzero"`
+	Image     Image     `json:"image,omitzero"`
+}
+
+// Image is the container image in which commands run.
+type Image struct {
+	Name string `json:"name"`
+	// Digest is the image's id, or a name with a digest. It is what runs.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Scope is what commands may connect to. Its entries are in their one spelling.

@@ -167,6 +167,12 @@ func (a *App) trySandbox(ctx context.Context, s Settings, d *Diagnosis) error {
 	if err != nil {
 		return err
 	}
+	if image := a.opts.Getenv("REMIT_IMAGE"); box.Kind() == sandbox.Container && image == "" {
+		d.Found = "a container engine answers; REMIT_IMAGE names no image to try"
+		return nil
+	} else if box, err = box.In(ctx, image); err != nil {
+		return err
+	}
 	dir, err := os.MkdirTemp("", "remit-")
 	if err != nil {
 		return err

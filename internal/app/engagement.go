@@ -49,9 +49,14 @@ func (a *App) specify(spec *orchestrator.Spec, s Settings) (path string, err err
 }
 
 // enforceable fails if the sandbox could not hold a run to its rules.
-func (a *App) enforceable(box *sandbox.Sandbox, rules event.Rules, path string) error {
+func (a *App) enforceable(ctx context.Context, box *sandbox.Sandbox, rules event.Rules, path string) error {
 	if user := a.opts.Getenv("HOME"); rules.Writable && user != "" && user != "/" && workspace.Within(user, path) {
 		return fault.New("workspace_invalid", "the workspace %s cannot be writable, since it holds your home folder", path).WithHint("name a narrower folder")
+	}
+	if box != nil {
+		if _, err := box.In(ctx, rules.Image.Digest); err != nil {
+			return err
+		}
 	}
 	if rules.Scope == nil {
 		return nil
@@ -74,10 +79,13 @@ func (a *App) Preview(ctx context.Context, objective, agent string, s Settings) 
 	}
 	var box *sandbox.Sandbox
 	if !a.log.Clustered() {
-		box, err = a.sandbox(ctx, a.chosenSandbox(s))
+		box, err = forImage(spec.Rules, a.sandbox)(ctx, a.chosenSandbox(s))
 	}
 	if err == nil {
-		err = a.enforceable(box, spec.Rules, path)
+		err = a.pinImage(ctx, box, &spec.Rules.Image)
+	}
+	if err == nil {
+		err = a.enforceable(ctx, box, spec.Rules, path)
 	}
 	o, unopened := a.orchestrator(s)
 	if err = cmp.Or(err, unopened); err != nil {

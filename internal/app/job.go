@@ -91,10 +91,13 @@ func (a *App) start(ctx context.Context, spec orchestrator.Spec, path string, s 
 	}
 	j, hold := &Job{app: a}, a.log.Hold()
 	defer hold.Release()
-	if spec.Workspace, err = j.prepare(ctx, hold, path, s, choose); err != nil {
+	if spec.Workspace, err = j.prepare(ctx, hold, path, s, forImage(spec.Rules, choose)); err != nil {
 		return nil, err
 	}
-	if err := a.enforceable(j.box, spec.Rules, path); err != nil {
+	if err := a.pinImage(ctx, j.box, &spec.Rules.Image); err != nil {
+		return nil, err
+	}
+	if err := a.enforceable(ctx, j.box, spec.Rules, path); err != nil {
 		return nil, err
 	}
 	spec.Sandbox, spec.Actor = j.Sandbox(), s.Actor

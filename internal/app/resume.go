@@ -97,7 +97,7 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 		}
 		now, err := j.prepare(ctx, hold, path, r.Settings, a.resumedSandbox(plan))
 		if err == nil {
-			err = a.enforceable(j.box, plan.Rules, path)
+			err = a.enforceable(ctx, j.box, plan.Rules, path)
 		}
 		if err != nil {
 			return now, "", err
@@ -141,8 +141,9 @@ func (a *App) resumedWorkspace(plan *Plan, s Settings) (string, error) {
 func (a *App) resumedSandbox(plan *Plan) chooser {
 	return func(ctx context.Context, kind string) (*sandbox.Sandbox, error) {
 		if kind == "" && !plan.Foreign && !a.isDemo(plan.Workspace.Path) {
-			if box, err := a.sandbox(ctx, plan.Sandbox); err == nil {
-				return box, nil
+			// An image has tools that no other kind would have.
+			if box, err := a.sandbox(ctx, plan.Sandbox); err == nil || plan.Sandbox == string(sandbox.Container) {
+				return box, err
 			}
 		}
 		return a.sandbox(ctx, kind)

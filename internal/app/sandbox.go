@@ -1,6 +1,9 @@
 package app
 
 import (
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/fault"
+
 	"cmp"
 	"context"
 	"sync"
@@ -39,4 +42,36 @@ func (a *App) probe(ctx context.Context, kind string) (*sandbox.Sandbox, error) 
 	return sandbox.New(ctx, kind, sandbox.Limits{
 		Timeout: l.CommandTimeout, MaxTimeout: l.MaxCommandTimeout, MemoryBytes: l.CommandMemory, OutputBytes: l.CommandOutput, FileBytes: l.FileSize,
 	})
+}
+
+// forImage makes the choice of "auto" a container, for a run that names an image.
+func forImage(rules event.Rules, choose chooser) chooser {
+	return func(ctx context.Context, kind string) (*sandbox.Sandbox, error) {
+		if rules.Image.Name != "" && (kind == "" || kind == "auto") {
+			kind = string(sandbox.Container)
+		}
+		return choose(ctx, kind)
+	}
+}
+
+// pinImage gives a new run the digest of its image, or takes the image from one whose sandbox is of another kind. box is nil in a cluster.
+func (a *App) pinImage(ctx context.Context, box *sandbox.Sandbox, image *event.Image) (err error) {
+	switch {
+	case box == nil && image.Name != "":
+		box, _ = a.sandbox(ctx, string(sandbox.Container)) // a name with a digest needs none
+	case box == nil:
+		return nil
+	case box.Kind() == sandbox.Container:
+		if image.Name = cmp.Or(image.Name, a.opts.Getenv("REMIT_IMAGE")); image.Name == "" {
+			return nil // which enforceable refuses
+		}
+	default:
+		if image.Name != "" {
+			a.opts.Warn(fault.New("image_unused", "the sandbox is %s, so commands do not run in the image %s", box.Kind(), image.Name))
+		}
+		*image = event.Image{}
+		return nil
+	}
+	image.Digest, err = box.Pin(ctx, image.Name)
+	return err
 }

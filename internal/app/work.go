@@ -83,6 +83,11 @@ func (a *App) abilities(box *sandbox.Sandbox, directory worker.Directory) (can [
 	if can = append(can, event.NeedsModel+"script"); box.CanScope() == nil {
 		can = append(can, event.NeedsScope)
 	}
+	if box.Kind() == sandbox.Container {
+		can = append(can, event.NeedsContainer)
+	} else {
+		can = append(can, event.NeedsSystem)
+	}
 	if catalog, ok := directory.(*Catalog); ok {
 		servers, integrations := catalog.Declared()
 		for _, name := range servers {

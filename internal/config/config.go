@@ -44,7 +44,7 @@ type Limits struct {
 	Output            int64 // the most of /output that is stored per turn
 }
 
-var sandboxes = []string{"auto", "bubblewrap", "landlock", "none"}
+var sandboxes = []string{"auto", "bubblewrap", "landlock", "container", "none"}
 
 type file struct {
 	Model   yamlfile.Located[string]

@@ -37,6 +37,7 @@ type file struct {
 	Objective string
 	Workspace workspace
 	Model     string
+	Image     string
 	Scope     yamlfile.Located[*scope]
 	Budget    budget
 	Approvals approvals
@@ -77,7 +78,7 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 	if script, ok := strings.CutPrefix(f.Model, "script/"); ok {
 		e.Model = "script/" + from(script)
 	}
-	e.Rules = event.Rules{Writable: f.Workspace.Writable, Budget: f.Budget.event()}
+	e.Rules = event.Rules{Writable: f.Workspace.Writable, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
 	if f.Scope.Line > 0 {
 		if e.Rules.Scope, err = f.Scope.Value.event(name, f.Scope.Line); err != nil {
 			return nil, err

@@ -22,7 +22,7 @@ func (s *Sandbox) environment(mounts []Mount, shims string) []string {
 	if shims != "" {
 		path = shims + ":" + path
 	}
-	if runtime.GOOS == "darwin" {
+	if runtime.GOOS == "darwin" && s.kind != Container {
 		locale = "en_US.UTF-8"
 	}
 	env := []string{
@@ -44,7 +44,7 @@ func (s *Sandbox) environment(mounts []Mount, shims string) []string {
 
 // seen is the path by which a command reaches a mount.
 func (s *Sandbox) seen(mount Mount) string {
-	if s.kind == Bubblewrap {
+	if s.kind == Bubblewrap || s.kind == Container {
 		return mount.Path
 	}
 	return mount.Host

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/remit/remit/internal/fault"
@@ -35,11 +36,12 @@ var proxyVariables = []string{
 
 // CanScope fails unless a command's only way out would be its Egress.
 func (s *Sandbox) CanScope() error {
-	if s.kind == Bubblewrap {
+	// The way out is this program and a named pipe, and neither works across a virtual machine.
+	if s.kind == Bubblewrap || (s.kind == Container && runtime.GOOS == "linux") {
 		return nil
 	}
 	return fault.New("scope_needs_bubblewrap", "the run has a scope, which the sandbox %q cannot enforce", s.kind).
-		WithHint("install bubblewrap and pass --sandbox bubblewrap, or remove the scope for no network at all")
+		WithHint("on Linux, use --sandbox bubblewrap or container; or remove the scope for no network at all")
 }
 
 func init() {

@@ -44,6 +44,13 @@ type Enclosure struct {
 // files but the system's programs, its own program and its Enclosure. Env is
 // added to what a command gets.
 func (s *Sandbox) RunEnclosed(ctx context.Context, process Process, e Enclosure) (Exit, error) {
+	if s.kind == Container {
+		host, err := s.engine.host()
+		if err != nil {
+			return Exit{}, err
+		}
+		return host.RunEnclosed(ctx, process, e)
+	}
 	p := s.newPlan(process.Argv, realFolders(e.Hidden))
 	p.Network, p.OwnStreams = true, true
 	scratch, err := realFolder(e.Scratch)

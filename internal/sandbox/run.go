@@ -84,7 +84,12 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	if command.Filter != nil {
 		printed = command.Filter(output)
 	}
-	exit, err := execute(ctx, p, streams{output: printed}, min(positive(command.Timeout, s.limits.Timeout), s.limits.MaxTimeout))
+	var exit Exit
+	if timeout := min(positive(command.Timeout, s.limits.Timeout), s.limits.MaxTimeout); s.kind == Container {
+		exit, err = s.runContained(ctx, p, printed, command.Mounts.Scratch, timeout)
+	} else {
+		exit, err = execute(ctx, p, streams{output: printed}, timeout)
+	}
 	_ = printed.Close() // a capture does not fail
 	exit.Output = output.result()
 	if errors.Is(err, errNotStarted) {
@@ -163,7 +168,7 @@ func runSupervisor(ctx context.Context, p plan, s streams) (report, error) {
 	cmd.Env = []string{"GOMAXPROCS=2"}
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = pipes.theirs[0], &reported, pipes.theirs[1:]
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = 2 * killPatience
+	cmd.WaitDelay = 2*killPatience + abortPatience
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
 		cmd.Cancel = lifeline.Close

@@ -1,6 +1,6 @@
 // Package sandbox runs an agent's shell commands.
 //
-// Under bubblewrap or Landlock a command reads only the system's programs and
+// Under any kind but None a command reads only the system's programs and
 // its Mounts, changes only the writable ones, and cannot reach another process
 // or the network. Every kind bounds a command's time and output, builds its
 // environment from an allow-list, and ends its processes when it ends or when
@@ -30,10 +30,11 @@ import (
 // Kind names a way to confine commands.
 type Kind string
 
-// The kinds, strongest first.
+// The kinds. A Container runs commands in an image.
 const (
 	Bubblewrap Kind = "bubblewrap"
 	Landlock   Kind = "landlock"
+	Container  Kind = "container"
 	None       Kind = "none"
 )
 
@@ -65,22 +66,28 @@ type Sandbox struct {
 	shell  string
 	bwrap  string // the program's path
 	abi    int    // the version of Landlock to use
+
+	engine  *engine
+	image   string
+	cgroups bool // the engine can enforce the limits
 }
 
 // New returns the sandbox that want names, once a command has run in it.
-// "auto", or "", takes the strongest that works, and never None.
+// "auto", or "", takes the strongest that works, and never None. A Container needs In too.
 func New(ctx context.Context, want string, limits Limits) (*Sandbox, error) {
 	var kinds []Kind
 	switch want {
 	case "", "auto":
 		kinds = []Kind{Bubblewrap, Landlock}
+	case string(Container):
+		return newContainer(ctx, limits)
 	case "bwrap":
 		kinds = []Kind{Bubblewrap}
 	case string(Bubblewrap), string(Landlock), string(None):
 		kinds = []Kind{Kind(want)}
 	default:
 		return nil, fault.New("sandbox_invalid", "there is no sandbox called %q", want).
-			WithHint("choose auto, bubblewrap, landlock or none")
+			WithHint("choose auto, bubblewrap, landlock, container or none")
 	}
 	shell, err := findShell()
 	if err != nil {
@@ -101,7 +108,7 @@ func New(ctx context.Context, want string, limits Limits) (*Sandbox, error) {
 		fixes = append(fixes, remedy(kind, err))
 	}
 	return nil, fault.New("sandbox_unavailable", "commands cannot be confined here (%s)", strings.Join(causes, "; ")).
-		WithHint("%s, or pass --sandbox none to run them unconfined", strings.Join(fixes, ", or "))
+		WithHint("%s, or use --sandbox container with an image, or pass --sandbox none to run them unconfined", strings.Join(fixes, ", or "))
 }
 
 // Kind reports how commands are confined.
@@ -119,6 +126,10 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	if err := s.locate(); err != nil {
 		return err
 	}
+	return s.try(ctx)
+}
+
+func (s *Sandbox) try(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "remit-probe-")
 	if err != nil {
 		return err

@@ -2,12 +2,14 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
@@ -25,7 +27,8 @@ const (
 	maxProcesses = 1024
 	watchPeriod  = 100 * time.Millisecond
 	// killPatience is for a process that cannot die, as on a hung file system.
-	killPatience = 3 * time.Second
+	killPatience  = 3 * time.Second
+	abortPatience = 10 * time.Second
 )
 
 // plan is all that a supervisor knows. It travels as gob, which unlike JSON
@@ -44,6 +47,8 @@ type plan struct {
 	Network bool
 	// OwnStreams means that descriptors 3 and 4 are the input and the errors.
 	OwnStreams bool
+	// Abort, if set, ends what the first process has started elsewhere, if that is killed.
+	Abort []string
 }
 
 type report struct {
@@ -92,6 +97,9 @@ func supervise() report {
 	exited, childless := make(chan syscall.WaitStatus, 1), make(chan struct{})
 	go reap(first.pid, exited, childless)
 	r := watch(p.Limits, exited, stop)
+	if r.Ending != Exited && p.Abort != nil {
+		abort(p, first.pid)
+	}
 	killAll(first.pid, childless)
 	if r.Ending == Exited && r.Status == 1 && first.neverRan != nil && first.neverRan() {
 		r.Failure = "the sandbox could not be set up:"
@@ -210,6 +218,17 @@ func watch(limits Limits, exited <-chan syscall.WaitStatus, stop <-chan os.Signa
 			}
 		}
 	}
+}
+
+// abort kills the first process beforehand, so that it starts nothing afterwards.
+func abort(p plan, first int) {
+	_ = syscall.Kill(first, syscall.SIGKILL)
+	ctx, cancel := context.WithTimeout(context.Background(), abortPatience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, p.Abort[0], p.Abort[1:]...)
+	cmd.Env = p.Env
+	// Its output ends when it does. Its status goes to whichever waits for children first.
+	_, _ = cmd.CombinedOutput()
 }
 
 // killAll returns once no child is left. Orphans become our children, so on
