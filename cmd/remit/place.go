@@ -45,6 +45,7 @@ type place interface {
 	Narrow(ctx context.Context, run string, n app.Narrowing, actor string) error
 	Judge(ctx context.Context, run string, j app.Judgement) error
 
+	Nodes(ctx context.Context) (app.Nodes, error)
 	Export(ctx context.Context, run, path string) (*audit.Verification, error)
 	Import(ctx context.Context, path string) (app.ImportReport, error)
 	Check(ctx context.Context) (*audit.Checked, error)

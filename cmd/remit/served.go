@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,9 +29,6 @@ func (c *cli) serverFlags(root *cobra.Command) {
 		if c.verb = cmd.CommandPath(); !cmd.HasParent() || cmd.Parent() != root || !slices.Contains(nodes, cmd.Name()) {
 			c.chooseServer(cmd)
 		} else if c.server.URL != "" {
-			return verbError{c.unserved()}
-		}
-		if c.server.URL != "" && strings.HasPrefix(c.verb, "remit tokens") {
 			return verbError{c.unserved()}
 		}
 		return nil

@@ -85,6 +85,8 @@ func TestAServerAnswersAsTheHomeDoes(t *testing.T) {
 	does("skills disable hitches", "now off")
 	does("skills reload", "Reloaded")
 	does("trust "+u.workspace, "now trusted")
+	does("tokens new ci --role operator", "not shown again")
+	does("tokens revoke ci", "revoked")
 	does("findings dismiss last F-002 --note Unused.", "dismissed")
 
 	for _, line := range []string{
@@ -92,7 +94,7 @@ func TestAServerAnswersAsTheHomeDoes(t *testing.T) {
 		"report last", "report last --format html", "report last --format sarif --fail-on low", "replay last", "replay last --at D-001:2",
 		"resume last --dry-run", "resume last", "check", "cancel last 1",
 		"skills ls", "skills show knots", "skills search sql injection", "skills validate knots", "skills review knots hitches", "skills usage", "skills usage knots",
-		"skills withdrawn", "agents ls", "agents show web", "agents suggest web", "packs ls", "plugins ls", "trust",
+		"skills withdrawn", "agents ls", "agents show web", "agents suggest web", "packs ls", "plugins ls", "trust", "tokens ls", "workers",
 		"show nothing", "diff last 9", "approve last", "findings last F-9", "skills show ..", "agents show a/b", "rm last", "message last 9 Hello",
 	} {
 		for _, line := range []string{line, line + " --json"} {

@@ -20,7 +20,7 @@ func (c *cli) tokens() *cobra.Command {
 			"An admin has every run, and changes the shared library and the tokens.",
 		Example: "  remit tokens new ci --role operator\n  remit tokens new ann-laptop --user ann --role operator",
 		Args:    operands,
-		RunE: c.onTokens(func(ctx context.Context, tokens access.Tokens, args []string) error {
+		RunE: c.onTokens(func(ctx context.Context, tokens keyring, args []string) error {
 			issued, err := tokens.Issue(ctx, access.Identity{Name: args[0], Role: access.Role(role), User: user}, time.Now())
 			switch {
 			case err != nil:
@@ -38,7 +38,7 @@ func (c *cli) tokens() *cobra.Command {
 	issue.Flags().StringVar(&user, "user", "", "the `USER` whose runs and skills it has (default NAME)")
 	revoke := &cobra.Command{
 		Use: "revoke NAME", Short: "End a token, in running servers too", Example: "  remit tokens revoke ci", Args: operands,
-		RunE: c.onTokens(func(ctx context.Context, tokens access.Tokens, args []string) error {
+		RunE: c.onTokens(func(ctx context.Context, tokens keyring, args []string) error {
 			token, err := tokens.Revoke(ctx, args[0], time.Now())
 			if err == nil && c.json {
 				c.report(token)
@@ -53,13 +53,23 @@ func (c *cli) tokens() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) onTokens(work func(context.Context, access.Tokens, []string) error) func(*cobra.Command, []string) error {
+// keyring is the tokens of the home, or of a server.
+type keyring interface {
+	List(ctx context.Context) ([]access.Token, error)
+	Issue(ctx context.Context, id access.Identity, now time.Time) (access.Issued, error)
+	Revoke(ctx context.Context, name string, now time.Time) (access.Token, error)
+}
+
+func (c *cli) onTokens(work func(context.Context, keyring, []string) error) func(*cobra.Command, []string) error {
 	return action(func(ctx context.Context, args []string) error {
+		if c.server.URL != "" {
+			return c.withPlace(func(at place) error { return work(ctx, at.(served).Tokens(), args) })
+		}
 		return app.WithTokens(c.options, func(tokens access.Tokens) error { return work(ctx, tokens, args) })
 	})
 }
 
-func (c *cli) listTokens(ctx context.Context, tokens access.Tokens, _ []string) error {
+func (c *cli) listTokens(ctx context.Context, tokens keyring, _ []string) error {
 	all, err := tokens.List(ctx)
 	switch {
 	case err != nil:

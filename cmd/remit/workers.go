@@ -17,8 +17,8 @@ func (c *cli) workers() *cobra.Command {
 		Short:   "List a cluster's workers and servers",
 		Example: "  remit workers",
 		Args:    arguments,
-		RunE: c.inHome(func(ctx context.Context, a *app.App, _ []string) error {
-			all, err := a.Nodes(ctx)
+		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
+			all, err := at.Nodes(ctx)
 			switch {
 			case err != nil:
 				return err

@@ -113,6 +113,11 @@ func (c *Client) Reinstate(ctx context.Context, name, revision string) (app.With
 	return ask[app.WithdrawalChange](ctx, c, post(route("/skills/%s/reinstate", name), nil).with("revision", revision))
 }
 
+// Nodes is App.Nodes.
+func (c *Client) Nodes(ctx context.Context) (app.Nodes, error) {
+	return ask[app.Nodes](ctx, c, get("/workers"))
+}
+
 // Server is what a server says of itself and of the caller.
 type Server struct {
 	Name, Role       string
