@@ -50,6 +50,11 @@ func (v Views) SkillUsage(ctx context.Context, name string, holders map[string][
 	if err != nil {
 		return nil, err
 	}
+	return v.SkillUsageAmong(ctx, runs, name, holders)
+}
+
+// SkillUsageAmong is SkillUsage as if the home had just these runs.
+func (v Views) SkillUsageAmong(ctx context.Context, runs []*Run, name string, holders map[string][]string) (*SkillUsage, error) {
 	t := tally{name: name, rows: map[[2]string]*GrantUsage{}}
 	if t.Grants = []GrantUsage{}; name != "" {
 		t.Delegations = []SkillUse{}

@@ -88,6 +88,11 @@ func (v Views) Find(ctx context.Context, f Filter) (runs []*Run, more bool, err 
 	if err != nil {
 		return nil, false, err
 	}
+	return v.FindAmong(ctx, ids, f)
+}
+
+// FindAmong is Find as if the home had just the runs with these ids, which are newest first.
+func (v Views) FindAmong(ctx context.Context, ids []string, f Filter) (runs []*Run, more bool, err error) {
 	after := slices.Index(ids, f.After)
 	if f.After != "" && after < 0 {
 		return nil, false, fault.New("cursor_invalid", "there is no run %q to go on after", f.After).WithHint("start from the first page")

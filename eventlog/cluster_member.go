@@ -163,7 +163,10 @@ func (c *cluster) beat(ctx context.Context) {
 			c.Warn(ErrLeaseLost)
 		}
 		// An empty message says that it has left. Without one, the lease runs out.
-		_, _ = c.renew(context.WithoutCancel(ctx), t.id, nil, seq)
+		_, err := c.renew(context.WithoutCancel(ctx), t.id, nil, seq)
+		if last, conflict := lastSequence(err); conflict && last > seq { // a heartbeat was on its way
+			_, _ = c.renew(context.WithoutCancel(ctx), t.id, nil, last)
+		}
 	}
 }
 
@@ -180,7 +183,7 @@ func (c *cluster) hold(t *Tenure) (seq uint64) {
 		c.member.mu.Unlock()
 		sent, rest := time.Now(), interval
 		node.ID, node.Seen = t.id, sent.UTC().Truncate(time.Millisecond)
-		stored, err := c.renew(t.ctx, t.id, event.Marshal(node), seq)
+		stored, err := c.renew(context.WithoutCancel(t.ctx), t.id, event.Marshal(node), seq)
 		switch last, conflict := lastSequence(err); {
 		case conflict && last <= seq:
 			return seq
@@ -189,6 +192,8 @@ func (c *cluster) hold(t *Tenure) (seq uint64) {
 		case err != nil && t.ctx.Err() == nil:
 			c.failed(sent, err)
 			rest = interval / 5
+		case err == nil && t.ctx.Err() != nil:
+			return stored
 		case err == nil:
 			c.answered()
 			// It stops a little before any other node can think that it has.

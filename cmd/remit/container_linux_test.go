@@ -77,6 +77,7 @@ func TestCommandsRunInTheEngagementsImage(t *testing.T) {
 		call(`cat /mark /workspace/app.py; ls /skills; pwd; echo "it's $TOKEN, ${#TOKEN} long, key ${OPENAI_API_KEY:-absent}" >&2; echo kept >note; touch /workspace/new /new; exit 127`),
 		call(fmt.Sprintf("wget -qO- %s; wget -qO- %s; env -i wget -qO- %[1]s", inside.URL, outside.URL)),
 		modeltest.Call("exec", `{"command":"sleep 601 & sleep 601","timeout_s":3}`),
+		call("head -c 1000000000 /dev/zero | { tail -c 900000000; sleep 30; } | sleep 30"),
 		call("touch started; setsid sleep 602 & sleep 602"),
 		call("cat /mark note"), modeltest.Say("Done."),
 	}}
@@ -86,6 +87,7 @@ func TestCommandsRunInTheEngagementsImage(t *testing.T) {
 	for path, content := range map[string]string{
 		filepath.Join(u.workspace, "app.py"):                 "print(1)\n",
 		filepath.Join(u.home, "skills", "login", "SKILL.md"): "---\nname: login\ndescription: Logs in.\nrequired-secrets: [TOKEN]\n---\nLog in.\n",
+		filepath.Join(u.home, "config.yaml"):                 "limits: {command_memory: 400MiB}\n",
 		filepath.Join(u.home, "agents", "tester.yaml"):       "description: Tests.\nskills: [login]\n",
 		filepath.Join(u.workspace, "..", "engagement.yaml"):  fmt.Sprintf("objective: Look.\nimage: localhost/tools\nscope: {allow: [%q]}\nsteps: [{id: s, agent: tester, task: /login look}]\n", inside.URL),
 	} {
@@ -99,6 +101,7 @@ func TestCommandsRunInTheEngagementsImage(t *testing.T) {
 
 	podman("import", "-q", imageWith(t, "first"), "localhost/tools")
 	digest := "sha256:" + podman("image", "inspect", "--format", "{{.Id}}", "localhost/tools")
+	assert.Contains(t, u.succeed("run", "-f", "../engagement.yaml", "--dry-run", "--json"), digest)
 	p := u.start("run", "-f", "../engagement.yaml", "--secret", "TOKEN")
 	u.awaitFile("D-001/output/started")
 	assert.NotContains(t, podman("container", "inspect", podman("ps", "-q")), "s3cret")
@@ -123,7 +126,7 @@ func TestCommandsRunInTheEngagementsImage(t *testing.T) {
 	}
 	for i, want := range []string{
 		`(?s)exit status 127.*first\nprint\(1\)\nlogin\n/output\nit's \[secret:TOKEN\], 13 long, key absent\n.*/workspace/new: Read-only.* /new: Read-only`,
-		`(?s)in scope.*403.*can't connect.*Remit refused`, "command_timeout", "tool_outcome_unknown", `^first\nkept`,
+		`(?s)in scope.*403.*can't connect.*Remit refused`, "command_timeout", "command_limit_exceeded", "tool_outcome_unknown", `^first\nkept`,
 	} {
 		assert.Regexp(t, want, results[i])
 	}

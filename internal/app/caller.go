@@ -180,11 +180,10 @@ func (c Caller) reshare(ctx context.Context, run, user string, share *Share) (Ac
 	return was, err
 }
 
-// Remove is App.Remove, which also drops the run's owner and shares.
+// Remove is App.Remove, for an admin.
 func (c Caller) Remove(ctx context.Context, run string) (*audit.Removal, error) {
 	if err := c.id.Require(access.Admin); err != nil {
 		return nil, err
 	}
-	removal, err := c.app.Remove(ctx, run, c.id.Name)
-	return removal, cmp.Or(err, c.app.disownRemoved(ctx))
+	return c.app.Remove(ctx, run, c.id.Name)
 }

@@ -43,11 +43,12 @@ func (h *Host) takeUpDuties() error {
 	d.drain = drain
 	if h.settings.Workers != NoWorkers {
 		node, err := a.crew(ctx, h.settings)
-		if fault.Code(err) == "sandbox_unavailable" {
-			a.opts.Warn(fault.From(fmt.Errorf("this server takes no delegations itself: %w", err)))
-		} else if err != nil {
+		switch {
+		case fault.Code(err) == "sandbox_unavailable":
+			a.opts.Warn(fmt.Errorf("this server takes no delegations itself: %w", err))
+		case err != nil:
 			return err
-		} else {
+		default:
 			d.drained.Go(func() {
 				if err := a.join(ctx, node); err != nil {
 					a.opts.Warn(err)

@@ -27,7 +27,6 @@ type (
 type Host struct {
 	app      *App
 	settings Settings
-	library  *Library
 	ctx      context.Context
 	stop     context.CancelFunc
 	// Ended, if set before the first run, is told when the host stops working on one.
@@ -59,7 +58,7 @@ func (a *App) Host(s Settings) (h *Host, err error) {
 		a.opts.Warn(err) // runs can still be read
 	}
 	h = &Host{app: a, settings: s, duties: duties{secrets: map[string]*keptSecrets{}}}
-	if h.library, err = OpenLibrary(a.opts, s.Workspace); err != nil {
+	if _, err = OpenLibrary(a.opts, s.Workspace); err != nil { // it fails for a workspace that is no folder
 		return nil, err
 	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
@@ -90,9 +89,6 @@ func (h *Host) Close() {
 
 // App is the host's home.
 func (h *Host) App() *App { return h.app }
-
-// Library is the library as it is seen from the host's workspace.
-func (h *Host) Library() *Library { return h.library }
 
 // Workspace is the folder of a run that names none.
 func (h *Host) Workspace() string { return h.settings.Workspace }

@@ -24,7 +24,8 @@ func (a *App) Remove(ctx context.Context, run, actor string) (*audit.Removal, er
 			t.User = account.Username
 		}
 	}
-	return audit.Remove(ctx, a.log, a.home, t)
+	removal, err := audit.Remove(ctx, a.log, a.home, t)
+	return removal, cmp.Or(err, a.disownRemoved(ctx))
 }
 
 // Check finishes any erasure that was cut short, verifies every run of the home,

@@ -36,8 +36,8 @@ type engine struct {
 	images map[string]*Sandbox
 }
 
-// engineFailed and above are the statuses with which an engine says that it could not start a command.
-const engineFailed = 125
+// started is what the shell prints among the engine's own errors, whose statuses a command can have too.
+const started = "remit-started"
 
 func newContainer(ctx context.Context, limits Limits) (*Sandbox, error) {
 	e := &engine{images: map[string]*Sandbox{}}
@@ -146,10 +146,9 @@ func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, sc
 	if s.engine.podman {
 		run.Abort = append(run.Abort, "--time", "0")
 	}
-	said := &capture{limit: 2000}
+	said := &capture{limit: 8 << 10}
 	exit, err := execute(ctx, run, streams{strings.NewReader(containerScript(p)), output, said}, timeout)
-	// A command's own errors go to its output, so these are the engine's.
-	if text := bytes.TrimSpace(said.output.Head); err == nil && exit.Ending == Exited && exit.Status >= engineFailed && exit.Status < 128 && len(text) > 0 {
+	if text := bytes.TrimSpace(said.output.Head); err == nil && exit.Ending == Exited && !bytes.Contains(text, []byte(started)) {
 		return Exit{}, fmt.Errorf("%w: %s", errNotStarted, text)
 	}
 	return exit, err
@@ -169,7 +168,7 @@ func (s *Sandbox) containerArguments(name string, mounts []Mount, empty string) 
 		for name, resource := range map[string]int{"nofile": unix.RLIMIT_NOFILE, "nproc": unix.RLIMIT_NPROC} {
 			var limit unix.Rlimit
 			if runtime.GOOS == "linux" && unix.Getrlimit(resource, &limit) == nil {
-				args = append(args, "--ulimit", fmt.Sprint(name, "=", min(limit.Max, 1<<20)))
+				args = append(args, "--ulimit", fmt.Sprint(name, "=", min(limit.Max, 1<<15)))
 			}
 		}
 		if args = append(args, "--http-proxy=false"); os.Getuid() != 0 {
@@ -197,7 +196,7 @@ func (s *Sandbox) containerArguments(name string, mounts []Mount, empty string) 
 // is a child, since the first process of a container ignores signals, and all others end with that one.
 func containerScript(p plan) string {
 	var script strings.Builder
-	script.WriteString("{ exec 2>&1\nunset http_proxy https_proxy ftp_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY\n")
+	script.WriteString("{ echo " + started + " >&2; exec 2>&1\nunset http_proxy https_proxy ftp_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY\n")
 	for _, variable := range p.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		if name != "PATH" {
