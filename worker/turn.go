@@ -41,7 +41,7 @@ type turn struct {
 func (t *turn) run(ctx context.Context) error {
 	// The session's next turn may begin before this folder has gone.
 	scratch := filepath.Join(t.shared.scratch, t.work.Session+"-"+strconv.Itoa(len(t.history)))
-	defer func() { _ = disk.RemoveAll(scratch) }() // the pool sweeps again, and reports, when it stops
+	defer func() { _, _ = disk.RemoveAll(scratch), disk.RemoveAll(scratch+skillsSuffix) }() // the pool sweeps again, and reports, when it stops
 	t.hold = t.pool.Log.Hold()
 	defer t.hold.Release()
 
@@ -97,7 +97,7 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 		return nil, err
 	}
 	t.outside, skills.mask = t.reach(ctx, box, snapshot.Profile, mounts), t.secrets.Mask
-	onHost := run.keepCurrent(append(t.outside.hostTools(run.rules), reviewTool(skills, mounts, t.storeMasked)))
+	onHost := run.keepCurrent(append(withScratch(t.outside.hostTools(run.rules), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
 	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work)}, t.outside.serverTools()))
 	if err != nil {
 		return nil, err
@@ -145,13 +145,11 @@ func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch 
 	rules, _ := run.rules.inForce()
 	m = sandbox.Mounts{
 		Workspace: workspace.Path, WorkspaceWritable: rules.Writable, Output: t.pool.home.Output(t.work.Run, id), Delegations: run.deliveries(),
-		Skills: filepath.Join(scratch, "skills"), Scratch: filepath.Join(scratch, "private"),
+		Skills: scratch + skillsSuffix, Scratch: filepath.Join(scratch, "private"),
 		Hidden: append([]string{t.pool.Home}, t.pool.Hidden...),
 	}
-	for _, dir := range []string{m.Skills, m.Scratch} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return m, "", fmt.Errorf("prepare the sandbox: %w", err)
-		}
+	if err := os.MkdirAll(m.Skills, 0o700); err != nil {
+		return m, "", fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	if t.visit == nil {
 		return m, t.pool.home.Snapshot(t.work.Run, id), nil
@@ -159,6 +157,24 @@ func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch 
 	m.Output, m.WorkspaceWritable = filepath.Join(scratch, "output"), false
 	m.Workspace, err = t.visit.fetch(ctx, workspace, snapshot)
 	return m, filepath.Join(scratch, "snapshot"), err
+}
+
+// Making a folder and deleting it costs more than a step, so a turn that runs no command has only that of its skills.
+const skillsSuffix = "-skills"
+
+// withScratch makes exec make its private folder.
+func withScratch(tools []tool.Tool, dir string) []tool.Tool {
+	for i, t := range tools {
+		if t.Name == tool.Exec {
+			tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+				if err := os.MkdirAll(dir, 0o700); err != nil {
+					return tool.Result{}, fmt.Errorf("prepare the sandbox: %w", err)
+				}
+				return t.Run(ctx, call)
+			}
+		}
+	}
+	return tools
 }
 
 // surface returns the tools that were frozen for the delegation. A worker must
