@@ -63,7 +63,7 @@ func takeMeasures(ctx context.Context) (err error) {
 	flag.StringVar(&b.remit, "remit", "remit", "the `program` whose cold resume is timed")
 	flag.StringVar(&b.shapes, "shapes", "", "a `file` of bundle shapes: a header, then name, files, bytes, largest file and executables, parted by tabs")
 	flag.StringVar(&b.profiles, "profiles", "", "a `folder` for each trial's CPU and allocation profiles")
-	flag.IntVar(&b.rounds, "rounds", 5, "trials of each kind")
+	flag.IntVar(&b.rounds, "rounds", 5, "trials of each kind; the long measures take two or three at most")
 	flag.IntVar(&b.events, "events", 1_000_000, "events in the large home")
 	flag.DurationVar(&b.length, "length", time.Hour, "of the steady load")
 	flag.Float64Var(&b.rate, "rate", 50, "agent steps a second of the steady load")
@@ -83,7 +83,7 @@ func takeMeasures(ctx context.Context) (err error) {
 	if err := os.Chmod(b.dir, 0o711); err != nil { // PostgreSQL may run as another user
 		return err
 	}
-	fmt.Printf("%d cores of %s, %s. Medians, with the least and the most of %d rounds.\n", runtime.NumCPU(), processor(), runtime.Version(), b.rounds)
+	fmt.Printf("%d cores of %s, %s. Medians, with the least and the most of up to %d rounds.\n", runtime.NumCPU(), processor(), runtime.Version(), b.rounds)
 	for _, m := range chosen {
 		fmt.Printf("\n%s: %s\n", m.name, m.about)
 		began := time.Now()

@@ -16,7 +16,7 @@ const interrupted = 100
 func (b *bench) recovery(ctx context.Context) error {
 	engines := append([]string{remitName}, slices.DeleteFunc(slices.Clone(b.peers), func(name string) bool { return peers[name].slow })...)
 	all := samples{}
-	for round := range b.rounds {
+	for round := range min(b.rounds, 3) {
 		for i := range engines {
 			if err := b.served(ctx, trial{Kind: "crash", Engine: engines[(i+round)%len(engines)], Effects: true}, func(t trial) error {
 				_, err := b.try(ctx, t)

@@ -8,7 +8,7 @@ import (
 func (b *bench) scale(ctx context.Context) error {
 	for _, t := range []trial{{Kind: "delegations", Size: 100}, {Kind: "session-steps", Size: 300}, {Kind: "skills", Size: 100}, {Kind: "runs", Size: 15}} {
 		all := samples{}
-		for range min(b.rounds, 3) {
+		for range min(b.rounds, 2) {
 			for prefix, size := range map[string]int{"": t.Size, "10× ": 10 * t.Size} {
 				found, err := b.afresh(ctx, trial{Kind: t.Kind, Size: size})
 				if all.add(prefix, found); err != nil {
