@@ -38,6 +38,7 @@ type client struct {
 
 	// What earlier requests have shown of the server.
 	atRoot, noStreamOptions atomic.Bool
+	relayed                 atomic.Bool // it is a gateway to a hosted one
 }
 
 // New returns a client for the server at OPENAI_BASE_URL, or for OpenAI's own,
@@ -106,14 +107,22 @@ func newClient(config wire.Config, bare bool, getenv func(string) string) (model
 // Complete implements model.Client.
 func (c *client) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	names := wire.NewNames(req.Tools)
-	usage := !c.noStreamOptions.Load()
-	reply, err := c.send(ctx, req.Settings, c.params(req, names, usage))
-	if fault.Code(err) == model.CodeRequestRejected && strings.Contains(err.Error(), "stream_options") && usage {
-		c.noStreamOptions.Store(true)
-		reply, err = c.send(ctx, req.Settings, c.params(req, names, false))
+	for {
+		usage, relayed := !c.noStreamOptions.Load(), c.relayed.Load()
+		reply, err := c.send(ctx, req.Settings, c.params(req, names, usage))
+		rejects := func(word string) bool {
+			return fault.Code(err) == model.CodeRequestRejected && strings.Contains(err.Error(), word)
+		}
+		switch {
+		case usage && rejects("stream_options"):
+			c.noStreamOptions.Store(true)
+		case !relayed && rejects("'max_completion_tokens' instead"):
+			c.relayed.Store(true)
+		default:
+			names.Restore(reply.Calls)
+			return reply, err
+		}
 	}
-	names.Restore(reply.Calls)
-	return reply, err
 }
 
 func (c *client) send(ctx context.Context, settings model.Settings, params wire.Body) (model.Reply, error) {

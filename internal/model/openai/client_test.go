@@ -94,6 +94,8 @@ func TestAClientLearnsWhatItsServerTakes(t *testing.T) {
 			http.NotFound(w, r)
 		case strings.Contains(string(body), "stream_options"):
 			http.Error(w, `{"detail":"stream_options is not permitted"}`, http.StatusUnprocessableEntity)
+		case !strings.Contains(string(body), `"max_completion_tokens":50`):
+			http.Error(w, `{"error":{"message":"Use 'max_completion_tokens' instead."}}`, http.StatusBadRequest)
 		default:
 			fmt.Fprint(w, deltas(`{"content":"hi"}`), done)
 		}

@@ -36,7 +36,7 @@ type (
 
 // params asks for the usage in the stream, if usage is set.
 func (c *client) params(req model.Request, names *wire.Names, usage bool) wire.Body {
-	h := head{req.Settings, req.Tools, c.hosted, usage}
+	h := head{req.Settings, req.Tools, c.hosted || c.relayed.Load(), usage}
 	body := wire.Body{Head: wire.Part{Key: h, Make: func() any { return h.params(names) }}}
 	if !wire.Blank(req.System) {
 		body.Messages = []wire.Part{{Key: systemKey(req.System), Make: func() any { return []any{sdk.SystemMessage(req.System)} }}}

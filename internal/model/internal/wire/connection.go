@@ -61,6 +61,7 @@ func (s *Server) Do(req *http.Request) (*http.Response, error) {
 		defer body.release()
 		return nil, body.explain(err)
 	}
+	s.answered.Store(true)
 	body.source, res.Body = res.Body, body
 	if res.StatusCode < http.StatusMultipleChoices {
 		return res, nil

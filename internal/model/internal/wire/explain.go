@@ -45,8 +45,12 @@ func (s *Server) explain(settings model.Settings, err error) error {
 		return &model.Transient{Costly: true, Fault: fault.New(model.CodeUnavailable, "%s sent nothing of its reply for %s", where, s.idle).
 			WithHint("if the model is that slow, raise %s", idleSetting)}
 	case unreachable(err):
-		return fault.New(model.CodeUnreachable, "cannot reach the model server at %s: %s", where, s.quote(err.Error())).
+		f := fault.New(model.CodeUnreachable, "cannot reach the model server at %s: %s", where, s.quote(err.Error())).
 			WithHint("start the server, or correct %s", setting)
+		if s.answered.Load() { // so the address is right, and the network may only have faltered
+			return &model.Transient{Costly: true, Fault: f}
+		}
+		return f
 	default:
 		return &model.Transient{Fault: fault.New(model.CodeUnavailable, "the reply from %s broke off: %s", where, s.quote(err.Error())).WithHint(hintLater)}
 	}
@@ -78,13 +82,14 @@ func (s *Server) explainRejection(settings model.Settings, r *rejection) error {
 	where, setting := s.BaseURL(), s.config.AddressSetting
 	words := strings.ToLower(r.labels + r.message)
 	limited := r.status == http.StatusTooManyRequests
-	passing := limited || r.status == http.StatusRequestTimeout || r.status == http.StatusConflict || r.status >= http.StatusInternalServerError
+	passing := limited || r.retry == "true" || r.status == http.StatusRequestTimeout || r.status == http.StatusConflict || r.status >= http.StatusInternalServerError
 	switch {
 	case r.status < http.StatusBadRequest:
 		return fault.New(model.CodeRequestRejected, "%s redirects the request elsewhere (%s)", where, said).WithHint("set %s to the server's own address", setting)
 	case r.status == http.StatusPaymentRequired, mentions(words, "insufficient_quota", "billing_hard_limit", "credit balance is too low", "insufficient balance"):
 		return fault.New(model.CodeRequestRejected, "the account at %s has no credit or quota left (%s)", where, said).WithHint("add to it, then resume the run")
-	case !limited && (r.status == http.StatusRequestEntityTooLarge || aboutContext(words)):
+	case !limited && (r.status == http.StatusRequestEntityTooLarge || aboutContext(words)),
+		limited && mentions(words, "request too large for"): // for a whole minute's tokens, so no wait helps
 		return contextFull(settings, said)
 	case strings.Contains(words, "model_not_found"), !passing && aboutMissingModel(words, r.status):
 		return fault.New(model.CodeNotFound, "%s has no model %q (%s)", where, settings.Name, said).WithHint("%s", hintModel(settings))
@@ -94,14 +99,22 @@ func (s *Server) explainRejection(settings model.Settings, r *rejection) error {
 		return fault.New(model.CodeNotFound, "%s has no model %q, %w (%s)", where, settings.Name, ErrNoRoute, said).
 			WithHint("check %s, or %s", setting, hintModel(settings))
 	case limited:
-		return &model.Transient{After: r.after, Fault: fault.New(model.CodeRateLimited, "%s limits the rate of requests (%s)", where, said).
-			WithHint("resume the run later, or with fewer --workers")}
+		return r.passing(fault.New(model.CodeRateLimited, "%s limits the rate of requests (%s)", where, said).
+			WithHint("resume the run later, or with fewer --workers"))
 	case passing:
-		return &model.Transient{After: r.after, Fault: fault.New(model.CodeUnavailable, "%s could not answer (%s)", where, said).WithHint(hintLater)}
+		return r.passing(fault.New(model.CodeUnavailable, "%s could not answer (%s)", where, said).WithHint(hintLater))
 	default:
 		return fault.New(model.CodeRequestRejected, "%s rejected the request for %s (%s)", where, settings, said).
 			WithHint("check %s and the model's settings, or choose another model with --model", setting)
 	}
+}
+
+// passing makes f transient, unless the server has said that no attempt will help.
+func (r *rejection) passing(f *fault.Error) error {
+	if r.retry == "false" {
+		return f
+	}
+	return &model.Transient{After: r.after, Fault: f}
 }
 
 func contextFull(settings model.Settings, said string) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -40,6 +41,7 @@ func TestRejectionsAreNamedByTheirCause(t *testing.T) {
 		{400, `{"error":{"message":"Your credit balance is too low"}}`, "model_request_rejected", false, "credit"},
 		{422, `{"detail":[{"msg":"field required"}]}`, "model_request_rejected", false, "field required"},
 		{429, `{"error":{"message":"input token count per minute; check your quota and billing"}}`, "model_rate_limited", true, "--workers"},
+		{429, `{"error":{"code":"rate_limit_exceeded","message":"Request too large for tiny on tokens per min: Limit 8, Requested 9."}}`, "model_context_full", false, "Limit 8"},
 		{408, ``, "model_unavailable", true, "408"},
 		{409, ``, "model_unavailable", true, "409"},
 		{503, `{"error":"model not found in any healthy replica"}`, "model_unavailable", true, "replica"},
@@ -68,6 +70,37 @@ func TestAnUnknownHostIsUnreachable(t *testing.T) {
 		Err: &net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Name: "llm.example", Err: "no such host"}}})
 	assert.Equal(t, "model_unreachable", fault.Code(err))
 	assert.EqualError(t, err, "cannot reach the model server at https://llm.example/v1: dial tcp: lookup llm.example: no such host")
+}
+
+func TestAServerThatHasAnsweredIsTriedAgain(t *testing.T) {
+	web := httptest.NewServer(http.NotFoundHandler())
+	defer web.Close()
+	s, err := newServer(t, web.URL, nil)
+	require.NoError(t, err)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.BaseURL(), nil)
+	require.NoError(t, err)
+	dropped := &net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Err: "server misbehaving"}}
+	var transient *model.Transient
+	assert.NotErrorAs(t, s.explain(model.Settings{}, dropped), &transient)
+
+	_, err = s.Do(req) //nolint:bodyclose // a rejection has none
+	require.Error(t, err)
+	require.ErrorAs(t, s.explain(model.Settings{}, dropped), &transient)
+	assert.Equal(t, "model_unreachable", transient.Fault.Code)
+}
+
+func TestAServerMaySayWhetherToRetry(t *testing.T) {
+	s, err := newServer(t, "llm.example", nil)
+	require.NoError(t, err)
+	for _, c := range []struct {
+		status     int
+		said, code string
+	}{{400, "true", "model_unavailable"}, {429, "false", "model_rate_limited"}, {500, "false", "model_unavailable"}} {
+		err := s.explain(model.Settings{}, rejectionOf(&http.Response{StatusCode: c.status, Header: http.Header{"X-Should-Retry": {c.said}}}, nil))
+		var transient *model.Transient
+		assert.Equal(t, c.code, fault.Code(err))
+		assert.Equal(t, c.said == "true", errors.As(err, &transient), c.status)
+	}
 }
 
 func TestRetryAfter(t *testing.T) {

@@ -16,6 +16,7 @@ type rejection struct {
 	labels   string // the error's type and code
 	message  string
 	after    time.Duration
+	retry    string // "true" or "false", if the server says whether another attempt may help
 }
 
 func (r *rejection) Error() string { return "rejected with status " + strconv.Itoa(r.status) }
@@ -47,7 +48,7 @@ func Rejected(data []byte) error {
 }
 
 func rejectionOf(res *http.Response, body []byte) *rejection {
-	r := &rejection{status: res.StatusCode, after: retryAfter(res.Header)}
+	r := &rejection{status: res.StatusCode, after: retryAfter(res.Header), retry: res.Header.Get("X-Should-Retry")}
 	if !strings.HasPrefix(strings.TrimSpace(string(body)), "<") { // a proxy's page says no more than its status
 		r.read(body, 0)
 	}

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -30,6 +31,8 @@ type Server struct {
 	config Config
 	key    string
 	idle   time.Duration
+
+	answered atomic.Bool
 }
 
 // NewServer reads the key and the idle timeout. It opens no connection.
