@@ -62,7 +62,7 @@ func (c *Client) Close() {
 func (c *Client) Tools(ctx context.Context) ([]model.Tool, error) {
 	offers, err := c.list(ctx)
 	for _, wanted := range c.server.Tools {
-		if err == nil && offers.remoteName(toolName(c.server.Name, wanted)) == "" {
+		if err == nil && offers.named(toolName(c.server.Name, wanted)).remote == "" {
 			return nil, fault.New("mcp_tools_invalid", "the MCP server %q has no tool %q", c.server.Name, wanted).
 				WithHint(`in "tools", write each name as the server does, without mcp__`)
 		}
@@ -127,22 +127,33 @@ func (k Checked) Call(ctx context.Context, name string, arguments json.RawMessag
 		return Result{}, err
 	}
 	var answer *mcp.CallToolResult
+	wanted := k.offers.named(name)
 	err := c.exchange(ctx, func(ctx context.Context, session *mcp.ClientSession) (err error) {
-		answer, err = session.CallTool(ctx, &mcp.CallToolParams{Name: k.offers.remoteName(name), Arguments: arguments})
+		answer, err = session.CallTool(ctx, &mcp.CallToolParams{Name: wanted.remote, Arguments: wanted.arguments.undo(arguments)})
 		return err
 	})
-	var refused *jsonrpc.Error
-	switch {
+	switch refused := ownError(err); {
 	case err == nil && answer.NeedsInput():
 		return Result{Text: "The server asked for further input, which Remit does not give.", IsError: true}, nil
 	case err == nil:
 		return Result{Text: c.secrets.Mask(textOf(answer)), IsError: answer.IsError}, nil
-	case errors.As(err, &refused) && refused.Code == jsonrpc.CodeInvalidParams:
-		return Result{Text: c.secrets.Mask(refused.Message), IsError: true}, nil
+	case refused != nil:
+		return Result{Text: c.secrets.Mask(refused.Message), IsError: true}, nil //nolint:nilerr // it is the answer
 	case ctx.Err() != nil:
 		err = fault.New("tool_outcome_unknown", "the call was stopped before the MCP server %q answered", c.server.Name)
 	}
 	return Result{}, fault.From(err).WithHint("the call was not sent again, and may have had its effects, so check before you repeat it")
+}
+
+// ownError returns a server's answer that the request failed, which leaves the link sound.
+// The other codes that JSON-RPC reserves may come from the SDK, or tell of a lost session.
+func ownError(err error) *jsonrpc.Error {
+	const firstReserved, lastReserved = -32768, -32000
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	if ok && (e.Code == jsonrpc.CodeInvalidParams || e.Code == jsonrpc.CodeInternalError || e.Code < firstReserved || e.Code > lastReserved) {
+		return e
+	}
+	return nil
 }
 
 var errUnavailable = fault.New("mcp_unavailable", "the MCP server cannot be used")
@@ -162,8 +173,8 @@ func (c *Client) exchange(ctx context.Context, do func(context.Context, *mcp.Cli
 		return nil
 	}
 	expired := timed.Err() != nil
-	var refused *jsonrpc.Error
-	if !errors.As(err, &refused) || refused.Code != jsonrpc.CodeInvalidParams {
+	refused := ownError(err)
+	if refused == nil {
 		c.Close()
 	}
 	switch name := c.server.Name; {

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,7 +52,7 @@ func program(dir string) config.Server {
 
 // newServer notes each call in dir/calls.
 func newServer(dir string, die func()) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
+	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, &mcp.ServerOptions{PageSize: 4})
 	add := func(name, description string, run func(context.Context, *mcp.CallToolRequest) string) {
 		server.AddTool(&mcp.Tool{Name: name, Description: description, InputSchema: map[string]any{"type": "object"}},
 			func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -89,6 +90,13 @@ func newServer(dir string, die func()) *mcp.Server {
 		server.RemoveTools("fail")
 		return "turned"
 	})
+	server.AddTool(&mcp.Tool{Name: "raise", InputSchema: map[string]any{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "no such page"}
+	})
+	server.AddTool(&mcp.Tool{Name: "query", InputSchema: json.RawMessage(`{"type":"object","required":["$top"],"properties":{"$top":{},"n":{}}}`)},
+		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: echo(ctx, req)}}}, nil
+		})
 	return server
 }
 
@@ -155,6 +163,40 @@ func TestCalls(t *testing.T) {
 		require.NoError(t, err)
 		assert.Regexp(t, `(Bearer |TOKEN=)\[secret:TOKEN\]`, result.Text)
 	})
+}
+
+func TestAServerThatAnswersWithAnErrorKeepsItsState(t *testing.T) {
+	bothTransports(t, func(t *testing.T, c *Client, _ string) {
+		result, err := use(t.Context(), c, "raise")
+		require.NoError(t, err)
+		assert.Equal(t, Result{Text: "no such page", IsError: true}, result)
+		assert.NotNil(t, c.link)
+	})
+}
+
+func TestAServerGetsItsOwnNamesForArguments(t *testing.T) {
+	checked, err := newClient(t, remote(t, t.TempDir())).Check(t.Context(), nil)
+	require.NoError(t, err)
+	top := argumentName("$top")
+	assert.Regexp(t, `^_top_\w{8}$`, top)
+	assert.JSONEq(t, `{"type":"object","required":["`+top+`"],"properties":{"`+top+`":{},"n":{}}}`, string(checked.offers.named("mcp__test__query").Parameters))
+	result, err := checked.Call(t.Context(), "mcp__test__query", json.RawMessage(`{"`+top+`":12345678901234567890,"n":1}`))
+	require.NoError(t, err)
+	assert.Equal(t, `{"$top":12345678901234567890,"n":1}`, result.Text)
+}
+
+func TestEveryArrayHasItems(t *testing.T) {
+	const schema = `{"type":"object","properties":{
+		"default":{"type":"array"ITEMS},
+		"deep":{"type":"array","items":{"anyOf":[{"type":["null","array"]ITEMS}]}},
+		"value":{"default":{"type":"array"}}},
+		"$defs":{"list":{"type":"array"ITEMS}}}`
+	var given any
+	require.NoError(t, json.Unmarshal([]byte(strings.ReplaceAll(schema, "ITEMS", "")), &given))
+	mended, _ := portable(given)
+	encoded, err := json.Marshal(mended)
+	require.NoError(t, err)
+	assert.JSONEq(t, strings.ReplaceAll(schema, "ITEMS", `,"items":{}`), string(encoded))
 }
 
 func TestAProgramGetsNeitherTheModelsKeyNorSecretsUnasked(t *testing.T) {

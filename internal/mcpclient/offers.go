@@ -27,7 +27,8 @@ const (
 // offer is a server's tool as a model is told of it.
 type offer struct {
 	model.Tool
-	remote string // the server's own name for it
+	remote    string // the server's own name for it
+	arguments renames
 }
 
 // offers are in the order of their names, so that a prompt does not depend on a server's whim.
@@ -43,7 +44,11 @@ func toolName(server, tool string) string {
 	if legal == name && len(name) <= maxNameBytes && !strings.Contains(server+"_", "__") {
 		return name
 	}
-	return legal[:min(len(legal), maxNameBytes-9)] + "_" + event.Digest(event.Marshal([]string{server, tool}))[:8]
+	return marked(legal, server, tool)
+}
+
+func marked(legal string, original ...string) string {
+	return legal[:min(len(legal), maxNameBytes-9)] + "_" + event.Digest(event.Marshal(original))[:8]
 }
 
 func (c *Client) offersOf(listed []*mcp.Tool) (all offers, err error) {
@@ -55,15 +60,16 @@ func (c *Client) offersOf(listed []*mcp.Tool) (all offers, err error) {
 		if t == nil || len(c.server.Tools) > 0 && !slices.Contains(c.server.Tools, t.Name) {
 			continue
 		}
-		o := offer{remote: t.Name, Tool: model.Tool{
+		schema, renamed := portable(t.InputSchema)
+		o := offer{remote: t.Name, arguments: renamed, Tool: model.Tool{
 			Name:        toolName(c.server.Name, c.secrets.Mask(t.Name)),
 			Description: shorten(c.secrets.Mask(t.Description), maxDescriptionChars),
-			Parameters:  c.maskJSON(event.Marshal(portable(t.InputSchema))),
+			Parameters:  c.maskJSON(event.Marshal(schema)),
 		}}
 		switch {
 		case len(o.Parameters) > maxSchemaBytes:
 			return nil, unfit("has a schema of more than %d KiB for %s", maxSchemaBytes>>10, o.Name)
-		case all.remoteName(o.Name) != "":
+		case all.named(o.Name).remote != "":
 			return nil, unfit("lists %s twice", o.Name)
 		case len(all) == maxTools:
 			return nil, unfit("has more than %d tools", maxTools)
@@ -82,28 +88,6 @@ func (c *Client) maskJSON(encoded []byte) []byte {
 	})
 }
 
-// portable makes a schema one that both model APIs take: an object with
-// properties, and with no choice at its top. The server still checks each call.
-func portable(schema any) map[string]any {
-	out, properties := map[string]any{}, map[string]any{}
-	if given, ok := schema.(map[string]any); ok {
-		out = maps.Clone(given)
-	}
-	var parts []any
-	for _, key := range []string{"allOf", "anyOf", "oneOf", "not", "enum"} {
-		branches, _ := out[key].([]any)
-		parts = append(parts, branches...)
-		delete(out, key)
-	}
-	for _, part := range append(parts, out) {
-		object, _ := part.(map[string]any)
-		own, _ := object["properties"].(map[string]any)
-		maps.Copy(properties, own)
-	}
-	out["type"], out["properties"] = "object", properties
-	return out
-}
-
 func (all offers) schemas() (tools []model.Tool) {
 	for _, o := range all {
 		tools = append(tools, o.Tool)
@@ -111,11 +95,11 @@ func (all offers) schemas() (tools []model.Tool) {
 	return tools
 }
 
-func (all offers) remoteName(name string) string {
+func (all offers) named(name string) offer {
 	if i := slices.IndexFunc(all, func(o offer) bool { return o.Name == name }); i >= 0 {
-		return all[i].remote
+		return all[i]
 	}
-	return ""
+	return offer{}
 }
 
 // Changes are how a server's tools differ from the frozen ones, by the model's names.
