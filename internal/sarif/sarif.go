@@ -27,6 +27,7 @@ type (
 		} `json:"tool"`
 		Invocations [1]Invocation `json:"invocations"`
 		Results     []Result      `json:"results"`
+		ColumnKind  string        `json:"columnKind"` // the standard demands it even where no region has a column
 		Properties  any           `json:"properties,omitempty"`
 	}
 	// Rule is a kind of Result.
@@ -83,7 +84,7 @@ type (
 
 // New returns a log, and its one run, which is successful and has no results.
 func New() (Log, *Run) {
-	run := &Run{Results: []Result{}}
+	run := &Run{Results: []Result{}, ColumnKind: "unicodeCodePoints"}
 	run.Tool.Driver.Name, run.Tool.Driver.Rules = "remit", []Rule{}
 	run.Invocations[0].ExecutionSuccessful = true
 	return Log{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []*Run{run}}, run

@@ -125,6 +125,7 @@ func TestSARIF(t *testing.T) {
 		"tool": {"driver": {"name": "remit", "rules": [
 			{"id": "shell-download-run", "shortDescription": {"text": "`+found.Message+`"}, "help": {"text": "`+found.Remedy+`"}},
 			{"id": "bundle_unreadable"}]}},
+		"columnKind": "unicodeCodePoints",
 		"invocations": [{"executionSuccessful": false, "toolExecutionNotifications": [
 			{"level": "error", "message": {"text": "Not assessed: all of it: it could not be read as a bundle"}, `+whole+`}]}],
 		"results": [{
