@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite"
-	"golang.org/x/sync/errgroup"
 )
 
 func init() {
@@ -67,15 +65,6 @@ func (e *dbosEngine) run(_ context.Context, n, together int) error {
 		}
 		return err
 	})
-}
-
-func inParallel(n, together int, session func(id string) error) error {
-	var group errgroup.Group
-	group.SetLimit(together)
-	for range n {
-		group.Go(func() error { return session(rand.Text()) })
-	}
-	return group.Wait()
 }
 
 // resume only waits, since Launch has begun the recovery. A handle would poll too seldom to be fair.

@@ -9,7 +9,7 @@ func (b *bench) scale(ctx context.Context) error {
 	for _, t := range []trial{{Kind: "delegations", Size: 100}, {Kind: "session-steps", Size: 300}, {Kind: "skills", Size: 100}, {Kind: "runs", Size: 15}} {
 		all := samples{}
 		for range min(b.rounds, 2) {
-			for prefix, size := range map[string]int{"": t.Size, "10× ": 10 * t.Size} {
+			for prefix, size := range map[string]int{"": t.Size, "10×": 10 * t.Size} {
 				found, err := b.afresh(ctx, trial{Kind: t.Kind, Size: size})
 				if all.add(prefix, found); err != nil {
 					return err
@@ -18,7 +18,7 @@ func (b *bench) scale(ctx context.Context) error {
 		}
 		fmt.Printf(" %s, from %d to %d\n", t.Kind, t.Size, 10*t.Size)
 		for _, name := range []string{"ms", "CPU ms", "peak MiB", "allocated MiB"} {
-			small, large := all[name], all["10× "+name]
+			small, large := all[name], all["10×"+name]
 			atMost(fmt.Sprintf("%s, from %s to %s: ratio", name, number(small.median()), number(large.median())), large.over(small), 12)
 		}
 	}

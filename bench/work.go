@@ -85,14 +85,6 @@ func (b *bench) served(ctx context.Context, t trial, use func(trial) error) (err
 	return use(t)
 }
 
-// The two halves of an agent step, as a peer records them.
-func peerReply(step int) string {
-	if step == agentSteps {
-		return lastReply
-	}
-	return readArguments(step)
-}
-
 func peerResult() string { return strings.Repeat("x", resultBytes) }
 
 // barrier holds sessions until all have come, and lets the last one act first.
