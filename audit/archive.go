@@ -34,6 +34,9 @@ const (
 // Archive is an export, opened. It is a Record that needs no home. Nothing is
 // ever extracted from it by name.
 type Archive struct {
+	// Own, if set, reports whether a fingerprint is that of the home which imports the archive.
+	Own func(fingerprint string) bool
+
 	index   exportIndex
 	members map[string]*zip.File
 }

@@ -25,6 +25,11 @@ func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, e
 	if im.missing == 0 && log.Partial(record.ID()) == nil {
 		return 0, nil
 	}
+	// No seal vouches for who opened a run that is still open, and a home resumes its own runs on trust.
+	if archive, ok := record.(*Archive); ok && archive.Own != nil && archive.Own(v.openedBy) && v.Open && !archive.Own(v.Signer) {
+		return 0, fault.New("signer_mismatch", "the export says that this home was working on run %.8s, but another key has signed it", v.Run).
+			WithHint("import this home's own export of the run, or read this one with another REMIT_HOME")
+	}
 	if ahead, err := im.homeIsAhead(v); err != nil {
 		return 0, err
 	} else if ahead {

@@ -36,9 +36,10 @@ type Verification struct {
 	Sealers []string         `json:"sealers,omitempty"`
 	Damage  eventlog.Damages `json:"damage,omitempty"`
 
-	heads   map[string]event.Head
-	objects map[string]bool
-	view    *Run
+	heads    map[string]event.Head
+	objects  map[string]bool
+	view     *Run
+	openedBy string
 }
 
 // Verify checks a run's chains, objects, snapshots and seals. What is wrong
@@ -263,7 +264,7 @@ func (v *verifier) conclude(unread eventlog.Damages) {
 		p.session(d.Session).Damage = d
 	}
 	run := p.Run()
-	v.view = &run
+	v.view, v.openedBy = &run, v.opener
 	if p.session(v.Run).Head.Seq == 0 || (run.Status.Ended() && v.seal == nil) {
 		p.damage(v.Run, errors.New("it is missing: a run starts with run/started, and comes to rest with run/sealed"))
 	}

@@ -40,11 +40,12 @@ func answerOn(ctx context.Context, nc *nats.Conn, name string, answer func(quest
 	defer func() { _ = sub.Unsubscribe() }() // fails only when the connection has gone
 	for {
 		msg, err := sub.NextMsgWithContext(ctx)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		} else if errors.Is(err, nats.ErrSlowConsumer) {
+		case errors.Is(err, nats.ErrSlowConsumer):
 			continue
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		reply := answer(msg.Data)

@@ -200,7 +200,7 @@ func (c *cluster) hold(t *Tenure) (seq uint64) {
 			until := sent.Add(c.lease - interval)
 			if t.until.Store(&until); expiry == nil {
 				expiry = time.AfterFunc(time.Until(until), t.Resign)
-				defer expiry.Stop() //nolint:gocritic // once
+				defer expiry.Stop()
 				helpers.Go(func() { c.takeUp(t) })
 			}
 			seq = stored

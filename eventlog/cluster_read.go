@@ -97,7 +97,8 @@ const deposedWithin = 21 * time.Second
 var errBehind = errors.New("the leader that answers is behind")
 
 func (f *floor) raise(seq uint64) {
-	for known := f.seq.Load(); known < seq && !f.seq.CompareAndSwap(known, seq); known = f.seq.Load() {
+	for known := f.seq.Load(); known < seq && !f.seq.CompareAndSwap(known, seq); {
+		known = f.seq.Load()
 	}
 }
 

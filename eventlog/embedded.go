@@ -64,7 +64,8 @@ func startEmbedded(h home, token string, stores bool, alarm func()) (*embedded, 
 	s.Start()
 	if !stores {
 		return e, nil
-	} else if !s.JetStreamEnabled() {
+	}
+	if !s.JetStreamEnabled() {
 		err = errors.New("JetStream did not start: " + e.logger.last())
 	} else {
 		err = e.createStreams(token)

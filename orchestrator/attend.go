@@ -49,7 +49,7 @@ func (s *standing) apply(data event.Data) {
 }
 
 func (c *child) offer(ctx context.Context) error {
-	if c.owner != "" || c.r.control.mustEnd(c.d.DelegationID) == nil {
+	if c.disconnected = nil; c.owner != "" || c.r.control.mustEnd(c.d.DelegationID) == nil {
 		return nil
 	}
 	log, work := c.r.o.opts.Log, eventlog.Work{Run: c.r.id, Session: c.d.SessionID}

@@ -113,7 +113,9 @@ func (l *ledger) apply(seq uint64, data event.Data) {
 	case event.RunWaiting:
 		l.waiting = d.Failure
 	case event.FindingJudged:
-		l.signer = cmp.Or(d.Signer, l.signer)
+		if l.atRest() { // only then does a seal vouch for it
+			l.signer = cmp.Or(d.Signer, l.signer)
+		}
 	case event.DelegationActive:
 		l.find(d.DelegationID).active = true
 	case event.DelegationResumed:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -114,26 +115,31 @@ func (n *node) work(ctx context.Context, w eventlog.Work) {
 	if tenure.Err() != nil {
 		return
 	}
-	if err := release(held, t.journal, tenure.ID(), err); err != nil && !errors.Is(err, eventlog.ErrConflict) && !errors.Is(err, eventlog.ErrRemoved) {
+	if err := release(held, t.journal, tenure.ID(), err); err != nil && !errors.Is(err, eventlog.ErrRemoved) {
 		tenure.Resign()
 	}
 }
 
-// release reads first, since the failure may have been that of a write whose outcome is unknown.
+// release reads first, and again at a conflict, since the failure may have been that of a write that is still on its way.
 func release(ctx context.Context, journal *eventlog.Session, owner string, why error) error {
-	news, err := journal.Read(ctx)
-	if err != nil {
-		return err
-	}
-	for _, e := range news {
-		var claim event.SessionClaimed
-		if e.Type == claim.Type() && (json.Unmarshal(e.Data, &claim) != nil || claim.Owner != owner) {
-			return nil
-		} else if e.Type == (event.AgentCreated{}).Type() || e.Type == (event.TurnEnded{}).Type() {
-			return nil
+	for {
+		news, err := journal.Read(ctx)
+		if err != nil || slices.ContainsFunc(news, func(e event.Event) bool { return ends(e, owner) }) {
+			return err
+		}
+		if err := journal.Append(ctx, event.SessionReleased{Failure: *session.Failure(why)}); !errors.Is(err, eventlog.ErrConflict) {
+			return err
 		}
 	}
-	return journal.Append(ctx, event.SessionReleased{Failure: *session.Failure(why)})
+}
+
+// ends reports whether the session is no longer the owner's after e.
+func ends(e event.Event, owner string) bool {
+	var claim event.SessionClaimed
+	if e.Type == claim.Type() {
+		return json.Unmarshal(e.Data, &claim) != nil || claim.Owner != owner
+	}
+	return slices.Contains([]event.Type{event.AgentCreated{}.Type(), event.SessionReleased{}.Type(), event.TurnEnded{}.Type()}, e.Type)
 }
 
 // host runs a claimed turn for as long as held lasts.

@@ -131,6 +131,13 @@ func (a *App) enrol(log *eventlog.Log, c *Cluster) error {
 	if err != nil {
 		return err
 	}
+	return a.belongTo(c)
+}
+
+func (a *App) belongTo(c *Cluster) error {
+	if err := os.MkdirAll(filepath.Dir(membershipFile(a.home)), 0o700); err != nil {
+		return err
+	}
 	return disk.Write(membershipFile(a.home), func(w io.Writer) error { return json.NewEncoder(w).Encode(c) })
 }
 

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"github.com/google/uuid"
+
 	"fmt"
 	"net/http"
 	"os"
@@ -178,6 +180,18 @@ func TestClusterRunIsStoppedWithNoServerLeft(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []audit.Status{audit.Cancelled, audit.Cancelled}, statuses(run))
 	s.sound(id)
+}
+
+func TestClusterDropsAClaimWhoseRunNeverBegan(t *testing.T) {
+	t.Parallel()
+	s, id := newFleet(t, Play{}).server("s"), uuid.NewString()
+	claim, err := s.log.Claim(t.Context(), id)
+	require.NoError(t, err)
+	claim.End(true)
+	assert.Eventually(t, func() bool {
+		tended, err := s.log.Tended(t.Context(), id)
+		return err == nil && !tended
+	}, time.Minute, 20*time.Millisecond)
 }
 
 func TestClusterSecrets(t *testing.T) {

@@ -24,7 +24,7 @@ const (
 	// maxBackoff is the longest that it leaves alone a run that it could not take over, or not finish.
 	maxBackoff = 30 * time.Second
 	// bequest is how long a server that stops waits for another to fetch its runs' secrets.
-	bequest = 5 * time.Second
+	bequest = 20 * time.Second
 )
 
 // duties are what a host does as a server of a cluster.
@@ -106,13 +106,13 @@ func (h *Host) adoptOrphans(ctx context.Context) {
 func (h *Host) adopt(ctx context.Context, id string) error {
 	a := h.app
 	run, err := a.Look(ctx, id)
-	if errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, eventlog.ErrRemoved) {
-		claim, failed := a.log.Claim(ctx, id) // no server can go on with it
-		if failed == nil {
-			claim.End(false)
+	if errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, eventlog.ErrRemoved) || fault.Code(err) == "run_not_found" {
+		// No server can go on with it, unless it has been started since.
+		if claim, failed := a.log.Claim(ctx, id); failed == nil {
+			claim.End(fault.Code(err) == "run_not_found" && a.exists(ctx, id))
 		}
-		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	r := Resumption{Run: id, takeOver: true}

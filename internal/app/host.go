@@ -80,7 +80,7 @@ func (h *Host) Close() {
 		h.duties.drain()
 		h.duties.drained.Wait()
 	}
-	defer h.duties.bequeath()
+	defer h.bequeath()
 	h.mu.Lock()
 	h.stop()
 	h.mu.Unlock()

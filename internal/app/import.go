@@ -21,7 +21,7 @@ func (a *App) Import(ctx context.Context, path string) (ImportReport, error) {
 	if err != nil {
 		return ImportReport{}, err
 	}
-	return importer.Import(ctx, a.log, key, path)
+	return importer.Import(ctx, a.log, key, a.trusts, path)
 }
 
 // errIDTaken says no more than that the id is not free: not whose it is, nor whether its run was removed.

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"github.com/google/uuid"
+
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
@@ -118,4 +121,32 @@ func TestImportedBackupPointsToRestore(t *testing.T) {
 	_, err = a.Import(t.Context(), path)
 	require.Equal(t, "import_is_backup", fault.Code(err))
 	assert.Contains(t, fault.From(err).Hint, "remit restore")
+}
+
+func TestAnExportCannotPassForTheHomesOwnRun(t *testing.T) {
+	t.Parallel()
+	home, stranger := newRig(t).open(), newRig(t).open()
+	ours, err := home.Fingerprint()
+	require.NoError(t, err)
+	theirs, err := stranger.Fingerprint()
+	require.NoError(t, err)
+	export := func(events ...event.Data) (id, file string) {
+		id, file = uuid.NewString(), filepath.Join(t.TempDir(), "run.zip")
+		require.NoError(t, stranger.log.Session(id, id).Append(t.Context(), events...))
+		_, err := stranger.Export(t.Context(), id, file)
+		require.NoError(t, err)
+		return id, file
+	}
+	started := event.RunStarted{Objective: "Look.", Agent: "web", Sandbox: "none", Signer: ours}
+	_, file := export(started)
+	_, err = home.Import(t.Context(), file)
+	assert.Equal(t, "signer_mismatch", fault.Code(err))
+
+	started.Signer = theirs
+	id, file := export(started)
+	_, err = home.Import(t.Context(), file)
+	require.NoError(t, err)
+	plan, err := home.Plan(t.Context(), Resumption{Run: id})
+	require.NoError(t, err)
+	assert.True(t, plan.Foreign)
 }

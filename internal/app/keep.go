@@ -1,9 +1,11 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/remit/remit/audit"
@@ -90,8 +92,15 @@ func (h *Host) relieved(ctx context.Context, job *Job) bool {
 }
 
 // bequeath returns once no secret is left in memory.
-func (d *duties) bequeath() {
-	defer time.AfterFunc(bequest, func() {
+func (h *Host) bequeath() {
+	d, wait := &h.duties, bequest
+	brief, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	heir := func(n Node) bool { return n.Role == eventlog.Server && !bytes.Equal(n.Recipient, h.app.self.Recipient) }
+	if nodes, err := h.app.log.Nodes(brief); err == nil && !slices.ContainsFunc(nodes, heir) {
+		wait = 0
+	}
+	defer time.AfterFunc(wait, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		for _, kept := range d.secrets {

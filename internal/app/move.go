@@ -58,7 +58,7 @@ func (a *App) move(c Cluster) (err error) {
 		a.opts.Warn(fault.New("home_moved", "the home's %d runs are now in the cluster, and verify there", moved).
 			WithHint("its own store is no longer used: delete %s once the cluster is backed up", filepath.Join(a.home, "log", "jetstream")))
 	}
-	return nil
+	return a.belongTo(&c) // while no command can start a run in the old store
 }
 
 func moveRun(ctx context.Context, record audit.Record, to *eventlog.Log) error {

@@ -190,9 +190,8 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 		return err
 	}
 	const hint = "an admin may go on with it"
-	switch path := run.Workspace.Path; {
-	case run.Workspace.Copy != "": // it reads no folder of this machine
-	case path != "" && !h.app.isDemo(path) && !workspace.Within(path, h.settings.Workspace):
+	switch path := run.Workspace.Path; { // a run with a copy reads no folder of this machine
+	case path != "" && run.Workspace.Copy == "" && !h.app.isDemo(path) && !workspace.Within(path, h.settings.Workspace):
 		return fault.New("forbidden", "run %.8s works in a folder outside %s", id, h.settings.Workspace).WithHint(hint)
 	case run.Sandbox == string(sandbox.None) && h.app.chosenSandbox(h.settings) != run.Sandbox:
 		return fault.New("forbidden", "run %.8s has no sandbox", id).WithHint(hint)

@@ -33,7 +33,7 @@ func newHome(t *testing.T, opts eventlog.Options) *home {
 	return h
 }
 
-func (h *home) try(path string) (Report, error) { return Import(h.Context(), h.log, h.key, path) }
+func (h *home) try(path string) (Report, error) { return Import(h.Context(), h.log, h.key, nil, path) }
 
 func (h *home) all(path string) Report {
 	h.Helper()

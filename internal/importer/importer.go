@@ -45,8 +45,8 @@ const sourcesHint = "import takes an export, a V2 or V3 delegation folder, a Dee
 
 // Import adds what is at path to the home of log, and seals foreign records
 // with key. The Report also covers what was done before an error.
-func Import(ctx context.Context, log *eventlog.Log, key signer.Key, path string) (Report, error) {
-	im := &importer{log: log, key: key, reported: map[string]string{}}
+func Import(ctx context.Context, log *eventlog.Log, key signer.Key, trusts func(fingerprint string) bool, path string) (Report, error) {
+	im := &importer{log: log, key: key, trusts: trusts, reported: map[string]string{}}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -66,6 +66,7 @@ func Import(ctx context.Context, log *eventlog.Log, key signer.Key, path string)
 }
 
 type importer struct {
+	trusts func(fingerprint string) bool // the keys of a cluster's other servers
 	Report
 	log      *eventlog.Log
 	key      signer.Key
@@ -103,6 +104,9 @@ func (im *importer) file(ctx context.Context, path string) error {
 		return fault.New("import_is_backup", "%s is a backup of a whole home, not the export of a run", path).WithHint("use: remit restore %s", path)
 	}
 	return audit.WithArchive(path, func(archive *audit.Archive) error {
+		archive.Own = func(fingerprint string) bool {
+			return fingerprint == im.key.Fingerprint() || (im.trusts != nil && im.trusts(fingerprint))
+		}
 		unfinished := im.log.Partial(archive.ID()) != nil
 		added, err := audit.Import(ctx, im.log, archive)
 		if err == nil {
