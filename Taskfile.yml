@@ -15,9 +15,9 @@ tasks:
     cmds: ["sh tools/release.sh dist {{.TARGETS | default \"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64\"}}"]
 
   test:
-    desc: Run every test with the race detector
+    desc: Run every test with the race detector, four packages at once, since some mostly wait
     deps: [packages]
-    cmds: ["go test -race -timeout 20m {{.CLI_ARGS | default \"./...\"}}"]
+    cmds: ["go test -race -p 4 -timeout 20m {{.CLI_ARGS | default \"./...\"}}"]
 
   packages:
     desc: Install the system packages that the tests use, if any is missing
@@ -62,6 +62,7 @@ tasks:
     cmds:
       - go test ./internal/app ./internal/library ./internal/skill/search ./cmd/remit -p 1 -run '^$' -bench {{.BENCH | default "."}} -count 3
       - go test ./internal/web -run '^$' -bench {{.BENCH | default "."}} -benchtime 20x
+      - go test ./internal/lab -run '^$' -bench {{.BENCH | default "."}} -benchtime 5x
 
   compare:
     desc: Measure Remit beside its peers and at scale (./task compare -- -help)
