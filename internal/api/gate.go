@@ -129,7 +129,11 @@ func (s *Server) guarded(role access.Role, maxBody int64, handle func(*call) err
 		}
 		c.ctx = context.WithValue(c.ctx, callerKey{}, c.caller)
 		c.r = c.r.WithContext(c.ctx)
-		c.r.Body = http.MaxBytesReader(c.w.ResponseWriter, c.r.Body, max(maxBody, 1<<10))
+		most := max(maxBody, 1<<10)
+		if c.r.ContentLength > most {
+			return unreadable(&http.MaxBytesError{Limit: most})
+		}
+		c.r.Body = http.MaxBytesReader(c.w.ResponseWriter, c.r.Body, most)
 		if c.r.ContentLength != 0 {
 			_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(bodyTimeout)) // it fails only on a closed connection
 		}
