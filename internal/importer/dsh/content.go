@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -40,6 +41,11 @@ func Sniff(r io.Reader) bool {
 
 // content returns a file's text, and says what was wrong with its compression.
 func content(r io.Reader) (text []byte, damage string, err error) {
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > maxLogBytes {
+			return nil, "", errTooLarge
+		}
+	}
 	text, err = io.ReadAll(io.LimitReader(r, maxLogBytes+1))
 	switch {
 	case err != nil:
