@@ -37,6 +37,22 @@ tasks:
     dir: tools/web
     cmds: [npm ci --no-audit --no-fund, npm run --silent lint]
 
+  baselines:
+    desc: Record the Go API, the commands and flags, and the OpenAPI description anew
+    env: {RECORD: "1"}
+    cmds: ["go test ./internal/promise ./internal/api ./cmd/remit -run '^TestBaseline' -count 1"]
+
+  fixtures:
+    desc: Write a home and an export into a folder of fixtures/ that has an engagement.yaml (TO=format2)
+    requires: {vars: [TO]}
+    deps: [packages]
+    cmds: ["go test ./cmd/remit -run '^TestWriteFixtures$' -count 1 -fixtures {{.TO}}"]
+
+  limits:
+    desc: Go just past each limit of docs/limits.md, those that are costly to reach too
+    deps: [packages]
+    cmds: ["go test ./cmd/remit -run '^TestJustPastEachLimit$' -count 1 -v -costly"]
+
   soak:
     desc: Kill runs with SIGKILL at random moments, and check what survives (KILLS=500, SEED=1)
     deps: [packages]

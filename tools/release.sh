@@ -44,7 +44,7 @@ mkdir "$work/completions" "$work/made"
 "$remit" completion fish >"$work/completions/remit.fish"
 
 manual() { # FOLDER
-	git ls-files -z README.md docs examples | xargs -0 -I FILE install -D -m 644 FILE "$1/FILE"
+	git ls-files -z README.md CONTRIBUTING.md docs examples | xargs -0 -I FILE install -D -m 644 FILE "$1/FILE"
 }
 
 archive() { # OS ARCH
