@@ -372,22 +372,23 @@ func maskOf(t *testing.T, n int) func(context.Context) string {
 	return u.working(t, "integrations: [tracker]\n")
 }
 
-// asking starts a server in this process, and returns a way to ask it.
-func asking(t *testing.T) func(ctx context.Context, method, route string, body *io.SectionReader) *http.Response {
+// asking starts a server in this process, and returns a way to ask it. That gives the
+// text of a refusal, and leaves any other answer open until the test ends.
+func asking(t *testing.T) func(ctx context.Context, method, route string, body *io.SectionReader) string {
 	u := player(t)
 	printed, stdout := io.Pipe()
 	ended := make(chan int)
 	go func() {
 		status := u.cli(u.home, stdout, io.Discard).main(t.Context(), []string{"serve", "--listen", "0", "--workspace", u.workspace})
-		stdout.Close()
+		_ = stdout.Close()
 		ended <- status
 	}()
-	t.Cleanup(func() { printed.Close(); assert.Zero(t, <-ended) })
+	t.Cleanup(func() { _ = printed.Close(); assert.Zero(t, <-ended) })
 	var base, token string
 	for lines := bufio.NewScanner(printed); token == "" && lines.Scan(); {
 		base, token, _ = strings.Cut(lines.Text(), "/#token=")
 	}
-	return func(ctx context.Context, method, route string, body *io.SectionReader) *http.Response {
+	return func(ctx context.Context, method, route string, body *io.SectionReader) string {
 		req, err := http.NewRequestWithContext(ctx, method, base+"/api/v1"+route, http.NoBody)
 		require.NoError(t, err)
 		if body != nil {
@@ -397,7 +398,13 @@ func asking(t *testing.T) func(ctx context.Context, method, route string, body *
 		req.Header.Set("Authorization", "Bearer "+token)
 		reply, err := http.DefaultClient.Do(req)
 		require.NoError(t, err)
-		return reply
+		t.Cleanup(func() { _ = reply.Body.Close() })
+		if reply.StatusCode == http.StatusOK {
+			return ""
+		}
+		text, err := io.ReadAll(reply.Body)
+		require.NoError(t, err)
+		return string(text)
 	}
 }
 
@@ -410,12 +417,10 @@ func bodyOf(route string) attempt {
 			require.NoError(t, err)
 			defer file.Close()
 			body := io.NewSectionReader(file, 0, int64(n))
-			reply := ask(ctx, http.MethodPost, route, body)
-			defer reply.Body.Close()
-			text, _ := io.ReadAll(reply.Body)
+			said := ask(ctx, http.MethodPost, route, body)
 			sent, _ := body.Seek(0, io.SeekCurrent)
 			assert.Zero(t, sent, "its stated length is enough to refuse it")
-			return string(text)
+			return said
 		}
 	}
 }
@@ -424,13 +429,8 @@ func streamsOf(t *testing.T, n int) func(context.Context) string {
 	ask := asking(t)
 	return func(ctx context.Context) (said string) {
 		for range n {
-			reply := ask(ctx, http.MethodGet, "/notices", nil)
-			defer reply.Body.Close()
-			if reply.StatusCode != http.StatusOK {
-				text, _ := io.ReadAll(reply.Body)
-				return string(text)
-			}
+			said += ask(ctx, http.MethodGet, "/notices", nil)
 		}
-		return ""
+		return said
 	}
 }

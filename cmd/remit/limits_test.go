@@ -164,7 +164,7 @@ func TestJustPastEachLimit(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			require.NoError(t, ctx.Err())
 			t.Logf("%d MiB: %.300s", (after.TotalAlloc-before.TotalAlloc)>>20, said[max(0, strings.Index(said, code)-150):])
-			assert.True(t, strings.Contains(said, code), "not refused with %s", code)
+			assert.Contains(t, said, code)
 			if !l.costly {
 				assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(allocationCap))
 			}
