@@ -116,7 +116,15 @@ func (g *progress) show(e event.Event, data event.Data) {
 	case event.AgentCreated:
 		a.doing, a.since = "waiting for a worker", e.Time
 	case event.SessionClaimed:
-		a.doing, a.since = "thinking", e.Time
+		if a.doing, a.since = "thinking", e.Time; d.Worker != "" {
+			pass("on " + brief(d.Worker, 60))
+		}
+	case event.SessionReleased:
+		keep(a, yellow, "left to another worker: %s (%s)", brief(d.Message, 160), d.Code)
+	case event.DelegationWaiting:
+		if d.Reason != "" {
+			keep(g.agent(d.DelegationID), yellow, "waiting: %s", d.Reason)
+		}
 	case event.AssistantMessage:
 		a.doing = "thinking"
 	case event.ToolCall:

@@ -46,6 +46,12 @@ func (c *cli) printRun(at place, r *audit.Run) {
 	}
 	field("run", r.ID)
 	field("status", p.status(r.Status))
+	if r.Stranded != nil {
+		field("reason", fmt.Sprintf("%s (%s)", brief(r.Stranded.Message, 400), r.Stranded.Code))
+	} else if r.Reason == audit.AwaitsServer {
+		field("reason", "its server has gone, and another is to take it over")
+	}
+	field("server", brief(r.Server, 100))
 	field("objective", brief(r.Objective, 400))
 	field("started", moment(r.Started))
 	field("token", r.Actor)
@@ -95,6 +101,8 @@ func (c *cli) printRun(at place, r *audit.Run) {
 			p.asking(r.ID, d.ID, a.Request, a.Tool, a.Arguments, a.Deadline)
 		} else if d.Status == audit.Skipped {
 			p.line("%s %s", p.paint(yellow, "%s was skipped:", d.ID), d.Reason)
+		} else if strings.HasPrefix(d.Reason, "no worker") {
+			p.line("%s %s", p.paint(yellow, "%s is waiting:", d.ID), d.Reason)
 		}
 	}
 	if len(r.Findings) > 0 {

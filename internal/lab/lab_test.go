@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -103,6 +104,21 @@ func TestTheDemoAndAStepThatOutlastsThreeLeases(t *testing.T) {
 	require.NoError(t, l.demo(t.Context(), &out, &out), &out)
 	assert.Regexp(t, `(?s)worker3 +worker.*8 findings.*verified and sealed`, out.String())
 	assert.NotContains(t, out.String(), "durability")
+
+	file := filepath.Join(l.dir, "engagement.yaml")
+	require.NoError(t, os.WriteFile(file, []byte("objective: Look.\nmodel: ollama/any\nsteps: [{id: s, agent: web, task: Look., labels: dmz}]\n"), 0o600))
+	waiting := l.command(t.Context(), l.servers[0], "run", "-f", file)
+	progress, err := waiting.StderrPipe()
+	require.NoError(t, errors.Join(err, waiting.Start()))
+	lines := bufio.NewScanner(progress)
+	for lines.Scan() && !strings.Contains(lines.Text(), "waiting: ") {
+		t.Log(lines.Text())
+	}
+	assert.Contains(t, lines.Text(), "waiting: no worker has the label dmz")
+	shown, err := l.command(t.Context(), l.servers[1], "show", "last").Output()
+	require.NoError(t, errors.Join(err, l.command(t.Context(), l.servers[1], "stop", "last").Run()))
+	assert.Contains(t, string(shown), "D-001 is waiting: no worker has the label dmz")
+	assert.Error(t, waiting.Wait(), "it was cancelled")
 
 	id, err := l.begin(t.Context(), l.script(t, 1, execCall("echo ran >> count; sleep 13; cat count")))
 	require.NoError(t, err)
