@@ -70,13 +70,24 @@ func (l *Log) Scan(ctx context.Context, run string, after uint64, each func(Comm
 	if run == "" {
 		filter = "" // spares the server from matching subjects
 	}
-	err := l.scan(ctx, filter, after, func(m *message) error {
+	take := func(m *message) error {
 		if err := each(commitOf(m)); err != nil {
 			return err
 		}
 		after = m.seq
 		return nil
-	})
+	}
+	var walked []*message
+	var err error
+	if run != "" && after == 0 && l.cluster == nil { // over a network each step would be a round trip
+		walked, err = l.walkRun(ctx, run)
+	}
+	for i := 0; i < len(walked) && err == nil; i++ {
+		err = take(walked[i])
+	}
+	if err == nil {
+		err = l.scan(ctx, filter, after, take)
+	}
 	return after, err
 }
 
