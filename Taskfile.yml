@@ -15,9 +15,28 @@ tasks:
     cmds: ["sh tools/release.sh dist {{.TARGETS | default \"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64\"}}"]
 
   test:
-    desc: Run every test with the race detector, four packages at once, since some mostly wait
+    desc: Run every test, and all but the longest with the race detector
     deps: [packages]
-    cmds: ["go test -race -p 4 -timeout 20m {{.CLI_ARGS | default \"./...\"}}"]
+    cmds:
+      - task: '{{if .CLI_ARGS}}test-some{{else}}test-all{{end}}'
+
+  test-some:
+    internal: true
+    cmds: ["go test -race -timeout 20m {{.CLI_ARGS}}"]
+
+  test-all:
+    internal: true
+    deps: [test-raced, test-long]
+
+  test-raced:
+    internal: true
+    # Four packages at once, since some mostly wait.
+    cmds: ["go test -race -p 4 -timeout 20m -skip '^TestCrashAtEveryAppend$' ./..."]
+
+  test-long:
+    internal: true
+    # It starts thousands of commands, and each start of a raced binary is slow.
+    cmds: ["go test -timeout 20m -run '^TestCrashAtEveryAppend$' ./internal/app"]
 
   packages:
     desc: Install the system packages that the tests use, if any is missing
