@@ -135,7 +135,7 @@ func (r *rig) start(adjust ...func(*Options)) {
 	r.t.Cleanup(r.stop)
 }
 
-var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: time.Minute}}
 
 func (r *rig) write(path, content string) {
 	require.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -165,6 +165,9 @@ func (r *rig) open(line, body string, headers ...string) *http.Response {
 	req, err := http.NewRequestWithContext(r.t.Context(), method, r.url+path[1:], strings.NewReader(body))
 	require.NoError(r.t, err)
 	req.Header.Set("Authorization", "Bearer "+adminSecret)
+	if len(body) > 1<<10 { // as the command does, so that a refusal is read and not a broken pipe
+		req.Header.Set("Expect", "100-continue")
+	}
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}

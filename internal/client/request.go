@@ -86,6 +86,9 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	if req.Header.Set("Authorization", "Bearer "+at.token); body != nil {
 		req.Header.Set("Content-Type", media)
 	}
+	if r.file != nil { // a server that refuses hangs up, and a write that then fails would hide why
+		req.Header.Set("Expect", "100-continue")
+	}
 	for name, value := range r.header {
 		req.Header.Set(name, value)
 	}
