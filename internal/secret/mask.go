@@ -24,7 +24,7 @@ type hit struct {
 // find returns the hits in text by their start. They may overlap.
 func find(forms []form, text []byte) (hits []hit) {
 	views := []view{plain(text).squeeze()}
-	if bytes.ContainsAny(text, `\%`) {
+	if hasEscapes(text) {
 		views = append(views, plain(text).unescape().squeeze())
 	}
 	for _, v := range views {
@@ -37,14 +37,13 @@ func find(forms []form, text []byte) (hits []hit) {
 }
 
 func (f form) find(v view, hits []hit) []hit {
-	wanted := []byte(f.text)
 	for from := 0; ; {
-		i := bytes.Index(v.text[from:], wanted)
+		i := bytes.Index(v.text[from:], f.text)
 		if i < 0 {
 			return hits
 		}
 		first := from + i
-		last := first + len(wanted) - 1
+		last := first + len(f.text) - 1
 		from = last + 1
 		if f.before && first > 0 && isBase64(v.text[first-1]) {
 			first--

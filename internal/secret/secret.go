@@ -48,17 +48,18 @@ func New(values map[string]string) (Set, error) {
 	if len(values) > maxValues {
 		return Set{}, invalid("there are %d secrets, and the limit is %d", len(values), maxValues)
 	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	names := slices.Sorted(maps.Keys(values))
+	for _, name := range names {
 		if err := check(name, values[name]); err != nil {
 			return Set{}, err
 		}
 	}
 	c := &contents{values: maps.Clone(values)}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range names {
 		c.forms = append(c.forms, formsOf(name, values[name])...)
 	}
 	// Text is masked by a tool and again by the log, which must change nothing more.
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range names {
 		if marker := "[secret:" + name + "]"; c.set().Mask(marker) != marker {
 			return Set{}, invalid("a secret's value is part of the words that would stand for %s, so it cannot be masked", name).WithHint("a value like that is no secret; leave it out, or change it")
 		}
@@ -105,11 +106,14 @@ func check(name, value string) error {
 		return invalid("the value of %s has more than %d bytes", name, maxBytes)
 	case strings.ContainsRune(value, 0):
 		return invalid("the value of %s holds a NUL byte, which an environment cannot", name).WithHint("pass it in base64")
-	case len(squeezed(value)) < minBytes:
+	case tooShort(value):
 		return invalid("the value of %s is too short to be masked", name).WithHint("a secret needs %d characters besides spaces, + and :", minBytes)
 	}
 	return nil
 }
+
+// tooShort leaves out the white space at the ends, of any script, as the forms do.
+func tooShort(value string) bool { return substance(strings.TrimSpace(value)) < minBytes }
 
 func invalid(format string, args ...any) *fault.Error {
 	return fault.New("secret_invalid", format, args...)
@@ -152,7 +156,7 @@ func (s Set) Environ(names []string) (env []string) {
 // Hiding returns a set that masks value too, as label, but gives it to nobody.
 // A value that is too short or too long to be masked is passed over.
 func (s Set) Hiding(label, value string) Set {
-	if len(squeezed(value)) < minBytes || len(value) > maxBytes {
+	if tooShort(value) || len(value) > maxBytes {
 		return s
 	}
 	c := *s.contents()

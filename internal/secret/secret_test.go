@@ -123,6 +123,19 @@ func TestAValueSplitAcrossWritesIsMasked(t *testing.T) {
 	assert.Equal(t, want, string(read))
 }
 
+// The log masks every field of every event, so a cost that grew with the values would be paid at each.
+func TestMaskingCopiesNoValue(t *testing.T) {
+	allocations := func(value string) float64 {
+		s := set(t, value)
+		return testing.AllocsPerRun(10, func() { s.Mask("a short text") })
+	}
+	assert.LessOrEqual(t, allocations(strings.Repeat("long", maxBytes/4)), allocations("little"))
+}
+
+func TestAValueOfWideSpacesMasksNothing(t *testing.T) {
+	assert.Equal(t, "a plain text", Set{}.Hiding("KEY", "\u2003\u2003").Mask("a plain text"))
+}
+
 func TestOverlappingValuesAndTheLinesOfAKey(t *testing.T) {
 	key := "-----BEGIN KEY-----\n" + strings.Repeat("Ab1", 10) + "\n" + strings.Repeat("Cd2", 10) + "\n-----END KEY-----\n"
 	s, err := New(map[string]string{"A": "first-shared", "B": "shared-second", "KEY": key})
@@ -151,7 +164,7 @@ func TestASetNeverShowsAValue(t *testing.T) {
 func TestBadSecretsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for name, value := range map[string]string{
 		"A": "hush", "B": "h u s h : +", "C": "hush-hush\x00", "D": strings.Repeat("hush", 9000), "hush-hush": "long enough",
-		"PATH": "hush-hush", "LD_PRELOAD": "hush-hush",
+		"E": "\u2003\u2003", "F": "\u2003hush", "PATH": "hush-hush", "LD_PRELOAD": "hush-hush",
 	} {
 		_, err := New(map[string]string{name: value})
 		require.Equal(t, "secret_invalid", fault.Code(err), name)

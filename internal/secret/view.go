@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bytes"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -29,17 +30,25 @@ func (v view) empty() view {
 	return view{make([]byte, 0, len(v.text)), make([]extent, 0, len(v.text))}
 }
 
-// squeeze leaves out what programs put between the characters of a value:
+// isFiller reports whether programs put c between the characters of a value:
 // white space, the colons of hex, the NULs of UTF-16, and a form's + for a space.
+func isFiller(c byte) bool { return c <= ' ' || c == '+' || c == ':' }
+
+// squeeze leaves out the fillers.
 func (v view) squeeze() view {
 	out := v.empty()
 	for i, c := range v.text {
-		if c > ' ' && c != '+' && c != ':' {
+		if !isFiller(c) {
 			out.text, out.from = append(out.text, c), append(out.from, v.source(i))
 		}
 	}
 	return out
 }
+
+// escapes are the characters that can begin one.
+const escapes = `\%`
+
+func hasEscapes(text []byte) bool { return bytes.ContainsAny(text, escapes) }
 
 // unescape reads URL, JSON and shell escapes, to any depth: what one escape
 // stands for may be part of another. A value's forms go through it too, so it
