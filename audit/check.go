@@ -49,7 +49,7 @@ func Check(ctx context.Context, log *eventlog.Log) (*Checked, error) {
 		if v.Open {
 			out.Open++
 		}
-		if err := views.Repair(ctx, id); err != nil && !errors.Is(err, eventlog.ErrRemoved) && (v.OK || !errors.Is(err, eventlog.ErrCorrupt)) {
+		if err := views.repair(ctx, id); err != nil && !errors.Is(err, eventlog.ErrRemoved) && (v.OK || !errors.Is(err, eventlog.ErrCorrupt)) {
 			return nil, err
 		}
 	}

@@ -6,9 +6,6 @@
 package audit
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
@@ -122,122 +119,6 @@ type Activity struct {
 	Output      event.Output `json:"output,omitzero"`
 	Contacts    []Contact    `json:"connections,omitempty"`
 	Approvals   []Approval   `json:"approvals,omitempty"`
-}
-
-// Narrowing is the tools that a session had from one event on.
-type Narrowing struct {
-	Seq  uint64    `json:"seq"`
-	Time time.Time `json:"time"`
-	event.ToolsNarrowed
-}
-
-// SkillCall is one attempt to load or read a skill, or its withdrawal.
-type SkillCall struct {
-	Seq        uint64    `json:"seq"`
-	Time       time.Time `json:"time"`
-	Name       string    `json:"name"`
-	Outcome    Outcome   `json:"outcome"`
-	Code       string    `json:"code,omitempty"`
-	Revision   string    `json:"revision,omitempty"`
-	Invocation string    `json:"invocation"`
-	// Operator is set if an operator's message led to the load.
-	Operator   bool   `json:"operator,omitempty"`
-	RequiredBy string `json:"requiredBy,omitempty"`
-	// Resource, Query and Page say what the call read, besides the instructions.
-	Resource     string             `json:"resource,omitempty"`
-	Query        string             `json:"query,omitempty"`
-	Page         int                `json:"page,omitempty"`
-	Dependencies []event.Dependency `json:"dependencies,omitempty"`
-	Warnings     []string           `json:"warnings,omitempty"`
-	Reason       string             `json:"reason,omitempty"` // for a withdrawal
-	// Legacy names the older program's tool that made the call.
-	Legacy string `json:"legacy,omitempty"`
-}
-
-// How says in a few words how the skill was asked for, and what of it. It is empty for a model's plain call.
-func (c SkillCall) How() string {
-	var facts []string
-	switch c.Invocation {
-	case event.InvokedBySelection, event.InvokedBySlash, event.InvokedByMention:
-		who := "a model"
-		if c.Operator {
-			who = "an operator"
-		}
-		facts = append(facts, "activated by "+who+" ("+c.Invocation+")")
-	case event.InvokedAsDependency:
-		facts = append(facts, "needed by "+cmp.Or(c.RequiredBy, "another skill"))
-	}
-	if c.Resource != "" {
-		facts = append(facts, "file "+c.Resource)
-	}
-	if c.Query != "" {
-		facts = append(facts, "search for "+c.Query)
-	}
-	if c.Page > 1 {
-		facts = append(facts, fmt.Sprint("page ", c.Page))
-	}
-	for _, d := range c.Dependencies {
-		facts = append(facts, d.Type+" "+d.Value+" "+d.Status)
-	}
-	if c.Reason != "" {
-		facts = append(facts, c.Reason)
-	}
-	return strings.Join(facts, ", ")
-}
-
-// Outcome is what came of a SkillCall.
-type Outcome string
-
-// The outcomes. Searched is for a legacy search, whose Name is its query.
-const (
-	Unanswered Outcome = "unanswered"
-	Loaded     Outcome = "loaded"
-	Repeated   Outcome = "repeated"
-	LoadFailed Outcome = "failed"
-	Searched   Outcome = "searched"
-	Read       Outcome = "read" // a file, a search or a later page of a skill that was loaded before
-	Withdrawn  Outcome = "withdrawn"
-	Reinstated Outcome = "reinstated"
-)
-
-// Usage counts requests to a model, retries included, and their tokens.
-type Usage struct {
-	Requests int `json:"requests"`
-	// Unmetered is how many of the requests came back with no count of tokens.
-	Unmetered int `json:"unmetered,omitempty"`
-	// Estimated are the tokens that a budget counted for those.
-	Estimated int `json:"estimatedTokens,omitempty"`
-	// Cost is that of the Priced requests, which had both a count and a price. With none it is absent, not zero.
-	Cost   *float64 `json:"cost,omitempty"`
-	Priced int      `json:"priced,omitempty"`
-	event.Usage
-}
-
-// Tokens is the sum of the counts.
-func (u Usage) Tokens() int { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
-
-func (u *Usage) add(other Usage) {
-	u.Requests += other.Requests
-	u.Unmetered += other.Unmetered
-	u.Estimated += other.Estimated
-	if u.Priced += other.Priced; other.Cost != nil {
-		u.Cost = new(*cmp.Or(u.Cost, new(0.0)) + *other.Cost)
-	}
-	u.Input += other.Input
-	u.Output += other.Output
-	u.CacheRead += other.CacheRead
-	u.CacheWrite += other.CacheWrite
-}
-
-func (u *Usage) request(tokens *event.Usage, price event.Price, priced bool) {
-	switch {
-	case tokens == nil:
-		u.add(Usage{Requests: 1, Unmetered: 1})
-	case priced:
-		u.add(Usage{Requests: 1, Usage: *tokens, Cost: new(price.Of(*tokens)), Priced: 1})
-	default:
-		u.add(Usage{Requests: 1, Usage: *tokens})
-	}
 }
 
 // AwaitsServer is the reason of a run whose server has gone, until another takes it over.

@@ -126,8 +126,8 @@ func (f Filter) matches(r *Run) bool {
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(f.Words)), func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// Repair compares every file of the run's folder with the log, and puts back what differs.
-func (v Views) Repair(ctx context.Context, id string) error {
+// repair compares every file of the run's folder with the log, and puts back what differs.
+func (v Views) repair(ctx context.Context, id string) error {
 	_, err := v.ask(ctx, opRepair, id)
 	return err
 }

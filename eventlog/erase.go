@@ -40,7 +40,7 @@ type Erasure struct {
 // tombstone. Each step can be repeated, so it finishes an erasure that was cut short.
 func (l *Log) Erase(ctx context.Context, above Eraser) (out Erasure, err error) {
 	turn, err := l.claim(ctx, "erasure", false)
-	for fault.Code(err) == "run_busy" && pause(ctx, 20*time.Millisecond) == nil {
+	for errors.Is(err, ErrBusy) && pause(ctx, 20*time.Millisecond) == nil {
 		turn, err = l.claim(ctx, "erasure", false)
 	}
 	if err != nil {

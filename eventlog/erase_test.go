@@ -111,10 +111,10 @@ func TestAHeldObjectIsSparedAndAnErasedOneIsStoredAnew(t *testing.T) {
 	assert.Equal(t, 1, remove(t, eraser, saying(t, eraser, "two")).Objects)
 	assert.False(t, inBlocks(t, eraser.home, "two chunks"))
 
-	has, err := other.HasObject(t.Context(), digest)
+	has, err := holding(t, other).HasObject(t.Context(), digest)
 	require.NoError(t, err)
 	assert.False(t, has, "the other process remembers an erased object")
-	_, err = other.PutObject(t.Context(), content)
+	_, err = holding(t, other).PutObject(t.Context(), content)
 	require.NoError(t, err)
 	_, err = eraser.Object(t.Context(), digest)
 	assert.NoError(t, err)
@@ -131,7 +131,7 @@ func TestTheLastRequestOfAKilledErasureCannotStrikeLater(t *testing.T) {
 	require.NoError(t, g.note(1, 1))
 	g.close()
 
-	_, err = l.PutObject(t.Context(), []byte("wanted again"))
+	_, err = holding(t, l).PutObject(t.Context(), []byte("wanted again"))
 	require.NoError(t, err)
 	require.NoError(t, l.delete(t.Context(), objectStream, 1, true))
 	_, err = l.Object(t.Context(), digest)

@@ -78,9 +78,12 @@ func (l *Log) Lock(ctx context.Context, name string) (release func(), err error)
 	}
 }
 
-// Busy is the error for a run whose lease another process holds.
+// ErrBusy matches the error for a lease that another process holds.
+var ErrBusy = fault.New("run_busy", "another process has the lease")
+
+// Busy is ErrBusy for a run.
 func Busy(run string) error {
-	return fault.New("run_busy", "run %.8s is still going in another process", run).
+	return fault.New(ErrBusy.Code, "run %.8s is still going in another process", run).
 		WithHint(`wait for it, or watch it with "remit events %.8s --follow"`, run)
 }
 

@@ -51,7 +51,6 @@ type Log struct {
 	link    link
 	stored  digestSet
 	masks   sync.Map // a func(string) string, by run
-	hold    *Hold    // of the objects that were stored with no other
 }
 
 // Open opens the log of the home at dir, and creates both if need be.
@@ -63,7 +62,6 @@ func Open(dir string, opts Options) (*Log, error) {
 		opts.Intercept = func(commit func() error) error { return commit() }
 	}
 	l := &Log{opts: opts, home: home(dir)}
-	l.hold = l.Hold()
 	l.link.renew()
 	if err := l.open(); err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -130,7 +128,6 @@ func (l *Log) Holding() <-chan struct{} { return l.host.holding }
 
 // Close disconnects, and hands the home to another process if one wants it.
 func (l *Log) Close() error {
-	l.hold.Release()
 	var err error
 	if l.marks != nil {
 		err = l.marks.close()

@@ -90,7 +90,7 @@ func TestObjects(t *testing.T) {
 		var both sync.WaitGroup
 		for _, l := range []*Log{first, second} {
 			both.Go(func() {
-				digest, err := l.PutObject(t.Context(), content)
+				digest, err := holding(t, l).PutObject(t.Context(), content)
 				assert.NoError(t, err)
 				got, err := l.Object(t.Context(), digest)
 				assert.NoError(t, err)
@@ -100,7 +100,7 @@ func TestObjects(t *testing.T) {
 		both.Wait()
 	}
 	absent := event.Digest([]byte("never stored"))
-	has, err := first.HasObject(t.Context(), absent)
+	has, err := holding(t, first).HasObject(t.Context(), absent)
 	assert.NoError(t, err)
 	assert.False(t, has)
 	for _, digest := range []string{absent, "*", ""} {
@@ -225,4 +225,10 @@ func TestAskWaitsForAnAnswerer(t *testing.T) {
 	assert.Equal(t, "HELLO", string(answer))
 	stop()
 	answering.Wait()
+}
+
+func holding(t *testing.T, l *Log) *Hold {
+	hold := l.Hold()
+	t.Cleanup(hold.Release)
+	return hold
 }

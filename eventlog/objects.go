@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"sync"
 
 	"github.com/nats-io/nats.go"
 
@@ -26,12 +25,6 @@ func chunkSubject(digest string, n int) string { return objectPrefix + digest + 
 
 func chunkCount(size int) int { return max(1, (size+chunkSize-1)/chunkSize) }
 
-// PutObject is that of a Hold that lasts until Close. What a run stores needs a
-// Hold of its own, or it could not be erased while this process lives.
-func (l *Log) PutObject(ctx context.Context, content []byte) (string, error) {
-	return l.hold.PutObject(ctx, content)
-}
-
 func (l *Log) putObject(ctx context.Context, digest string, content []byte) error {
 	if l.stored.has(digest) {
 		return nil
@@ -48,11 +41,6 @@ func (l *Log) putObject(ctx context.Context, digest string, content []byte) erro
 	}
 	l.stored.add(digest, epoch)
 	return nil
-}
-
-// HasObject is that of the same Hold as PutObject.
-func (l *Log) HasObject(ctx context.Context, digest string) (bool, error) {
-	return l.hold.HasObject(ctx, digest)
 }
 
 func (l *Log) hasObject(ctx context.Context, digest string) (bool, error) {
@@ -115,53 +103,4 @@ func Decode(e event.Event, fetch event.Fetch) (event.Data, error) {
 		return nil, &Damage{Run: e.Run, Session: e.Session, Seq: e.Seq, Reason: err.Error()}
 	}
 	return data, err
-}
-
-// digestSet remembers the objects that this process has seen whole, so that a
-// grant frozen again costs no reads.
-type digestSet struct {
-	mu      sync.Mutex
-	digests map[string]bool
-	epoch   uint64 // the gate's count of erasures, when this process last passed it
-}
-
-const maxRememberedObjects = 50_000
-
-func (s *digestSet) now() uint64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.epoch
-}
-
-func (s *digestSet) advance(epoch uint64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if epoch != s.epoch {
-		s.epoch, s.digests = epoch, nil
-	}
-}
-
-// add takes the epoch from before the object was seen, since it may have been erased meanwhile.
-func (s *digestSet) add(digest string, epoch uint64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if epoch != s.epoch {
-		return
-	}
-	if s.digests == nil || len(s.digests) >= maxRememberedObjects {
-		s.digests = map[string]bool{}
-	}
-	s.digests[digest] = true
-}
-
-func (s *digestSet) remove(digest string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.digests, digest)
-}
-
-func (s *digestSet) has(digest string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.digests[digest]
 }

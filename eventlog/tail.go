@@ -2,10 +2,7 @@ package eventlog
 
 import (
 	"context"
-	"strings"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
@@ -62,19 +59,4 @@ func (t Tail) Follow(ctx context.Context, each func(event.Event) error, caughtUp
 		}
 		return caughtUp()
 	})
-}
-
-// Announcements calls each with the run of every new commit, until ctx ends. They
-// are hints: some are lost when each is slow, or when the home changes holder.
-func (l *Log) Announcements(ctx context.Context, each func(run string)) error {
-	sub, err := l.nc.Subscribe(runFilter(storedPrefix, ""), func(stored *nats.Msg) {
-		run, _, _ := strings.Cut(strings.TrimPrefix(stored.Subject, storedPrefix), ".")
-		each(run)
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = sub.Unsubscribe() }() // fails only when the connection has gone
-	<-ctx.Done()
-	return context.Cause(ctx)
 }

@@ -78,7 +78,7 @@ func (l *Log) Bury(ctx context.Context, t Tombstone) (Tombstone, error) {
 	switch {
 	case errors.Is(err, ErrRemoved):
 		return l.tombstone(t.Run), nil
-	case fault.Code(err) == "run_busy":
+	case errors.Is(err, ErrBusy):
 		return t, fault.From(err).WithHint(`wait for it, or end it with "remit stop %.8s"`, t.Run)
 	case err != nil:
 		return t, err

@@ -139,7 +139,7 @@ func (c *child) await(ctx context.Context) (left *event.Failure, err error) {
 				err = c.withdraw(ctx)
 			}
 		case <-requeue.C:
-			err = c.offer(ctx)
+			err = cmp.Or(c.sound(ctx), c.offer(ctx))
 		case <-c.disconnected:
 			err = c.offer(ctx)
 		case <-explain:
@@ -164,6 +164,16 @@ func (c *child) await(ctx context.Context) (left *event.Failure, err error) {
 		}
 	}
 	return nil, err
+}
+
+// sound fails for a session that was damaged while it waited. No worker of a cluster could claim it, or say so in it.
+func (c *child) sound(ctx context.Context) error {
+	if log := c.r.o.opts.Log; log.Clustered() {
+		if _, err := log.Session(c.r.id, c.d.SessionID).Read(ctx); errors.Is(err, eventlog.ErrCorrupt) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *child) activate(ctx context.Context) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/session"
-	"github.com/remit/remit/manifest"
 )
 
 // child is a delegation whose session has been offered to the workers.
@@ -55,7 +54,7 @@ func (r *Run) respawn(ctx context.Context, d delegation, fresh bool) (c *child, 
 func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, err error) {
 	r, d, state := c.r, c.d, session.New(model.Request{})
 	if !fresh {
-		err := r.o.replay(ctx, c.journal, func(seq uint64, data event.Data) {
+		err := r.o.fold(ctx, c.journal, func(seq uint64, data event.Data) {
 			state.Apply(seq, data)
 			c.apply(data)
 		})
@@ -100,40 +99,6 @@ func join(task, message string) string {
 		return task
 	}
 	return task + "\n\n" + message
-}
-
-// fold reads a session into state.
-func (o *Orchestrator) fold(ctx context.Context, journal *eventlog.Session, state *session.State) error {
-	return o.replay(ctx, journal, state.Apply)
-}
-
-func (o *Orchestrator) replay(ctx context.Context, journal *eventlog.Session, apply func(uint64, event.Data)) error {
-	events, err := journal.Read(ctx)
-	if err != nil {
-		return err
-	}
-	for _, e := range events {
-		data, err := eventlog.Decode(e, o.opts.Log.Fetch(ctx))
-		if err != nil {
-			return err
-		}
-		apply(e.Seq, data)
-	}
-	return nil
-}
-
-func (r *Run) standIn(ctx context.Context, profile, chosen string) (string, error) {
-	frozen, err := r.o.frozenModel(ctx, profile)
-	return view(r.control, func(l *ledger) string { return l.standIn(frozen, chosen) }), err
-}
-
-// frozenModel is "" for a profile that names none, as an imported one may.
-func (o *Orchestrator) frozenModel(ctx context.Context, digest string) (string, error) {
-	profile, err := manifest.ReadProfile(digest, o.opts.Log.Fetch(ctx))
-	if err != nil || profile.Model.Provider == "" {
-		return "", err
-	}
-	return profile.Model.String(), nil
 }
 
 // end records how a delegation's turn ended, with the head of its session. A

@@ -2,16 +2,10 @@ package orchestrator
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/remit/remit/eventlog"
-
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/manifest"
 )
 
 // crew takes each delegation that the ledger asks a turn of, from whichever step
@@ -60,13 +54,6 @@ func each(team []delegation, do func(i int, d delegation) error) []error {
 	return errs
 }
 
-func (r *Run) endIfRefused(ctx context.Context, d delegation, err error) error {
-	if refused := asRefusal(err); refused != nil {
-		return r.end(ctx, d, event.TurnEnded{Error: refused}, d.ending.Head)
-	}
-	return err
-}
-
 func (l *ledger) takeDue() (batch []delegation) {
 	slices.SortFunc(l.due, func(a, b string) int { return event.DelegationNumber(a) - event.DelegationNumber(b) })
 	for _, id := range slices.Compact(l.due) {
@@ -76,40 +63,6 @@ func (l *ledger) takeDue() (batch []delegation) {
 	}
 	l.due = nil
 	return batch
-}
-
-// freezeAll stores the snapshots that are missing, and returns the delegations that have one.
-func (r *Run) freezeAll(ctx context.Context, team []delegation) (ready []delegation, err error) {
-	hold := r.o.opts.Log.Hold()
-	defer hold.Release()
-	frozen := make([]event.DelegationFrozen, len(team))
-	errs := each(team, func(i int, d delegation) (err error) {
-		if d.snapshot.Profile == "" && r.control.mustEnd(d.DelegationID) != nil {
-			frozen[i], err = r.freeze(ctx, hold, d)
-		}
-		return err
-	})
-	var events []event.Data
-	for i, d := range team {
-		switch {
-		case d.snapshot.Profile != "":
-			ready = append(ready, d)
-		case errs[i] != nil:
-			err = r.endIfRefused(ctx, d, errs[i])
-		case frozen[i].DelegationID == "":
-			err = r.end(ctx, d, r.control.ending(d.DelegationID), event.Head{})
-		default:
-			d.snapshot, d.labels = frozen[i].Snapshot, frozen[i].Labels
-			ready, events = append(ready, d), append(events, frozen[i])
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(events) > 0 {
-		err = r.control.append(ctx, events...)
-	}
-	return ready, err
 }
 
 // spawnAll opens the sessions together, and offers them in order. One that has steps before it waits for those.
@@ -143,36 +96,4 @@ func (r *Run) spawnAll(ctx context.Context, team []delegation, beside func(func(
 		}
 	}
 	return nil
-}
-
-// maxFreezes bounds the tries at a grant whose files keep changing.
-const maxFreezes = 3
-
-// freeze resolves the agent anew if it has no grant, as after a crash, or if a
-// skill has changed since the grant was made. Revisions are never mixed.
-func (r *Run) freeze(ctx context.Context, store manifest.Store, d delegation) (event.DelegationFrozen, error) {
-	for try := 1; ; try++ {
-		kept, _ := r.grants.LoadAndDelete(d.SessionID)
-		g, resolved := kept.(grant)
-		if !resolved {
-			fresh, err := r.resolveAll(ctx, []Task{{Agent: d.AgentID}})
-			if err != nil {
-				return event.DelegationFrozen{}, err
-			}
-			g = fresh[d.AgentID]
-		}
-		snapshot, err := manifest.Freeze(ctx, store, d.DelegationID, underRules(g.profile, r.rules()), g.Skills)
-		if errors.Is(err, manifest.ErrMismatch) && try < maxFreezes {
-			continue
-		}
-		if err != nil && !hostTrouble(err) {
-			err = refusal{err}
-		}
-		return event.DelegationFrozen{DelegationID: d.DelegationID, Snapshot: snapshot, Skills: len(g.Skills), Notes: g.Notes, Labels: g.Agent.Labels}, err
-	}
-}
-
-func hostTrouble(err error) bool {
-	code := fault.Code(err)
-	return code == "disk_full" || code == "interrupted" || code == eventlog.ErrLeaseLost.Code || strings.HasPrefix(code, "log_")
 }

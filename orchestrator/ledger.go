@@ -28,6 +28,7 @@ type ledger struct {
 	only        string // the one delegation that the run was last reopened for
 	stopping    bool
 	waiting     event.Failure // why no server has taken it over
+	takeOvers   int           // since an operator last resumed it, or a turn last ended
 	working     int           // delegations that have not ended
 	// due are the delegations that have been asked for a turn since the crew last looked.
 	due []string
@@ -146,7 +147,7 @@ func (l *ledger) end(id string, ending event.Ending) *delegation {
 		ending.Findings = one.ending.Findings
 	}
 	one.ended, one.ending, one.cancelling, one.waiting = true, ending, nil, ""
-	l.working--
+	l.working, l.takeOvers = l.working-1, 0
 	return one
 }
 
@@ -170,6 +171,9 @@ func (l *ledger) open(seq uint64, d event.RunResumed) {
 	l.workspace, l.sandbox, l.signer, l.waiting = d.Workspace, d.Sandbox, d.Signer, event.Failure{}
 	if !l.stopping || d.Secrets != nil { // winding down takes none
 		l.secrets = d.Secrets
+	}
+	if l.takeOvers++; !d.TakeOver {
+		l.takeOvers = 0
 	}
 	if d.Model != l.model {
 		l.former, l.model = append(l.former, l.model), d.Model

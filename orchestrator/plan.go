@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
@@ -86,6 +85,9 @@ const (
 	NewTurn  Action = "new-turn"
 )
 
+// maxTakeOvers keeps a run that fails its server, or kills it, from going round the cluster for ever.
+const maxTakeOvers = 20
+
 // Plan says what Resume would do, and writes nothing.
 func (o *Orchestrator) Plan(ctx context.Context, ask Resumption) (*Plan, error) {
 	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil {
@@ -106,8 +108,11 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: l.workspace, Sandbox: l.sandbox, Foreign: !o.owns(l.signer)}
 
 	if ask.TakeOver {
-		if p.resumed.For = l.only; l.opened == 0 || l.atRest() {
+		if p.resumed.For, p.resumed.TakeOver = l.only, true; l.opened == 0 || l.atRest() {
 			return p, nil
+		} else if l.takeOvers >= maxTakeOvers {
+			return nil, fault.New("run_keeps_failing", "servers have taken run %.8s over %d times, and no delegation has ended meanwhile", ask.Run, l.takeOvers).
+				WithHint(`mend what their logs name, and then: remit resume %.8s`, ask.Run)
 		}
 	}
 	var root *session.State
@@ -146,83 +151,6 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	return p, o.listSteps(ctx, p, &l, root, c.ledger.secrets)
 }
 
-func (l *ledger) resumable(run string) error {
-	if l.started.RootProfile+l.started.Agent+l.started.Client == "" && l.started.Steps == 0 {
-		return fault.New("run_not_resumable", "run %.8s is another program's log, which has no snapshot to resume from", run).
-			WithHint(`it can be read with "remit show", "trace" and "events"`)
-	}
-	return nil
-}
-
-// decide chooses the events that will reopen the run.
-func (p *Plan) decide(l *ledger, root *session.State, ask Resumption) error {
-	p.resumed.Model, p.resumed.Author = l.model, ask.author()
-	if l.model == "" || (l.failure != nil && l.failure.Code == "model_not_found") {
-		p.resumed.Model = cmp.Or(ask.DefaultModel, l.model)
-	}
-	if ask.Delegation == "" {
-		p.resumed.Model = cmp.Or(ask.Model, p.resumed.Model)
-	}
-	switch {
-	case ask.Delegation != "":
-		return p.reopenOne(l, ask)
-	case root == nil && l.started.Agent == "" && ask.Message != "":
-		return fault.New("usage", "run %.8s has no root of its own to take a message", ask.Run).WithHint("name a delegation")
-	case l.started.Steps > 0 && (l.failure != nil || len(ask.Budget) > 0):
-		p.asked = l.retrySteps("", ask.author())
-	case l.started.Agent != "" && len(l.delegations) > 0 && (ask.Message != "" || l.failure != nil):
-		ask.Delegation = event.DelegationID(1)
-		return p.reopenOne(l, ask)
-	case ask.Message != "" && (root == nil || root.Ended() == nil || root.Created().Cause < l.root.cause):
-		return unfinished(ask.Run, "the run")
-	case l.failure != nil || len(ask.Budget) > 0:
-		for _, d := range l.delegations {
-			// What failed the root may have failed its last batch too, and has now been mended.
-			mended := (root == nil || d.Call > root.LastReply()) && d.failure != nil && strings.HasPrefix(d.failure.Code, "model_")
-			if (mended && l.failure != nil) || d.stopped || (len(ask.Budget) > 0 && l.starved(d)) {
-				p.asked = append(p.asked, event.DelegationResumed{DelegationID: d.DelegationID, Author: ask.author()})
-			}
-		}
-		if root != nil && l.completed && len(p.asked) > 0 {
-			ask.Message = cmp.Or(ask.Message, "The budget has been raised, and the work that it had stopped has gone on. Bring your answer up to date.")
-		}
-	}
-	p.resumed.Message = ask.Message
-	return nil
-}
-
-func (p *Plan) reopenOne(l *ledger, ask Resumption) error {
-	d, err := l.lookUp(ask.Run, ask.Delegation)
-	if err != nil {
-		return err
-	}
-	p.Delegation, p.resumed.For = d.DelegationID, d.DelegationID
-	switch {
-	case !d.ended && ask.Message == "" && ask.Model == "":
-		return nil // it goes on with the run
-	case l.stopping:
-		return errStopping
-	case !d.ended && ask.Model == "":
-		p.asked, err = l.message(d, ask.Message, ask.author())
-		return err
-	case !d.ended:
-		return unfinished(ask.Run, d.DelegationID)
-	case d.failure == nil && ask.Message == "":
-		return fault.New("message_missing", "%s has completed, so a new turn needs a message", d.DelegationID).
-			WithHint(`add --message "TEXT"`)
-	}
-	p.asked = append(p.asked, event.DelegationResumed{DelegationID: d.DelegationID, Message: ask.Message, Model: ask.Model, Author: ask.author()})
-	if d.Step != nil && d.failure != nil {
-		p.asked = append(p.asked, l.retrySteps(d.DelegationID, ask.author())...)
-	}
-	return nil
-}
-
-func unfinished(run, what string) error {
-	return fault.New("turn_unfinished", "%s was interrupted in the middle of a turn, and cannot take a new one yet", what).
-		WithHint(`finish it first with "remit resume %.8s"`, run)
-}
-
 func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, l *ledger, root *session.State, secrets []string) error {
 	add := func(step Step, state *session.State, turn request, profile, chosen string) error {
 		step.Model = l.model
@@ -242,7 +170,7 @@ func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, l *ledger, root *
 		states := make([]*session.State, len(team))
 		if err := cmp.Or(each(team, func(i int, d delegation) error {
 			states[i] = session.New(model.Request{})
-			return o.fold(ctx, o.opts.Log.Session(p.Run, d.SessionID), states[i])
+			return o.fold(ctx, o.opts.Log.Session(p.Run, d.SessionID), states[i].Apply)
 		})...); err != nil {
 			return err
 		}

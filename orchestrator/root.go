@@ -37,7 +37,7 @@ func (o *Orchestrator) readRoot(ctx context.Context, run string, started event.R
 		return nil, nil, err
 	}
 	journal, state := o.opts.Log.Session(run, started.RootSession), session.New(profile.Request())
-	return journal, state, o.fold(ctx, journal, state)
+	return journal, state, o.fold(ctx, journal, state.Apply)
 }
 
 // playRoot takes the root's session to the end of the turn that was last asked of it.
@@ -119,4 +119,19 @@ func (r *Run) lateResults(root *session.State) []event.UserMessage {
 		Source: event.Source{Kind: event.SourceNotice},
 		Text:   "These delegations were resumed. Their latest results, which replace the earlier ones:\n" + report(late),
 	}}
+}
+
+func (o *Orchestrator) freezeRoot(ctx context.Context, store manifest.Store, catalog *library.Catalog, spec Spec) (string, error) {
+	settings, err := o.settings(spec.Model)
+	if err == nil {
+		err = o.priced(spec.Rules.Budget, settings.String())
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, broken := range catalog.BrokenAgents() {
+		o.opts.Warn(broken)
+	}
+	settings.ContextWindow = catalog.Window(settings.String())
+	return manifest.FreezeProfile(ctx, store, rootProfile(catalog.Agents(), settings, spec.Rules))
 }

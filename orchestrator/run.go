@@ -2,8 +2,6 @@ package orchestrator
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -90,9 +88,6 @@ func (r *Run) Drive(ctx context.Context) error {
 	return group.Wait()
 }
 
-// outcome is how a run ends, given its ledger once no delegation is at work.
-type outcome func(*ledger) event.TurnEnded
-
 // work does the run's own job. The crew meanwhile sees to its delegations.
 func (r *Run) work(ctx context.Context) (outcome, error) {
 	started := view(r.control, func(l *ledger) event.RunStarted { return l.started })
@@ -112,61 +107,6 @@ func (r *Run) work(ctx context.Context) (outcome, error) {
 	return func(l *ledger) event.TurnEnded {
 		return event.TurnEnded{Result: l.delegations[0].result, Error: l.delegations[0].failure}
 	}, err
-}
-
-// clientOutcome gathers the results, since the root that would sum them up is another program.
-func clientOutcome(l *ledger) event.TurnEnded {
-	var results []string
-	failure := cancelled()
-	for _, d := range l.delegations {
-		if d.failure == nil {
-			results = append(results, fmt.Sprintf("%s %s: %s", d.DelegationID, d.AgentID, d.result))
-		} else if !isCancelled(d.failure) {
-			failure = d.failure
-		}
-	}
-	if len(results) == 0 {
-		return event.TurnEnded{Error: failure}
-	}
-	return event.TurnEnded{Result: strings.Join(results, "\n\n")}
-}
-
-// rest ends the run once no delegation is at work and, in the same commit, signs the head of every session.
-func (r *Run) rest(ctx context.Context, outcome outcome) error {
-	for !view(r.control, (*ledger).atRest) {
-		if err := r.control.until(ctx, func(l *ledger) bool { return l.working == 0 }); err != nil {
-			return err
-		}
-		err := r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
-			if l.working > 0 { // an operator came in between
-				return
-			}
-			heads := map[string]event.Head{r.id: add(lastWord(l, outcome(l))).Head()}
-			if r.rootHead.Seq > 0 {
-				heads[l.started.RootSession] = r.rootHead
-			}
-			for _, d := range l.delegations {
-				if d.ending.Head.Seq > 0 {
-					heads[d.SessionID] = d.ending.Head
-				}
-			}
-			add(event.Seal(r.id, heads, r.o.opts.Key))
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func lastWord(l *ledger, ended event.TurnEnded) event.Data {
-	switch {
-	case l.stopping || isCancelled(ended.Error):
-		return event.RunCancelled{}
-	case ended.Error != nil:
-		return event.RunFailed{Failure: *ended.Error}
-	}
-	return event.RunCompleted{Result: ended.Result}
 }
 
 // Close gives up the lease, and records the interruption if the run is not at

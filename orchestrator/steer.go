@@ -3,9 +3,12 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
 )
 
@@ -137,4 +140,37 @@ func cancel(d *delegation, author event.Author) []event.Data {
 		return nil
 	}
 	return []event.Data{event.CancelRequested{DelegationID: d.DelegationID, Author: author}}
+}
+
+// Narrowing is what an operator takes from a scope, as they typed it.
+type Narrowing struct {
+	Deny        []string
+	Until, Rate string
+}
+
+// Narrow takes away from the scope of a run that has not come to rest. Open connections that fall outside it end.
+func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, actor string) error {
+	return o.order(ctx, run, func(l *ledger) ([]event.Data, error) {
+		n, err := engagement.Narrowing(l.rules.Scope, typed.Deny, typed.Until, typed.Rate, time.Now())
+		if err == nil && l.atRest() {
+			err = fault.New("run_at_rest", "run %.8s is at rest, so it makes no connections", run).WithHint("narrow it once it has been resumed")
+		}
+		if n.Actor = actor; err != nil {
+			return nil, err
+		}
+		return []event.Data{n}, nil
+	})
+}
+
+// Decide answers a request for approval, which the caller has found pending. The first answer holds.
+func (o *Orchestrator) Decide(ctx context.Context, run string, decision event.ApprovalDecided) error {
+	return o.order(ctx, run, func(l *ledger) ([]event.Data, error) {
+		same := func(d event.ApprovalDecided) bool {
+			return d.DelegationID == decision.DelegationID && d.Request == decision.Request
+		}
+		if l.find(decision.DelegationID).ended || slices.ContainsFunc(l.decided, same) {
+			return nil, fault.New("approval_not_pending", "that request of %s has been answered, or its turn has ended", decision.DelegationID)
+		}
+		return []event.Data{decision}, nil
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/budget"
@@ -150,33 +149,4 @@ func (l *ledger) retrySteps(named string, author event.Author) (all []event.Data
 		}
 	}
 	return all
-}
-
-// workflowOutcome is the results of the last steps, or else the first reason why one did not complete.
-func workflowOutcome(l *ledger) event.TurnEnded {
-	if len(l.delegations) < l.started.Steps {
-		return event.TurnEnded{Error: &event.Failure{Code: "step_failed", Message: "the run was killed before all of its steps were stored; start it anew"}}
-	}
-	awaited := map[string]bool{}
-	for _, d := range l.delegations {
-		if d.failure != nil {
-			code := "step_failed"
-			if l.starved(d) {
-				code = budget.Exhausted
-			}
-			return event.TurnEnded{Error: &event.Failure{Code: code, Message: fmt.Sprintf("step %q (%s): %s", d.Step.ID, d.DelegationID, d.failure.Message)}}
-		}
-		for _, id := range d.earlier() {
-			awaited[id] = true
-		}
-	}
-	last := l.where(func(d delegation) bool { return !awaited[d.DelegationID] })
-	if len(last) == 1 {
-		return event.TurnEnded{Result: last[0].result}
-	}
-	results := make([]string, len(last))
-	for i, d := range last {
-		results[i] = d.Step.ID + ": " + d.result
-	}
-	return event.TurnEnded{Result: strings.Join(results, "\n\n")}
 }

@@ -97,14 +97,6 @@ func (l *loading) instructions(s frozenSkill, d *event.SkillLoaded) string {
 	return text
 }
 
-// bodyPages has one page unless the body is over the whole budget.
-func (p *provider) bodyPages(s frozenSkill) []string {
-	if utf8.RuneCountInString(s.doc.Body) <= p.rules.InstructionChars {
-		return []string{s.doc.Body}
-	}
-	return paginate(s.doc.Body, p.pageChars())
-}
-
 func (l *loading) afford(d event.SkillLoaded) error {
 	loads, chars := l.state.Spent()
 	for _, other := range l.loads {

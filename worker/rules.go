@@ -1,17 +1,13 @@
 package worker
 
 import (
-	"context"
 	"sync"
-	"time"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/budget"
-	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox/egress"
 	"github.com/remit/remit/internal/session"
-	"github.com/remit/remit/internal/tool"
 )
 
 // rules are a run's rules as they stand, folded from its control session.
@@ -73,40 +69,5 @@ func (r *rules) govern(d *session.Driver, log *eventlog.Log, work eventlog.Work)
 	}
 	if len(now.Approvals.Require) > 0 {
 		d.Approver = approver{r, now.Approvals, d.State.Created().DelegationID}
-	}
-}
-
-type approver struct {
-	*rules
-	approvals  event.Approvals
-	delegation string
-}
-
-func (a approver) Request(call model.Call) (event.ApprovalRequested, bool) {
-	rule, needed := tool.NeedsApproval(a.approvals.Require, call.Name, call.Arguments)
-	return event.ApprovalRequested{
-		ToolCall: event.ToolCall{CallID: call.ID, Name: call.Name, Arguments: call.Arguments}, Rule: rule,
-		Deadline: time.Now().Add(time.Duration(a.approvals.TimeoutMS) * time.Millisecond).UTC().Truncate(time.Millisecond),
-	}, needed
-}
-
-func (a approver) Await(ctx context.Context, seq uint64, asked event.ApprovalRequested) (event.ApprovalSettled, error) {
-	deadline := time.NewTimer(time.Until(asked.Deadline))
-	defer deadline.Stop()
-	for {
-		a.mu.Lock()
-		d, answered := a.decisions[request{a.delegation, seq}]
-		decided := a.decided
-		a.mu.Unlock()
-		if answered {
-			return event.ApprovalSettled{Request: seq, Approved: d.Approved, Reason: d.Reason, Actor: d.Actor}, nil
-		}
-		select {
-		case <-decided:
-		case <-deadline.C:
-			return event.ApprovalSettled{Request: seq, TimedOut: true}, nil
-		case <-ctx.Done():
-			return event.ApprovalSettled{}, context.Cause(ctx)
-		}
 	}
 }

@@ -58,7 +58,7 @@ func skillNamed(name, inside string) skill.Granted {
 }
 
 func (b *bench) freeze(tools []model.Tool, grant ...skill.Granted) event.Snapshot {
-	ref, err := manifest.Freeze(b.t.Context(), b.Log, "D-001", manifest.Profile{AgentID: "web", Tools: tools}, grant)
+	ref, err := manifest.Freeze(b.t.Context(), b.hold(), "D-001", manifest.Profile{AgentID: "web", Tools: tools}, grant)
 	require.NoError(b.t, err)
 	return ref
 }
@@ -94,7 +94,7 @@ func without(name string) (tools []model.Tool) {
 
 func TestABadMountVetoesTheChild(t *testing.T) {
 	badManifest := func(b *bench, ref event.Snapshot) event.Snapshot {
-		ref.Manifest, _ = b.Log.PutObject(b.t.Context(), []byte(`{"schemaVersion":1,"delegationId":"D-002"}`))
+		ref.Manifest, _ = b.hold().PutObject(b.t.Context(), []byte(`{"schemaVersion":1,"delegationId":"D-002"}`))
 		return ref
 	}
 	for name, c := range map[string]struct {
@@ -173,4 +173,10 @@ func TestTheProviderReadsABodyOnlyWhenAskedForIt(t *testing.T) {
 	assert.Contains(t, load("alpah").Text, `did you mean "alpha"?`)
 	assert.Equal(t, "skill_not_found", load("alpha.skill/../beta").Code)
 	assert.Equal(t, []string{"alpha", "beta"}, folder.loads)
+}
+
+func (b *bench) hold() *eventlog.Hold {
+	hold := b.Log.Hold()
+	b.t.Cleanup(hold.Release)
+	return hold
 }

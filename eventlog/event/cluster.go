@@ -35,13 +35,6 @@ type DelegationWaiting struct {
 // RunWaiting says why no server can go on with a run whose own has gone. It holds until run/resumed.
 type RunWaiting struct{ Failure }
 
-func init() {
-	register[SessionReleased]()
-	register[OutputSaved]()
-	register[DelegationWaiting]()
-	register[RunWaiting]()
-}
-
 // Type implements Data.
 func (SessionReleased) Type() Type { return "session/released" }
 

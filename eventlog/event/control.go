@@ -69,7 +69,9 @@ type RunResumed struct {
 	Release string `json:"release,omitempty"`
 	// Server is set in a cluster, where the workers of the server before may still be at work.
 	Server string `json:"server,omitempty"`
-	User   string `json:"user,omitempty"`
+	// TakeOver is set if nobody asked: the server before had gone, or had failed.
+	TakeOver bool   `json:"takeOver,omitempty"`
+	User     string `json:"user,omitempty"`
 	Author
 }
 

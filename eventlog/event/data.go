@@ -119,6 +119,22 @@ func init() {
 	register[ServerChanged]()
 	register[IntegrationCall]()
 	register[IntegrationEnded]()
+	register[SessionReleased]()
+	register[OutputSaved]()
+	register[DelegationWaiting]()
+	register[RunWaiting]()
+	register[FindingReported]()
+	register[FindingJudged]()
+	register[Rules]()
+	register[ScopeNarrowed]()
+	register[Connection]()
+	register[BudgetChanged]()
+	register[Estimated]()
+	register[Prices]()
+	register[ApprovalRequested]()
+	register[ApprovalDecided]()
+	register[ApprovalSettled]()
+	register[DelegationSkipped]()
 }
 
 // Failure says why something failed.

@@ -34,11 +34,6 @@ type FindingJudged struct {
 	Signer string `json:"signer,omitempty"`
 }
 
-func init() {
-	register[FindingReported]()
-	register[FindingJudged]()
-}
-
 // Type implements Data.
 func (FindingReported) Type() Type { return "finding/reported" }
 

@@ -188,19 +188,6 @@ type DelegationSkipped struct {
 	Reason       string `json:"reason"`
 }
 
-func init() {
-	register[Rules]()
-	register[ScopeNarrowed]()
-	register[Connection]()
-	register[BudgetChanged]()
-	register[Estimated]()
-	register[Prices]()
-	register[ApprovalRequested]()
-	register[ApprovalDecided]()
-	register[ApprovalSettled]()
-	register[DelegationSkipped]()
-}
-
 // Type implements Data.
 func (Rules) Type() Type { return "run/rules" }
 

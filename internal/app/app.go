@@ -5,8 +5,6 @@ package app
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"runtime/debug"
 
 	"github.com/remit/remit/internal/courier"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox/egress"
 	"github.com/remit/remit/internal/signer"
@@ -65,7 +62,7 @@ func newApp(opts Options) (*App, error) {
 	if opts.Models == nil {
 		opts.Models = newProviders(opts.Getenv).client
 	}
-	home, err := findHome(opts.Getenv)
+	home, err := opts.Home()
 	return &App{opts: opts, home: home, indexDone: make(chan error, 1)}, err
 }
 
@@ -120,18 +117,6 @@ func (a *App) identity() (string, error) {
 	return a.Fingerprint()
 }
 
-func findHome(getenv func(string) string) (string, error) {
-	switch {
-	case getenv("REMIT_HOME") != "":
-		return filepath.Abs(getenv("REMIT_HOME"))
-	case filepath.IsAbs(getenv("XDG_DATA_HOME")):
-		return filepath.Join(getenv("XDG_DATA_HOME"), "remit"), nil
-	case getenv("HOME") != "":
-		return filepath.Abs(filepath.Join(getenv("HOME"), ".local", "share", "remit"))
-	}
-	return "", fault.New("home_unusable", "none of REMIT_HOME, XDG_DATA_HOME and HOME is set").WithHint("set REMIT_HOME to a folder that you can write")
-}
-
 // orchestrator acts with the secrets and the user of s.
 func (a *App) orchestrator(s Settings) (*orchestrator.Orchestrator, error) {
 	key, err := signer.Load(a.home)
@@ -144,17 +129,4 @@ func (a *App) orchestrator(s Settings) (*orchestrator.Orchestrator, error) {
 		Server: a.self.Name, Trusts: a.trusts,
 		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.opts.Warn, Secrets: s.Secrets, User: s.User, Prices: a.config.Prices,
 	}), nil
-}
-
-// Release is the version of Remit that the running program was built from.
-func Release() string {
-	const module = "github.com/remit/remit"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module && m.Version != "" && m.Version != "(devel)" {
-				return m.Version
-			}
-		}
-	}
-	return "devel"
 }

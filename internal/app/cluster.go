@@ -2,22 +2,18 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
-	"time"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/courier"
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/signer"
 )
 
 type (
@@ -32,7 +28,7 @@ func membershipFile(home string) string { return filepath.Join(home, "log", "clu
 
 // InCluster reports whether the home belongs to a cluster. It does not open the log.
 func InCluster(opts Options) bool {
-	home, err := findHome(opts.getenv())
+	home, err := opts.Home()
 	if err == nil {
 		_, err = os.Lstat(membershipFile(home))
 	}
@@ -103,105 +99,11 @@ func (a *App) openLog() (*eventlog.Log, error) {
 	return log, err
 }
 
-// signersTable has the key of each server that has ever joined, by its fingerprint.
-const signersTable = "signers"
-
-// Signer is the registered key of a cluster's server.
-type Signer struct {
-	Fingerprint string    `json:"fingerprint"`
-	Key         string    `json:"key"` // Ed25519, in hex
-	Name        string    `json:"name"`
-	Registered  time.Time `json:"registeredAt"`
-}
-
-// enrol registers the home's key, and notes the cluster for the home's commands.
-func (a *App) enrol(log *eventlog.Log, c *Cluster) error {
-	key, err := signer.Load(a.home)
-	if err != nil {
-		return err
-	}
-	self := Signer{key.Fingerprint(), key.Public(), c.Node.Name, time.Now().UTC().Truncate(time.Second)}
-	log.Advertise(true, func(n *Node) { n.Signer = self.Fingerprint })
-	err = log.Table(signersTable).Update(context.Background(), self.Fingerprint, func(old []byte) ([]byte, error) {
-		if old == nil {
-			old = event.Marshal(self)
-		}
-		return old, nil
-	})
-	if err != nil {
-		return err
-	}
-	return a.belongTo(c)
-}
-
 func (a *App) belongTo(c *Cluster) error {
 	if err := os.MkdirAll(filepath.Dir(membershipFile(a.home)), 0o700); err != nil {
 		return err
 	}
 	return disk.Write(membershipFile(a.home), func(w io.Writer) error { return json.NewEncoder(w).Encode(c) })
-}
-
-func (a *App) trusts(fingerprint string) bool {
-	row, _ := a.log.Table(signersTable).Get(fingerprint) // what cannot be read is not trusted
-	return row != nil && a.log.Clustered()
-}
-
-// Clustered reports whether the home's log is that of a cluster.
-func (a *App) Clustered() bool { return a.log.Clustered() }
-
-// Nodes is what a cluster consists of.
-type Nodes struct {
-	Clustered bool `json:"clustered"`
-	// Nodes are the servers and workers that have a lease, by name. A server with Slots is a worker too.
-	Nodes   []Node   `json:"nodes"`
-	Signers []Signer `json:"signers"`
-	// Warnings are about settings of NATS that could lose acknowledged writes.
-	Warnings []*fault.Error `json:"warnings,omitempty"`
-}
-
-// Nodes lists the cluster's nodes. A home with its own log has none.
-func (a *App) Nodes(ctx context.Context) (Nodes, error) {
-	out := Nodes{Clustered: a.log.Clustered(), Nodes: []Node{}, Signers: []Signer{}}
-	if !out.Clustered {
-		return out, nil
-	}
-	nodes, err := a.log.Nodes(ctx)
-	if err != nil {
-		return out, err
-	}
-	for _, n := range nodes {
-		if n.Recipient = nil; n.Role != eventlog.Command {
-			out.Nodes = append(out.Nodes, n)
-		}
-	}
-	signers := a.log.Table(signersTable)
-	fingerprints, _ := signers.Keys() // a cluster's tables are in memory
-	for _, fingerprint := range fingerprints {
-		var s Signer
-		if row, _ := signers.Get(fingerprint); json.Unmarshal(row, &s) == nil {
-			out.Signers = append(out.Signers, s)
-		}
-	}
-	out.Warnings, err = a.risks.get(ctx, a.log)
-	return out, err
-}
-
-// risks spares NATS from being examined at each look.
-type risks struct {
-	mu    sync.Mutex
-	found []*fault.Error
-	at    time.Time
-}
-
-func (r *risks) get(ctx context.Context, log *eventlog.Log) (_ []*fault.Error, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if time.Since(r.at) > time.Minute {
-		if r.found, err = log.Risks(ctx); err == nil {
-			r.at = time.Now()
-		}
-	}
-	return r.found, err
 }
 
 // mayDrive keeps a command from carrying out a cluster's run, which would stall when the command ends.

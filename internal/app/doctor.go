@@ -4,22 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox"
 )
 
@@ -123,7 +119,7 @@ func (a *App) tryLog(ctx context.Context, _ Settings, d *Diagnosis) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, open.Close()) }()
-	if !open.Clustered() {
+	if !open.log.Clustered() {
 		runs, err := open.IDs(ctx)
 		d.Found = audit.Count(len(runs), "run")
 		return err
@@ -132,34 +128,7 @@ func (a *App) tryLog(ctx context.Context, _ Settings, d *Diagnosis) (err error) 
 	if err != nil {
 		return err
 	}
-	return cluster.Diagnose(d)
-}
-
-// Diagnose fails if the nodes could not carry out a run.
-func (n Nodes) Diagnose(d *Diagnosis) error {
-	servers, slots := 0, 0
-	for _, node := range n.Nodes {
-		if node.Role == eventlog.Server {
-			servers++
-		}
-		if !node.Draining {
-			slots += node.Slots
-		}
-		if node.Release != Release() {
-			d.warn(fault.New("release_mismatch", "%s runs release %s, and this is %s", node.Name, node.Release, Release()).WithHint("finish the upgrade"))
-		}
-	}
-	d.Found = fmt.Sprintf("%s and %s, for %s at once", audit.Count(servers, "server"), audit.Count(len(n.Nodes)-servers, "worker"), audit.Count(slots, "delegation"))
-	for _, risk := range n.Warnings {
-		d.warn(risk)
-	}
-	switch {
-	case servers == 0:
-		return fault.New("server_required", "no server is running").WithHint(`start one with "remit serve"`)
-	case slots == 0:
-		return fault.New("worker_required", "no node takes delegations").WithHint(`start one with "remit worker --nats URL"`)
-	}
-	return nil
+	return cluster.diagnose(d)
 }
 
 func (a *App) trySandbox(ctx context.Context, s Settings, d *Diagnosis) error {
@@ -197,66 +166,6 @@ func (a *App) trySandbox(ctx context.Context, s Settings, d *Diagnosis) error {
 		d.warn(err)
 	}
 	return nil
-}
-
-// tryModel goes once through what every step of a run is: a call, its result, and a reply.
-func (a *App) tryModel(ctx context.Context, s Settings, d *Diagnosis) error {
-	spec := cmp.Or(s.Model, a.defaultModel())
-	if spec == "" {
-		return fault.New("model_missing", "no model is set").WithHint(`set REMIT_MODEL to PROVIDER/NAME, of openai, anthropic or ollama; "remit demo" needs none`)
-	}
-	settings, err := model.Parse(spec)
-	if err != nil {
-		return err
-	}
-	client, err := a.opts.Models(settings)
-	if err != nil {
-		return err
-	}
-	if d.Found = spec; settings.Provider == "script" {
-		d.warn(fault.New("model_scripted", "the replies come from a file, so no model was asked").WithHint("name a real model for real work"))
-		return nil
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, 3*time.Minute, fault.New(model.CodeUnreachable, "%s gave no answer in 3 minutes", spec))
-	defer cancel()
-	began, word := time.Now(), strings.ToLower(rand.Text()[:8])
-	req := model.Request{
-		Agent: "doctor", Settings: settings, System: "You are checking that tools can be called.",
-		Tools: []model.Tool{{
-			Name: "ping", Description: "Sends one word.",
-			Parameters: json.RawMessage(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}`),
-		}},
-		Messages: []model.Message{{Role: model.RoleUser, Text: "Call ping once, then say that you are done. The word is " + word}},
-	}
-	reply, err := askTwice(ctx, client, req)
-	if err != nil {
-		return err
-	}
-	var got struct{ Word string }
-	if len(reply.Calls) == 0 || reply.Calls[0].Name != "ping" || json.Unmarshal([]byte(reply.Calls[0].Arguments), &got) != nil || !strings.Contains(got.Word, word) {
-		return fault.New("model_tools_unsupported", "%s answers, but did not make the tool call that it was asked for", spec).
-			WithHint("choose a model that can call tools, and turn tool calls on in its server")
-	}
-	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Text: reply.Text, Reasoning: reply.Reasoning, Calls: reply.Calls})
-	for _, call := range reply.Calls {
-		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: "Sent."})
-	}
-	if _, err := askTwice(ctx, client, req); err != nil {
-		return err
-	}
-	d.Found = fmt.Sprintf("%s called a tool and took its result, in %s", spec, time.Since(began).Round(time.Millisecond))
-	return nil
-}
-
-// askTwice has less patience than a run, since someone is waiting to hear what is wrong.
-func askTwice(ctx context.Context, client model.Client, req model.Request) (model.Reply, error) {
-	reply, err := model.Ask(ctx, client, req, func(r model.Retry) error {
-		if r.Attempt > 1 || r.Wait > 10*time.Second {
-			return fault.New(r.Code, "%s", r.Message)
-		}
-		return nil
-	})
-	return reply, cmp.Or(context.Cause(ctx), err)
 }
 
 func (a *App) tryLibrary(ctx context.Context, s Settings, d *Diagnosis) error {

@@ -3,12 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
@@ -22,9 +18,6 @@ type Engagement = engagement.Engagement
 
 // Preview is what a new run would be.
 type Preview = orchestrator.Preview
-
-// Narrowing is what an operator takes from a scope.
-type Narrowing = orchestrator.Narrowing
 
 // EngagementSchema is the JSON Schema of an engagement file.
 func EngagementSchema() string { return engagement.Schema }
@@ -94,78 +87,3 @@ func (a *App) Preview(ctx context.Context, objective, agent string, s Settings) 
 	spec.Workspace.Path, spec.Sandbox = path, kindOf(box)
 	return o.Preview(ctx, spec)
 }
-
-// Narrow takes away from a run's scope, whichever process works on it.
-func (a *App) Narrow(ctx context.Context, run string, n Narrowing, actor string) error {
-	o, _, err := a.resumption(ctx, Resumption{Run: run})
-	if err != nil {
-		return err
-	}
-	return o.Narrow(ctx, run, n, actor)
-}
-
-// Decision is an operator's answer to a request for approval.
-type Decision struct {
-	// Request is "D-002:17", or "D-002" for whichever that delegation waits on, or "" for the run's only one.
-	Request       string
-	Approved      bool
-	Reason, Actor string
-}
-
-// Decide answers a pending request, and returns the delegation as it was when it asked.
-func (a *App) Decide(ctx context.Context, id string, d Decision) (*audit.Delegation, error) {
-	run, err := a.Run(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	asker, err := pending(run, d.Request)
-	if err != nil {
-		return nil, err
-	}
-	o, err := a.orchestrator(Settings{})
-	if err != nil {
-		return nil, err
-	}
-	return asker, o.Decide(ctx, id, event.ApprovalDecided{
-		DelegationID: asker.ID, Request: asker.PendingApproval().Request, Approved: d.Approved, Reason: d.Reason, Author: event.Author{Actor: d.Actor},
-	})
-}
-
-func pending(run *audit.Run, request string) (*audit.Delegation, error) {
-	typed, seq, _ := strings.Cut(request, ":")
-	askers := slices.Clone(run.Delegations)
-	if typed != "" {
-		d, err := run.Delegation(typed)
-		if err != nil {
-			return nil, err
-		}
-		askers = []audit.Delegation{*d}
-	}
-	askers = slices.DeleteFunc(askers, func(d audit.Delegation) bool {
-		a := d.PendingApproval()
-		return a == nil || time.Now().After(a.Deadline) || (seq != "" && seq != strconv.FormatUint(a.Request, 10))
-	})
-	switch len(askers) {
-	case 0:
-		return nil, fault.New("approval_not_pending", "run %.8s has no such request waiting: it may have been answered, or have timed out", run.ID).WithHint("see: remit show %.8s", run.ID)
-	case 1:
-		return &askers[0], nil
-	}
-	return nil, fault.New("approval_ambiguous", "%d requests are waiting", len(askers)).WithHint(`name one; "remit show %.8s" lists them`, run.ID)
-}
-
-// Listening keeps every run of the home away from a port of this machine, until release is called.
-func (a *App) Listening(ctx context.Context, port uint16) (release func(), err error) {
-	release, err = a.log.Lock(ctx, portLease(port))
-	if fault.Code(err) == "run_busy" { // a server on another address has it
-		return func() {}, nil
-	}
-	return release, err
-}
-
-func (a *App) ownPort(port uint16) bool {
-	leased, err := a.log.Locked(portLease(port))
-	return leased || err != nil || slices.Contains(a.log.ClusterPorts(), port)
-}
-
-func portLease(port uint16) string { return "port-" + strconv.Itoa(int(port)) }

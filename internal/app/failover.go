@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,7 +89,7 @@ func (h *Host) adoptOrphans(ctx context.Context) {
 			t.next = t.seen.Add(t.backoff)
 			adopting.Go(func() error {
 				defer t.busy.Store(false)
-				if err := h.adopt(ctx, run); err != nil && ctx.Err() == nil && fault.Code(err) != "run_busy" {
+				if err := h.adopt(ctx, run); err != nil && ctx.Err() == nil && !errors.Is(err, eventlog.ErrBusy) {
 					h.app.opts.Warn(fmt.Errorf("run %.8s cannot be taken over: %w", run, err))
 				}
 				return nil
@@ -132,9 +132,12 @@ func (h *Host) adopt(ctx context.Context, id string) error {
 	return h.carry(job)
 }
 
+// passing are the reasons for not taking a run over that say nothing of the run.
+var passing = []string{eventlog.ErrBusy.Code, eventlog.ErrLeaseLost.Code, eventlog.ErrUnanswered.Code, "log_unavailable", "interrupted"}
+
 // strand puts the reason on record. A run that has been told to stop is brought to rest instead.
 func (h *Host) strand(ctx context.Context, run string, why error) error {
-	if code := fault.Code(why); code == "run_busy" || code == "interrupted" || code == eventlog.ErrLeaseLost.Code || strings.HasPrefix(code, "log_") {
+	if slices.Contains(passing, fault.Code(why)) {
 		return why
 	}
 	o, _, err := h.app.resumption(ctx, Resumption{Run: run})

@@ -1,11 +1,28 @@
 package app
 
-import "os"
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/remit/remit/internal/fault"
+)
 
 // Home is the folder that Open would open. It need not exist.
 func (o Options) Home() (string, error) {
-	if o.Getenv == nil {
-		o.Getenv = os.Getenv
+	switch getenv := o.getenv(); {
+	case getenv("REMIT_HOME") != "":
+		return filepath.Abs(getenv("REMIT_HOME"))
+	case filepath.IsAbs(getenv("XDG_DATA_HOME")):
+		return filepath.Join(getenv("XDG_DATA_HOME"), "remit"), nil
+	case getenv("HOME") != "":
+		return filepath.Abs(filepath.Join(getenv("HOME"), ".local", "share", "remit"))
 	}
-	return findHome(o.Getenv)
+	return "", fault.New("home_unusable", "none of REMIT_HOME, XDG_DATA_HOME and HOME is set").WithHint("set REMIT_HOME to a folder that you can write")
+}
+
+func (o Options) getenv() func(string) string {
+	if o.Getenv == nil {
+		return os.Getenv
+	}
+	return o.Getenv
 }

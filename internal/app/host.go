@@ -11,16 +11,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
-)
-
-// More of the library, as a server shows it.
-type (
-	// Pack is an installed pack.
-	Pack = library.Pack
-	// Plugin is a linked plugin.
-	Plugin = library.Plugin
 )
 
 // Host carries out runs in the background, for callers that come and go.

@@ -15,6 +15,9 @@ import (
 // ImportReport says what an import added, and what it refused.
 type ImportReport = importer.Report
 
+// ImportedRun is one run of an ImportReport.
+type ImportedRun = importer.Run
+
 // Import adds an export, older delegation folders or DeepSeek Harness logs to the home.
 func (a *App) Import(ctx context.Context, path string) (ImportReport, error) {
 	key, err := signer.Load(a.home)
@@ -42,7 +45,7 @@ func (c Caller) Import(ctx context.Context, file string) (report ImportReport, e
 		}
 	}
 	report, err = c.app.Import(ctx, file)
-	if err != nil && event.IsID(exported) && fault.Code(err) != "run_busy" {
+	if err != nil && event.IsID(exported) && !errors.Is(err, eventlog.ErrBusy) {
 		c.app.unclaim(ctx, exported)
 	}
 	// The id of another program's record follows from its content, and such a run is never added to.

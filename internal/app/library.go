@@ -6,11 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/layout"
 	"github.com/remit/remit/internal/library"
-	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/worker"
 )
 
@@ -28,6 +26,8 @@ type (
 	SkillDetail = library.Detail
 	// SkillHit is a result of a search.
 	SkillHit = library.Hit
+	// SkillMatch is a line of a skill that a search found.
+	SkillMatch = library.Match
 	// Diagnostic is something to know about a skill.
 	Diagnostic = library.Diagnostic
 	// AgentView is an agent with the state of its grant.
@@ -44,6 +44,10 @@ type (
 	InstallOptions = library.InstallOptions
 	// Installed is a skill that has been put in the home.
 	Installed = library.Installed
+	// Pack is an installed pack.
+	Pack = library.Pack
+	// Plugin is a linked plugin.
+	Plugin = library.Plugin
 	// PackOptions say how to build or install a pack.
 	PackOptions = library.PackOptions
 	// PackResult is a pack that has been built or installed.
@@ -63,7 +67,7 @@ const (
 // only for a change to the library of a cluster.
 func OpenLibrary(opts Options, workspace string) (*Library, error) {
 	getenv := opts.getenv()
-	home, err := findHome(getenv)
+	home, err := opts.Home()
 	if err != nil {
 		return nil, err
 	}
@@ -94,39 +98,6 @@ func ExamineSkills(ctx context.Context, path string, use func(*Catalog) error) e
 // BuildPack writes the skills at from as a pack, and returns the file's name. It needs no home.
 func BuildPack(ctx context.Context, from, out string, opts PackOptions) (PackResult, string, error) {
 	return library.BuildPack(ctx, from, out, opts)
-}
-
-// Reviewer returns the model that gives a second opinion: the one named, or else that of runs.
-func Reviewer(opts Options, spec string) (model.Client, model.Settings, error) {
-	getenv := opts.getenv()
-	if spec = cmp.Or(spec, getenv("REMIT_MODEL")); spec == "" {
-		if home, err := findHome(getenv); err == nil {
-			settings, err := config.Load(home)
-			if err != nil {
-				return nil, model.Settings{}, err
-			}
-			spec = settings.Model
-		}
-	}
-	if spec == "" {
-		return nil, model.Settings{}, fault.New("model_missing", "no model is set").WithHint("pass --model PROVIDER/NAME, or set REMIT_MODEL")
-	}
-	settings, err := model.Parse(spec)
-	if err != nil {
-		return nil, settings, err
-	}
-	if opts.Models == nil {
-		opts.Models = newProviders(getenv).client
-	}
-	client, err := opts.Models(settings)
-	return client, settings, err
-}
-
-func (o Options) getenv() func(string) string {
-	if o.Getenv == nil {
-		return os.Getenv
-	}
-	return o.Getenv
 }
 
 func libraryAt(home, workspace string, getenv func(string) string) library.Options {

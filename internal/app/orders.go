@@ -54,7 +54,7 @@ func (h *Host) Start(ctx context.Context, caller access.Identity, order Order) (
 		}
 	}
 	job, err := h.app.begin(ctx, spec, s)
-	if order.Key != "" && (fault.Code(err) == "run_busy" || errors.Is(err, eventlog.ErrConflict)) {
+	if order.Key != "" && (errors.Is(err, eventlog.ErrBusy) || errors.Is(err, eventlog.ErrConflict)) {
 		if repeated, failed := h.repeated(ctx, spec); repeated || failed != nil {
 			return spec.ID, false, failed
 		}

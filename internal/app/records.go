@@ -14,9 +14,6 @@ import (
 	"github.com/remit/remit/internal/signer"
 )
 
-// Format is the version of the stored format that this release writes.
-const Format = eventlog.Format
-
 // Damages is the damage that a read of the log found.
 type Damages = eventlog.Damages
 
@@ -93,4 +90,9 @@ func (a *App) Restore(ctx context.Context, path string) (*backup.Summary, error)
 		return nil, err
 	}
 	return summary, a.disownRemoved(ctx)
+}
+
+// DescribeBackup verifies the backup at path, and says what it holds.
+func DescribeBackup(ctx context.Context, path string) (*BackupSummary, error) {
+	return backup.Describe(ctx, path)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/orchestrator"
 )
@@ -35,7 +36,7 @@ func (a *App) Send(ctx context.Context, r Resumption) (job *Job, ids []string, e
 			return job, plan.Added, nil
 		case err == nil:
 			return job, []string{plan.Delegation}, nil
-		case fault.Code(err) != "run_busy" || try == maxHandovers:
+		case !errors.Is(err, eventlog.ErrBusy) || try == maxHandovers:
 			return nil, nil, err
 		}
 	}
@@ -65,7 +66,7 @@ func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
 	}
 	// A cluster may have no server left that would do it.
 	if leased, _ := a.log.Leased(ctx, run); a.log.Clustered() && !leased { // a failure comes again below
-		if err := o.WindDown(ctx, run); err != nil && fault.Code(err) != "run_busy" {
+		if err := o.WindDown(ctx, run); err != nil && !errors.Is(err, eventlog.ErrBusy) {
 			return nil, err
 		}
 	}
@@ -74,7 +75,7 @@ func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
 		if err != nil || r.Status.Ended() || try == maxHandovers {
 			return r, err
 		}
-		if err := o.WindDown(ctx, run); err != nil && fault.Code(err) != "run_busy" {
+		if err := o.WindDown(ctx, run); err != nil && !errors.Is(err, eventlog.ErrBusy) {
 			return nil, err
 		}
 	}
@@ -107,4 +108,16 @@ func (a *App) Await(ctx context.Context, run string, delegations []string, seen 
 		return r, nil
 	}
 	return nil, err
+}
+
+// Narrowing is what an operator takes from a scope.
+type Narrowing = orchestrator.Narrowing
+
+// Narrow takes away from a run's scope, whichever process works on it.
+func (a *App) Narrow(ctx context.Context, run string, n Narrowing, actor string) error {
+	o, _, err := a.resumption(ctx, Resumption{Run: run})
+	if err != nil {
+		return err
+	}
+	return o.Narrow(ctx, run, n, actor)
 }

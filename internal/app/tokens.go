@@ -15,7 +15,7 @@ func WithTokens(opts Options, use func(access.Tokens) error) error {
 		}
 		return errors.Join(use(a.Tokens()), a.Close())
 	}
-	home, err := findHome(opts.getenv())
+	home, err := opts.Home()
 	if err != nil {
 		return err
 	}

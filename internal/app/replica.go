@@ -96,7 +96,7 @@ func (s sharedLibrary) Swap(ctx context.Context, key, old, row string, content [
 
 func (s sharedLibrary) Lock(ctx context.Context) (release func(), err error) {
 	for began := time.Now(); time.Since(began) < libraryWait; {
-		if release, err = s.Lease(ctx, libraryName); fault.Code(err) != "run_busy" {
+		if release, err = s.Lease(ctx, libraryName); !errors.Is(err, eventlog.ErrBusy) {
 			return release, err
 		}
 		select {

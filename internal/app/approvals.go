@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/fault"
+)
+
+// Decision is an operator's answer to a request for approval.
+type Decision struct {
+	// Request is "D-002:17", or "D-002" for whichever that delegation waits on, or "" for the run's only one.
+	Request       string
+	Approved      bool
+	Reason, Actor string
+}
+
+// Decide answers a pending request, and returns the delegation as it was when it asked.
+func (a *App) Decide(ctx context.Context, id string, d Decision) (*audit.Delegation, error) {
+	run, err := a.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	asker, err := pending(run, d.Request)
+	if err != nil {
+		return nil, err
+	}
+	o, err := a.orchestrator(Settings{})
+	if err != nil {
+		return nil, err
+	}
+	return asker, o.Decide(ctx, id, event.ApprovalDecided{
+		DelegationID: asker.ID, Request: asker.PendingApproval().Request, Approved: d.Approved, Reason: d.Reason, Author: event.Author{Actor: d.Actor},
+	})
+}
+
+func pending(run *audit.Run, request string) (*audit.Delegation, error) {
+	typed, seq, _ := strings.Cut(request, ":")
+	askers := slices.Clone(run.Delegations)
+	if typed != "" {
+		d, err := run.Delegation(typed)
+		if err != nil {
+			return nil, err
+		}
+		askers = []audit.Delegation{*d}
+	}
+	askers = slices.DeleteFunc(askers, func(d audit.Delegation) bool {
+		a := d.PendingApproval()
+		return a == nil || time.Now().After(a.Deadline) || (seq != "" && seq != strconv.FormatUint(a.Request, 10))
+	})
+	switch len(askers) {
+	case 0:
+		return nil, fault.New("approval_not_pending", "run %.8s has no such request waiting: it may have been answered, or have timed out", run.ID).WithHint("see: remit show %.8s", run.ID)
+	case 1:
+		return &askers[0], nil
+	}
+	return nil, fault.New("approval_ambiguous", "%d requests are waiting", len(askers)).WithHint(`name one; "remit show %.8s" lists them`, run.ID)
+}
+
+// Asker is the delegation whose pending request d answers.
+func (d Decision) Asker(run *audit.Run) (*audit.Delegation, error) { return pending(run, d.Request) }

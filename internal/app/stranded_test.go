@@ -1,0 +1,64 @@
+package app
+
+import (
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/access"
+	. "github.com/remit/remit/internal/model/modeltest"
+)
+
+func TestClusterStopsTakingOverARunThatKeepsFailing(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, Play{"work": {Say("Done.")}})
+	s := f.member("s")
+	s.agent("bare").open()
+	job, err := s.Start(t.Context(), "work", "bare", Settings{Workspace: s.workspace})
+	require.NoError(t, err)
+	id := job.ID()
+	for range 20 {
+		require.NoError(t, job.run.Close(t.Context()))
+		job, _, err = s.Resume(t.Context(), Resumption{Run: id, takeOver: true})
+		require.NoError(t, err)
+	}
+	require.NoError(t, job.run.Close(t.Context()))
+
+	s.host = s.rig.host(NoWorkers)
+	require.NoError(t, s.host.Join())
+	run := s.until(id, func(run *audit.Run) bool { return run.Stranded != nil })
+	assert.Equal(t, "run_keeps_failing", run.Reason)
+	assert.Len(t, dataOf[event.RunResumed](s.rig, id, id), 20)
+
+	f.worker("w")
+	require.NoError(t, s.host.Resume(t.Context(), access.Local, Resumption{Run: id}))
+	assert.Equal(t, "Done.", s.atRest(id).Result)
+}
+
+func TestClusterTellsOfASessionThatWasDamagedWhileItWaited(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, Play{})
+	s := f.server("s")
+	id := s.engage(oneStep)
+	waiting := s.until(id, func(run *audit.Run) bool { return run.Reason == "no worker is running" })
+
+	nc, err := nats.Connect(f.nats.URL())
+	require.NoError(t, err)
+	defer nc.Close()
+	js, err := jetstream.New(nc)
+	require.NoError(t, err)
+	stream, err := js.Stream(t.Context(), "REMIT_EVENTS")
+	require.NoError(t, err)
+	opening, err := stream.GetLastMsgForSubject(t.Context(), "remit.events."+id+"."+waiting.Delegations[0].SessionID)
+	require.NoError(t, err)
+	require.NoError(t, stream.DeleteMsg(t.Context(), opening.Sequence))
+
+	run := s.until(id, func(run *audit.Run) bool { return run.Stranded != nil })
+	assert.Equal(t, "log_corrupt", run.Reason)
+	assert.Contains(t, run.Stranded.Message, waiting.Delegations[0].SessionID)
+}

@@ -1,0 +1,143 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/engagement"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/manifest"
+)
+
+// Spec describes a new run.
+type Spec struct {
+	Objective string
+	Agent     string   // if set, its one delegation is the run, and no model plays the root
+	Skills    []string // to activate for that delegation
+	Model     string   // PROVIDER/NAME; an agent that names its own needs none
+	Workspace event.Workspace
+	Sandbox   string
+	// Client names another program that plays the root, and Tasks are its first.
+	Client string
+	Tasks  []Task
+	Actor  string
+	// ID, if set, is the run's id, and Request the digest of what it was derived from.
+	ID, Request string
+	Rules       event.Rules
+	// Engagement, if set, is the file that the Spec was made from. Its steps take the root's place.
+	Engagement *engagement.Engagement
+}
+
+// Start records a new run, which Drive then carries out. It writes nothing if
+// the run cannot begin.
+func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
+	if err := o.admit(spec); err != nil {
+		return nil, err
+	}
+	lib, hold := o.opts.Library(spec.Workspace.Path), o.opts.Log.Hold()
+	defer hold.Release()
+	events, grants, err := o.opening(ctx, lib, hold, spec)
+	if err != nil {
+		return nil, err
+	}
+	r, err := o.lease(ctx, cmp.Or(spec.ID, o.opts.NewID()))
+	if err != nil {
+		return nil, err
+	}
+	r.library = lib
+	for session, g := range grants {
+		r.grants.Store(session, g)
+	}
+	if err := r.begin(ctx, events); err != nil {
+		r.release(r.claim.Inherited)
+		return nil, err
+	}
+	return r, nil
+}
+
+// admit refuses what is wrong with a Spec whatever the library holds.
+func (o *Orchestrator) admit(spec Spec) error {
+	switch rules := string(event.Marshal(spec.Rules)); {
+	case strings.TrimSpace(spec.Objective) == "":
+		return fault.New("objective_missing", "the objective is empty").WithHint(`say what the run should do, as in: remit run "Review the session handling"`)
+	case len(spec.Skills) > 0 && spec.Agent == "":
+		return fault.New("usage", "a skill is activated for one agent, and the root has none").WithHint("name the agent too, with --agent")
+	case spec.hasRules() && o.opts.Secrets.Mask(rules) != rules:
+		return fault.New("secret_invalid", "the engagement's rules hold the value of a secret, and could not be enforced with it masked").
+			WithHint("the rules are part of the record, so do not pass that value as a secret")
+	}
+	return o.shareable(spec.Rules)
+}
+
+func (s Spec) hasRules() bool { return !reflect.ValueOf(s.Rules).IsZero() }
+
+// opening returns a run's first commit, and by session the grants of the steps that it reserves.
+// Its work is given out by those steps, by a client, as the task of one agent, or by a root model.
+func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.Store, spec Spec) ([]event.Data, map[string]grant, error) {
+	catalog, err := lib.Load(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	started := event.RunStarted{
+		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, Workspace: spec.Workspace, Sandbox: spec.Sandbox,
+		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,
+		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
+	}
+	var reserved []event.Data
+	var byAgent map[string]grant
+	bySession := map[string]grant{}
+	switch {
+	case spec.Engagement != nil && len(spec.Engagement.Steps) > 0:
+		var steps []event.DelegationReserved
+		steps, byAgent, err = o.planSteps(catalog, spec)
+		for _, d := range steps {
+			reserved, bySession[d.SessionID] = append(reserved, d), byAgent[d.AgentID]
+		}
+		started.Steps = len(steps)
+	case spec.Client != "":
+		l := &ledger{started: started, workspace: spec.Workspace, model: spec.Model}
+		reserved, _, err = o.furtherTasks(ctx, l, Resumption{Tasks: spec.Tasks, Actor: spec.Actor})
+	case spec.Agent != "":
+		var g grant
+		if g, err = o.resolve(catalog, spec.Agent, spec.Model); err == nil {
+			err, byAgent = cmp.Or(g.activates(spec.Skills), o.equipped(g)), map[string]grant{spec.Agent: g}
+		}
+	default:
+		started.RootSession = o.opts.NewID()
+		started.RootProfile, err = o.freezeRoot(ctx, store, catalog, spec)
+	}
+	for _, g := range byAgent {
+		err = cmp.Or(err, o.priced(spec.Rules.Budget, g.profile.Model.String()))
+	}
+	events := []event.Data{started}
+	if spec.hasRules() {
+		events = append(events, spec.Rules)
+	}
+	return slices.Concat(events, o.prices(), reserved), bySession, err
+}
+
+// begin expects an empty session, so an id is never used twice.
+func (r *Run) begin(ctx context.Context, events []event.Data) error {
+	refused, err := r.control.decide(ctx, func(l *ledger) ([]event.Data, error) {
+		if l.opened > 0 {
+			return nil, eventlog.ErrConflict
+		}
+		return events, nil
+	})
+	r.opened()
+	return cmp.Or(err, refused)
+}
+
+// Started returns the first event of a run, or nil if it has none.
+func (o *Orchestrator) Started(ctx context.Context, run string) (*event.RunStarted, error) {
+	c := newControl(o.opts.Log, run)
+	if err := c.read(ctx); err != nil || c.ledger.opened == 0 {
+		return nil, err
+	}
+	return &c.ledger.started, nil
+}
