@@ -11,7 +11,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/access"
-	. "github.com/remit/remit/internal/model/modeltest"
+	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 )
 
 func TestClusterStopsTakingOverARunThatKeepsFailing(t *testing.T) {
