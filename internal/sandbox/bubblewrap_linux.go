@@ -43,6 +43,7 @@ func startBubblewrap(p plan) (child, error) {
 	}
 	argv = append(append(argv, fileSystemArguments(p)...), "--")
 	first, err := spawn(p, append(argv, p.Argv...), filter.Fd(), statusIn.Fd())
+	// bwrap fails with status 1, as a command may. It reports an exit code only for a command that began.
 	first.neverRan = func() bool {
 		_ = status.SetReadDeadline(time.Now().Add(time.Second))
 		said, err := io.ReadAll(status)
@@ -53,7 +54,6 @@ func startBubblewrap(p plan) (child, error) {
 
 func fileSystemArguments(p plan) []string {
 	var args []string
-	var workdir string
 	cover := func(dir string) { args = append(args, "--tmpfs", dir, "--remount-ro", dir) }
 
 	hidden := append(realFolders(privateSettings), p.Hidden...)
@@ -74,18 +74,16 @@ func fileSystemArguments(p plan) []string {
 			bind = "--bind"
 		}
 		args = append(args, bind, mount.Host, mount.Path)
-		if mount.Host == p.Dir {
-			workdir = mount.Path
-		}
 		if mount.Path == "/tmp" {
-			args = append(args, bind, mount.Host, "/dev/shm")
+			// The C library drops TMPDIR when it starts a bwrap that is set-user-id.
+			args = append(args, bind, mount.Host, "/dev/shm", "--setenv", mount.Variable, mount.Path)
 		}
 		for _, dir := range mount.Hidden {
 			cover(path.Join(mount.Path, strings.TrimPrefix(dir, mount.Host)))
 		}
 	}
 	// / and /dev are memory that no limit counts, and root owns /proc/sys.
-	return append(args, "--remount-ro", "/", "--remount-ro", "/dev", "--remount-ro", "/proc", "--chdir", workdir)
+	return append(args, "--remount-ro", "/", "--remount-ro", "/dev", "--remount-ro", "/proc", "--chdir", p.workdir())
 }
 
 // protectDevices makes /dev read-only for this thread and its children. bwrap

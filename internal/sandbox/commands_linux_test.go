@@ -132,11 +132,11 @@ func TestNewChoosesAKind(t *testing.T) {
 	require.Equal(t, "sandbox_unavailable", fault.Code(err))
 	assert.Contains(t, fault.From(err).Hint, "install the bubblewrap package")
 
-	require.NoError(t, os.WriteFile(bin+"/bwrap", []byte("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"), 0o755))
+	require.NoError(t, writeScript(bin+"/bwrap", "#!/bin/sh\necho 'bwrap: Unknown option --json-status-fd' >&2; exit 1\n"))
 	assert.Equal(t, Landlock, chosen("auto"))
 	_, err = New(t.Context(), "bubblewrap", Limits{})
-	require.ErrorContains(t, err, "setting up uid map")
-	assert.Contains(t, fault.From(err).Hint, "user namespaces")
+	require.ErrorContains(t, err, "Unknown option")
+	assert.Contains(t, fault.From(err).Hint, "newer bubblewrap")
 }
 
 func BenchmarkEmptyCommand(b *testing.B) {

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"slices"
+
 	"golang.org/x/sys/unix"
 
 	"bytes"
@@ -133,15 +135,16 @@ func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, sc
 		_, err := s.In(ctx, "")
 		return Exit{}, err
 	}
-	empty, err := os.MkdirTemp(scratch, "empty-")
-	if err != nil {
-		return Exit{}, unusable("temporary files", err)
+	empty := filepath.Join(scratch, "empty") // it covers each hidden folder
+	if slices.ContainsFunc(p.Mounts, func(m Mount) bool { return len(m.Hidden) > 0 }) {
+		if err := os.MkdirAll(empty, 0o700); err != nil {
+			return Exit{}, unusable("temporary files", err)
+		}
 	}
-	defer func() { _ = os.Remove(empty) }() // the owner of scratch removes what is left
 	name := "remit-" + strings.ToLower(rand.Text())
 	run := plan{
 		Kind: None, Limits: s.limits, Dir: p.Dir, Env: os.Environ(), OwnStreams: true,
-		Argv: append(s.containerArguments(name, p.Mounts, empty), "--entrypoint", s.shell, s.image, "-s"), Abort: []string{s.engine.path, "rm", "--force", name},
+		Argv: append(s.containerArguments(name, p, empty), "--entrypoint", s.shell, s.image, "-s"), Abort: []string{s.engine.path, "rm", "--force", name},
 	}
 	if s.engine.podman {
 		run.Abort = append(run.Abort, "--time", "0")
@@ -154,10 +157,10 @@ func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, sc
 	return exit, err
 }
 
-func (s *Sandbox) containerArguments(name string, mounts []Mount, empty string) []string {
+func (s *Sandbox) containerArguments(name string, p plan, empty string) []string {
 	args := []string{
 		s.engine.path, "run", "--rm", "--interactive", "--name", name, "--pull", "never", "--log-driver", "none", "--network", "none", "--read-only",
-		"--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--security-opt", "label=disable", "--no-healthcheck", "--workdir", outputPath,
+		"--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--security-opt", "label=disable", "--no-healthcheck", "--workdir", p.workdir(),
 		"--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), "--ulimit", "core=0", "--ulimit", fmt.Sprint("fsize=", s.limits.FileBytes),
 	}
 	if s.cgroups {
@@ -183,7 +186,7 @@ func (s *Sandbox) containerArguments(name string, mounts []Mount, empty string) 
 		}
 		args = append(args, "--mount", option)
 	}
-	for _, m := range mounts {
+	for _, m := range p.Mounts {
 		bind(m.Host, m.Path, m.Writable)
 		for _, dir := range m.Hidden {
 			bind(empty, m.Path+strings.TrimPrefix(dir, m.Host), false)

@@ -38,7 +38,7 @@ type Mount struct {
 
 // Resolve lists the folders that an agent may name, which Scratch is not.
 func (m Mounts) Resolve() ([]Mount, error) {
-	hidden := m.realHidden()
+	hidden := realFolders(m.Hidden)
 	var mounts []Mount
 	for _, mount := range []Mount{
 		{Path: "/workspace", Variable: "WORKSPACE", Host: m.Workspace, Writable: m.WorkspaceWritable},
@@ -124,8 +124,6 @@ func furnish(home string) error {
 	}
 	return nil
 }
-
-func (m Mounts) realHidden() []string { return realFolders(m.Hidden) }
 
 // unusable leaves the host's path out, since a model reads the error.
 func unusable(purpose string, err error) error {

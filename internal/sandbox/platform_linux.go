@@ -22,17 +22,6 @@ func (s *Sandbox) locate() (err error) {
 	return nil
 }
 
-func remedy(kind Kind, err error) string {
-	switch {
-	case errors.Is(err, errNoBwrap):
-		return "install the bubblewrap package"
-	case kind == Bubblewrap:
-		return "let bwrap create user namespaces (a sysctl, AppArmor or a container's profile may forbid it)"
-	default:
-		return "use Linux 5.13 or later with landlock in its lsm= list and seccomp notification allowed"
-	}
-}
-
 // executable names this very program, even if an upgrade has replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 

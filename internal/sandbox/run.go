@@ -63,10 +63,10 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	var way passage
-	if command.Egress != nil && s.CanScope() != nil {
-		return Exit{}, s.CanScope()
+	if err := s.CanScope(); err != nil && command.Egress != nil {
+		return Exit{}, err
 	}
+	var way passage
 	if len(command.Proxies) > 0 || command.Egress != nil {
 		if way, err = s.openPassage(ctx, command.Mounts.Scratch, command.Proxies, command.Egress); err != nil {
 			return Exit{}, unusable("calls to the host", err)
@@ -79,12 +79,16 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 		p.Argv, p.Env = append(way.forwarder, p.Argv...), overlay(p.Env, proxyVariables)
 	}
 
+	return s.runPlan(ctx, p, command)
+}
+
+// runPlan carries out the plan that was made of a command, and keeps its output.
+func (s *Sandbox) runPlan(ctx context.Context, p plan, command Command) (exit Exit, err error) {
 	output := &capture{limit: s.limits.OutputBytes}
 	var printed io.WriteCloser = output
 	if command.Filter != nil {
 		printed = command.Filter(output)
 	}
-	var exit Exit
 	if timeout := min(positive(command.Timeout, s.limits.Timeout), s.limits.MaxTimeout); s.kind == Container {
 		exit, err = s.runContained(ctx, p, printed, command.Mounts.Scratch, timeout)
 	} else {
@@ -93,12 +97,22 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	_ = printed.Close() // a capture does not fail
 	exit.Output = output.result()
 	if errors.Is(err, errNotStarted) {
-		return Exit{}, fault.New("sandbox_failed", "%s", withoutHostPaths(strings.TrimSpace(err.Error()+" "+string(exit.Output.Tail)), p.Mounts))
+		return Exit{}, notStarted(err, exit.Output.Tail, p.Mounts)
 	}
 	return exit, err
 }
 
 var errNotStarted = errors.New("the command did not start")
+
+// notStarted adds what the sandbox's own program said, without the host's paths.
+func notStarted(err error, said []byte, mounts []Mount) error {
+	text := strings.TrimSpace(err.Error() + " " + string(said))
+	longestFirst := func(a, b Mount) int { return len(b.Host) - len(a.Host) }
+	for _, mount := range slices.SortedFunc(slices.Values(mounts), longestFirst) {
+		text = strings.ReplaceAll(text, mount.Host, mount.Path)
+	}
+	return fault.New("sandbox_failed", "%s", text)
+}
 
 // execute carries out a plan. A timeout of 0 is none.
 func execute(ctx context.Context, p plan, s streams, timeout time.Duration) (Exit, error) {
@@ -139,11 +153,13 @@ func (s *Sandbox) plan(command Command) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	p := s.newPlan([]string{s.shell, "-c", "--", command.Script}, command.Mounts.realHidden())
+	p := s.newPlan(s.shellArgv(command.Script), realFolders(command.Mounts.Hidden))
 	p.Mounts = slices.Concat(mounts, scratch)
 	p.Dir = mounts[slices.IndexFunc(mounts, func(m Mount) bool { return m.Path == outputPath })].Host
 	return p, nil
 }
+
+func (s *Sandbox) shellArgv(script string) []string { return []string{s.shell, "-c", "--", script} }
 
 func (s *Sandbox) newPlan(argv, hidden []string) plan {
 	return plan{Kind: s.kind, Bwrap: s.bwrap, ABI: s.abi, Limits: s.limits, Argv: argv, Hidden: hidden}
@@ -187,12 +203,4 @@ func runSupervisor(ctx context.Context, p plan, s streams) (report, error) {
 		r = report{Ending: Lost}
 	}
 	return r, nil
-}
-
-func withoutHostPaths(text string, mounts []Mount) string {
-	longestFirst := func(a, b Mount) int { return len(b.Host) - len(a.Host) }
-	for _, mount := range slices.SortedFunc(slices.Values(mounts), longestFirst) {
-		text = strings.ReplaceAll(text, mount.Host, mount.Path)
-	}
-	return text
 }

@@ -129,16 +129,13 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	return s.try(ctx)
 }
 
+// try gives its command no folder, so that nothing is left if this program ends meanwhile.
 func (s *Sandbox) try(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "remit-probe-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-
 	trial := *s
 	trial.limits = Limits{Timeout: 20 * time.Second}.withDefaults()
-	exit, err := trial.Run(ctx, Command{Script: ":", Mounts: Mounts{Output: dir, Scratch: dir}})
+	p := trial.newPlan(s.shellArgv(":"), nil)
+	p.Dir, p.Env = "/", s.environment(nil, "")
+	exit, err := trial.runPlan(ctx, p, Command{})
 	switch {
 	case err != nil:
 		return err

@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -42,13 +43,23 @@ type plan struct {
 	Env    []string
 	Mounts []Mount
 	Hidden []string
-	Dir    string // on the host; when confined, that of one of Mounts
+	Dir    string // on the host; when confined, that of one of Mounts, or /
 	// Network leaves the host's network open.
 	Network bool
 	// OwnStreams means that descriptors 3 and 4 are the input and the errors.
 	OwnStreams bool
 	// Abort, if set, ends what the first process has started elsewhere, if that is killed.
 	Abort []string
+}
+
+// workdir is Dir as a command knows it where mounts have names of their own.
+func (p plan) workdir() string {
+	for _, mount := range slices.Backward(p.Mounts) {
+		if mount.Host == p.Dir {
+			return mount.Path
+		}
+	}
+	return "/"
 }
 
 type report struct {
