@@ -3,10 +3,7 @@ package library
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -25,25 +22,6 @@ const (
 	// generationFile changes with each Reload. Watchers and caches of every process depend on it.
 	generationFile = "cache/library-generation"
 )
-
-// The types of a Notice.
-const (
-	NoticeListed  = "skills.listed"
-	NoticeChanged = "skills.changed"
-	NoticeFailed  = "skills.reload_failed"
-)
-
-// Notice says that the library has changed. It holds names, and nothing that a skill says.
-type Notice struct {
-	Type    string       `json:"type"`
-	Forced  bool         `json:"forced,omitempty"` // by Reload
-	Skills  int          `json:"skills"`           // how many are active
-	Added   []string     `json:"added,omitempty"`
-	Changed []string     `json:"changed,omitempty"`
-	Removed []string     `json:"removed,omitempty"`
-	Agents  []string     `json:"agents,omitempty"` // added, changed or removed
-	Error   *fault.Error `json:"error,omitempty"`
-}
 
 // Reload reads every skill anew, past any cache, and makes every watcher of the home do so too.
 func (l *Library) Reload(ctx context.Context) (*Catalog, Notice, error) {
@@ -185,62 +163,4 @@ func (w *watcher) subscribe() {
 			_ = w.events.Remove(dir) // it costs only a reload that finds nothing
 		}
 	}
-}
-
-func (c *Catalog) active() (n int) {
-	for _, s := range c.skills {
-		if s.Status == Active {
-			n++
-		}
-	}
-	return n
-}
-
-func compare(was, is *Catalog) (n Notice, differs bool) {
-	n = Notice{Type: NoticeChanged, Forced: was.generation != is.generation && is.generation != "", Skills: is.active()}
-	n.Added, n.Changed, n.Removed = differences(was.skillStates(), is.skillStates())
-	added, changed, removed := differences(was.agentStates(), is.agentStates())
-	n.Agents = slices.Sorted(slices.Values(slices.Concat(added, changed, removed)))
-	return n, n.Forced || len(n.Added)+len(n.Changed)+len(n.Removed)+len(n.Agents) > 0 || fmt.Sprint(was.Warnings()) != fmt.Sprint(is.Warnings())
-}
-
-// skillStates sums up the skills of each name. One with no name goes by its id.
-func (c *Catalog) skillStates() map[string]string {
-	states := make(map[string]string, len(c.skills))
-	for _, s := range c.skills {
-		name := s.Name
-		if name == "" {
-			name = s.ID
-		}
-		states[name] += s.ID + s.Revision + string(s.Status)
-	}
-	return states
-}
-
-func (c *Catalog) agentStates() map[string]string {
-	states := map[string]string{}
-	for id, p := range c.agents {
-		temperature := "unset"
-		if p.Temperature != nil {
-			temperature, p.Temperature = fmt.Sprint(*p.Temperature), nil
-		}
-		states[id] = fmt.Sprint(p.Agent, temperature, p.err)
-	}
-	return states
-}
-
-func differences(was, is map[string]string) (added, changed, removed []string) {
-	for _, key := range slices.Sorted(maps.Keys(is)) {
-		if before, existed := was[key]; !existed {
-			added = append(added, key)
-		} else if before != is[key] {
-			changed = append(changed, key)
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(was)) {
-		if _, exists := is[key]; !exists {
-			removed = append(removed, key)
-		}
-	}
-	return added, changed, removed
 }

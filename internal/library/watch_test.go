@@ -55,7 +55,7 @@ func TestPollingAloneFindsEveryKindOfChange(t *testing.T) {
 		require.NoError(t, err)
 		assert.JSONEq(t, fmt.Sprintf(`{"type":"skills.changed","skills":%d,"added":["tides"],"changed":["knots"]}`, n.catalog.active()), string(encoded))
 
-		h.write("agents/hand.yaml", "description: d\ntemperature: 1")
+		h.write("agents/hand.yaml", "description: d\ntemperature: 1\nskill_use: {activation: false}")
 		require.NoError(t, os.RemoveAll(h.path("user/.claude")))
 		good := next()
 		assert.Equal(t, []string{"hand"}, good.Agents)
