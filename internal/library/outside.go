@@ -109,6 +109,11 @@ func (c *Catalog) unusableServer(name string, otherwise error) error {
 	return otherwise
 }
 
+// Declared lists the MCP servers and the integrations that this machine has settings for.
+func (c *Catalog) Declared() (servers, integrations []string) {
+	return slices.Sorted(maps.Keys(c.outside.Servers)), slices.Sorted(maps.Keys(c.outside.Integrations))
+}
+
 // Integration returns an integration of the settings.
 func (c *Catalog) Integration(name string) (config.Integration, error) {
 	return c.outside.Integration(name)

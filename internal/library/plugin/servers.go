@@ -8,7 +8,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
-	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const serversFile = "mcp.json"
@@ -90,8 +91,7 @@ func (s *Server) checkRemote() error {
 	}
 	seen := map[string]bool{}
 	for name, value := range s.Headers {
-		malformed := name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) })
-		if malformed || seen[strings.ToLower(name)] || strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || seen[strings.ToLower(name)] {
 			return errors.New(`one of its "headers" is malformed, or is set twice`)
 		}
 		seen[strings.ToLower(name)] = true

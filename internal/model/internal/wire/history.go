@@ -67,7 +67,7 @@ func Turns(history []model.Message, names *Names, legalID func(string) bool) []T
 func legalReply(reply model.Message, names *Names, ids *callIDs) model.Message {
 	calls := make([]model.Call, len(reply.Calls))
 	for i, call := range reply.Calls {
-		calls[i] = model.Call{ID: ids.take(call.ID), Name: names.Legal(call.Name), Arguments: Object(call.Arguments, "{}"), Extra: call.Extra}
+		calls[i] = model.Call{ID: ids.take(call.ID), Name: names.Legal(call.Name), Arguments: objectOr(call.Arguments, "{}"), Extra: call.Extra}
 	}
 	reply.Calls = calls
 	if len(calls) == 0 {
@@ -91,10 +91,10 @@ func orNoText(text string) string {
 // escape matches a surrogate pair, half of one, or any other escape.
 var escape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..|\\.`)
 
-// Object returns text if it is a JSON object, and otherwise the fallback. Bad
+// objectOr returns text if it is a JSON object, and otherwise the fallback. Bad
 // UTF-8 and halves of surrogate pairs, which Go accepts and servers do not,
 // become U+FFFD.
-func Object(text, fallback string) string {
+func objectOr(text, fallback string) string {
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") || !json.Valid([]byte(text)) {
 		return fallback
 	}
@@ -115,5 +115,5 @@ func Schema(tool model.Tool) json.RawMessage {
 	if !Present(tool.Parameters) {
 		return json.RawMessage(none)
 	}
-	return json.RawMessage(Object(string(tool.Parameters), none))
+	return json.RawMessage(objectOr(string(tool.Parameters), none))
 }

@@ -30,5 +30,5 @@ func TestTurnsLoseNothing(t *testing.T) {
 
 func TestObjectMendsOnlyHalfSurrogates(t *testing.T) {
 	const given, want = `{"a": "\ud83d\ude00 \uD83D \\ud83d \u00e9"}`, `{"a": "\ud83d\ude00 \ufffd \\ud83d \u00e9"}`
-	assert.Equal(t, want, Object(given, "{}")) //nolint:testifylint // as decoded JSON, the two are equal already
+	assert.Equal(t, want, objectOr(given, "{}")) //nolint:testifylint // as decoded JSON, the two are equal already
 }
