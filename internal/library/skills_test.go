@@ -158,3 +158,12 @@ func TestAChangeAfterListingIsNeverMixedIn(t *testing.T) {
 		})
 	}
 }
+
+func TestSearchReadsWordsBelowMetadata(t *testing.T) {
+	h := newHome(t, files{"skills/knots/SKILL.md": "---\nname: knots\ndescription: d\ntags: [bowline]\nmetadata:\n  keywords: hitch, splice\n  tags: [lanyard]\n  author: marlin\n---\n"})
+	c, err := h.open("work").Load(t.Context())
+	require.NoError(t, err)
+	for query, hits := range map[string]int{"bowline": 1, "splice": 1, "lanyard": 1, "marlin": 0} {
+		assert.Len(t, c.Search(query, 0), hits, query)
+	}
+}

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/remit/remit/internal/skill/bundle"
@@ -40,6 +41,14 @@ func Ignored(name string) bool {
 		return true
 	}
 	return false
+}
+
+// FileOf returns the bundle's own SKILL.md. Upper case sorts first, so the standard spelling wins.
+func FileOf(b bundle.Bundle) (bundle.File, bool) {
+	if i := slices.IndexFunc(b, func(f bundle.File) bool { return IsSkillFile(f.Path) }); i >= 0 {
+		return b[i], true
+	}
+	return bundle.File{}, false
 }
 
 // IsSkillFile reports whether a file of this name makes its folder a skill.

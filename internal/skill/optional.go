@@ -39,6 +39,9 @@ func (l *loader) setOptional(fields map[string]field) {
 		case "required-secrets":
 			l.setSecrets(f)
 		default:
+			if key == "metadata" {
+				l.doc.Metadata = f.texts()
+			}
 			if l.doc.Extra == nil {
 				l.doc.Extra = map[string]string{}
 			}
@@ -110,4 +113,26 @@ func (f field) items() []*yaml.Node {
 		items = append(items, &yaml.Node{Kind: yaml.ScalarNode, Value: word})
 	}
 	return items
+}
+
+// texts are the values of a mapping, less those that are mappings themselves.
+func (f field) texts() map[string]string {
+	if f.value == nil || f.value.Kind != yaml.MappingNode {
+		return nil
+	}
+	texts := map[string]string{}
+	for entry := range slices.Chunk(f.value.Content, 2) {
+		switch key, value := entry[0].Value, entry[1]; value.Kind {
+		case yaml.ScalarNode:
+			texts[key] = value.Value
+		case yaml.SequenceNode:
+			var items []string
+			for _, item := range value.Content {
+				items = append(items, item.Value)
+			}
+			texts[key] = strings.Join(items, ", ")
+		default:
+		}
+	}
+	return texts
 }

@@ -10,6 +10,7 @@ package skill
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -42,6 +43,8 @@ type Document struct {
 	ExplicitOnly bool
 	Interface    Interface
 	Dependencies Dependencies
+	// Metadata holds the texts below the key "metadata". The items of a list are joined with commas.
+	Metadata map[string]string
 	// Extra holds the other keys, each with its value's YAML as it was written.
 	Extra       map[string]string
 	Diagnostics []Diagnostic
@@ -53,7 +56,8 @@ type Document struct {
 // The error has the code skill_invalid. With it comes a Document that holds the
 // diagnostics, and the name if there is one.
 func Load(b bundle.Bundle, folder string) (Document, error) {
-	l := loader{doc: Document{SecretsAutonomous: true}, file: fileName}
+	l := loader{doc: Document{SecretsAutonomous: true}}
+	l.warnOfNested(b)
 	fields, read := l.readFile(b)
 	l.setName(fields["name"], strings.TrimSuffix(folder, ".skill"), read)
 	if read {
@@ -80,7 +84,8 @@ type loader struct {
 
 // readFile sets the body and returns the frontmatter, or reports why it cannot.
 func (l *loader) readFile(b bundle.Bundle) (map[string]field, bool) {
-	file, ok := l.findFile(b)
+	file, ok := FileOf(b)
+	l.file = cmp.Or(file.Path, fileName)
 	switch {
 	case !ok:
 		l.fail("skill_file_missing", 1, "the folder has no SKILL.md; add one")
@@ -100,23 +105,15 @@ func (l *loader) readFile(b bundle.Bundle) (map[string]field, bool) {
 	return l.parseFields(front, firstLine)
 }
 
-// findFile picks the bundle's own SKILL.md, and warns of any other. Upper case
-// sorts first, so the standard spelling wins.
-func (l *loader) findFile(b bundle.Bundle) (own bundle.File, found bool) {
+func (l *loader) warnOfNested(b bundle.Bundle) {
 	for _, f := range b {
-		slash := strings.LastIndexByte(f.Path, '/')
-		switch {
-		case !IsSkillFile(f.Path[slash+1:]):
-		case slash >= 0:
+		if dir, name := path.Split(f.Path); dir != "" && IsSkillFile(name) {
 			l.doc.Diagnostics = append(l.doc.Diagnostics, Diagnostic{
 				Code: "skill_nested", Severity: SeverityWarning, File: f.Path, Line: 1,
 				Message: "this is a file of the outer skill, not a skill; to use it as one, add its folder to \"skills.roots\" in config.yaml",
 			})
-		case !found:
-			own, found, l.file = f, true, f.Path
 		}
 	}
-	return own, found
 }
 
 func (l *loader) setName(f field, folder string, read bool) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,12 +17,13 @@ import (
 	"github.com/remit/remit/internal/yamlfile"
 )
 
-// The limits of the Agent Skills specification, in characters, and Remit's advice on size.
+// The limits of the Agent Skills specification, in characters, and the advice on size.
 const (
 	maxName          = 64
 	maxDescription   = 1024
 	maxCompatibility = 500
 	advisedFileBytes = 64 << 10
+	advisedLines     = 500
 )
 
 // knownKeys are those of the specification, then those that Remit adds.
@@ -47,9 +49,9 @@ func Lint(b bundle.Bundle, folder string) []skill.Diagnostic {
 			l.found[i].Severity = skill.SeverityError
 		}
 	}
-	if own := slices.IndexFunc(b, func(f bundle.File) bool { return skill.IsSkillFile(f.Path) }); own >= 0 {
-		l.file = b[own].Path
-		l.checkFile(b[own].Content, doc)
+	if own, found := skill.FileOf(b); found {
+		l.file = own.Path
+		l.checkFile(own.Content, doc, folder)
 	}
 	slices.SortStableFunc(l.found, func(a, b skill.Diagnostic) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return fitToShow(l.found)
@@ -68,7 +70,7 @@ func (l *linter) has(codes ...string) bool {
 	return slices.ContainsFunc(l.found, func(d skill.Diagnostic) bool { return slices.Contains(codes, d.Code) })
 }
 
-func (l *linter) checkFile(content []byte, doc skill.Document) {
+func (l *linter) checkFile(content []byte, doc skill.Document, folder string) {
 	if l.file != "SKILL.md" {
 		l.add(skill.SeverityError, "skill_file_name", 1, "other tools look for SKILL.md in just that case; rename the file")
 	}
@@ -77,6 +79,8 @@ func (l *linter) checkFile(content []byte, doc skill.Document) {
 	}
 	if len(content) > advisedFileBytes {
 		l.add(skill.SeverityWarning, "skill_file_large", 1, "the file is larger than 64 KiB, and fills a model's context; move reference material to other files")
+	} else if n := bytes.Count(content, []byte("\n")); n > advisedLines {
+		l.add(skill.SeverityWarning, "skill_file_long", 1, "the file has %d lines, and the specification advises at most %d; move reference material to other files", n, advisedLines)
 	}
 	if !bytes.HasPrefix(content, []byte("---")) {
 		l.add(skill.SeverityError, "skill_frontmatter_late", 1, "other tools need --- as the first three bytes; save the file as UTF-8, with no byte-order mark and no blank line at its start")
@@ -89,6 +93,10 @@ func (l *linter) checkFile(content []byte, doc skill.Document) {
 	front := strings.Replace(strings.TrimSuffix(text, doc.Body), "---", "", 1)
 	front = front[:max(0, strings.LastIndex(front, "---"))]
 	lines := l.checkYAML(front)
+	// The loader takes NAME.skill, and a legacy id, for the name.
+	if doc.Name != "" && doc.Name != folder && !l.has(skill.CodeNameAliased, "skill_name_differs", "skill_name_invalid", "skill_name_missing") {
+		l.add(skill.SeverityWarning, "skill_name_differs", lines("name"), "other tools need the folder to be named just %q; rename it", doc.Name)
+	}
 	if n := utf8.RuneCountInString(doc.Name); n > maxName {
 		l.add(skill.SeverityError, "skill_name_long", lines("name"), "the name has %d characters; shorten it to %d", n, maxName)
 	}
@@ -119,6 +127,9 @@ func (l *linter) checkYAML(front string) (lineOf func(key string) int) {
 	return lineOf
 }
 
+// toolArguments may hold commas of their own.
+var toolArguments = regexp.MustCompile(`\([^)]*\)`)
+
 func (l *linter) checkKey(key string, line int, value *yaml.Node) {
 	switch key {
 	case "name", "description", "license":
@@ -132,12 +143,12 @@ func (l *linter) checkKey(key string, line int, value *yaml.Node) {
 	case "metadata":
 		if value.Kind != yaml.MappingNode {
 			l.add(skill.SeverityError, "skill_field_type", line, `"metadata" must be a mapping of keys to texts`)
-		} else if slices.ContainsFunc(value.Content, func(n *yaml.Node) bool { return n.Kind == yaml.MappingNode || n.Kind == yaml.SequenceNode }) {
-			l.add(skill.SeverityWarning, "skill_field_type", line, `other tools expect each value of "metadata" to be a text; flatten the lists and mappings in it`)
+		} else if slices.ContainsFunc(value.Content, func(n *yaml.Node) bool { return n.ShortTag() != "!!str" }) {
+			l.add(skill.SeverityWarning, "skill_field_type", line, `other tools expect each key and value of "metadata" to be a text; put numbers and the like in quotes, and flatten lists and mappings`)
 		}
 	case "allowed-tools":
-		if value.Kind == yaml.SequenceNode {
-			l.add(skill.SeverityWarning, "skill_field_type", line, `other tools expect "allowed-tools" as one text; write the names with spaces between them`)
+		if value.Kind == yaml.SequenceNode || strings.Contains(toolArguments.ReplaceAllString(value.Value, ""), ",") {
+			l.add(skill.SeverityWarning, "skill_field_type", line, `other tools expect "allowed-tools" as one text; write the names with only spaces between them`)
 		}
 	}
 	if slices.Contains(knownKeys, key) {

@@ -38,6 +38,9 @@ func TestLintOfTheFrontmatter(t *testing.T) {
 		valid + "version: 2":                                 "warning skill_key_unknown 4",
 		valid + "allowed_tools: Read":                        "warning skill_key_unknown 4",
 		valid + "allowed-tools: [Read]":                      "warning skill_field_type 4",
+		valid + "allowed-tools: Read, Grep":                  "warning skill_field_type 4",
+		valid + "allowed-tools: Bash(git:*, jq:*) Read":      "warning skill_tool_inactive 4",
+		valid + "metadata: {version: 1.0}":                   "warning skill_field_type 4",
 		valid + "metadata: text":                             "error skill_field_type 4",
 		valid + "metadata: {tags: [a]}":                      "warning skill_field_type 4",
 		valid + "compatibility: " + strings.Repeat("a", 501): "error skill_field_type 4",
@@ -57,8 +60,11 @@ func TestLintOfTheFiles(t *testing.T) {
 		"error skill_file_missing 1":     files(map[string]string{"README.md": good}),
 		"warning skill_nested 1":         files(map[string]string{"SKILL.md": good, "inner/SKILL.md": good}),
 	} {
-		assert.Equal(t, want, lint(b, "notes.skill"))
+		assert.Equal(t, want, lint(b, "notes"))
 	}
+	assert.Equal(t, "warning skill_name_differs 2", lint(only(good), "notes.skill"))
+	assert.Empty(t, lint(only(header+strings.Repeat("a\n", 496)), "notes"))
+	assert.Equal(t, "warning skill_file_long 1", lint(only(header+strings.Repeat("a\n", 497)), "notes"))
 }
 
 func TestLintLimitsANameTo64Characters(t *testing.T) {

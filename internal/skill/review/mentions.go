@@ -76,6 +76,6 @@ func (m mentions) cover(file string) bool {
 func needsNoMention(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	stem, _, _ := strings.Cut(name, ".")
-	return skill.IsSkillFile(name) || file == "agents/openai.yaml" ||
+	return skill.IsSkillFile(name) || file == "agents/openai.yaml" || strings.HasPrefix(file, evalsFolder+"/") ||
 		slices.Contains([]string{"", "license", "licence", "notice", "readme", "changelog", "__init__", "requirements", "package"}, stem)
 }

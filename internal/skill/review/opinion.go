@@ -103,9 +103,7 @@ func (o *Opinion) read(answer string, b bundle.Bundle) bool {
 		}
 		parsed.Concerns[i].Severity = severity
 	}
-	slices.SortStableFunc(parsed.Concerns, func(a, b Concern) int {
-		return graverFirst(scan.Finding{Severity: a.Severity}, scan.Finding{Severity: b.Severity})
-	})
+	slices.SortStableFunc(parsed.Concerns, func(a, b Concern) int { return scan.GraverFirst(a.Severity, b.Severity) })
 	o.Summary = shown(parsed.Summary)
 	for _, c := range parsed.Concerns[:min(len(parsed.Concerns), maxConcerns)] {
 		if _, found := b.Find(c.File); !found {

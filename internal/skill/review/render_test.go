@@ -124,7 +124,7 @@ func TestSARIF(t *testing.T) {
 	assert.JSONEq(t, `{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [{
 		"tool": {"driver": {"name": "remit", "rules": [
 			{"id": "shell-download-run", "shortDescription": {"text": "`+found.Message+`"}, "help": {"text": "`+found.Remedy+`"}},
-			{"id": "bundle_unreadable"}]}},
+			{"id": "skill_unreadable"}]}},
 		"columnKind": "unicodeCodePoints",
 		"invocations": [{"executionSuccessful": false, "toolExecutionNotifications": [
 			{"level": "error", "message": {"text": "Not assessed: all of it: it could not be read as a bundle"}, `+whole+`}]}],
@@ -134,7 +134,7 @@ func TestSARIF(t *testing.T) {
 				"region": {"startLine": 2, "snippet": {"text": "`+install+`"}}}}],
 			"properties": {"severity": "critical", "skill": "notes", "revision": "`+r.Revision+`"}
 		}, {
-			"ruleId": "bundle_unreadable", "ruleIndex": 1, "level": "error", "message": {"text": "see \\[here\\](x) {{0}}"}, `+whole+`,
+			"ruleId": "skill_unreadable", "ruleIndex": 1, "level": "error", "message": {"text": "see \\[here\\](x) {{0}}"}, `+whole+`,
 			"properties": {"severity": "critical", "skill": "b"}
 		}]}]}`, render(t, "sarif", r, broken))
 	assert.Contains(t, render(t, "sarif"), `"results": []`)

@@ -10,9 +10,6 @@ import (
 	"github.com/remit/remit/internal/yamlfile"
 )
 
-// maxPerRule bounds the findings of each rule below.
-const maxPerRule = 100
-
 var (
 	ruleMissing = scan.Rule{
 		ID: "resource-missing", Severity: scan.Low,
@@ -29,17 +26,7 @@ var (
 )
 
 // checkResources finds links that lead nowhere, and files that nothing leads to.
-func checkResources(b bundle.Bundle) []scan.Finding {
-	var findings []scan.Finding
-	counts := map[string]int{}
-	report := func(r scan.Rule, file string, line int, evidence string) {
-		if counts[r.ID]++; counts[r.ID] <= maxPerRule {
-			findings = append(findings, scan.Finding{
-				Rule: r.ID, Severity: r.Severity, File: scan.Path(file), Line: line,
-				Message: r.Summary, Remedy: r.Remedy, Evidence: shown(evidence),
-			})
-		}
-	}
+func checkResources(b bundle.Bundle, found *findings) {
 	names := newMentions(b)
 	for _, f := range b {
 		if !scan.IsText(f.Content) {
@@ -56,18 +43,17 @@ func checkResources(b bundle.Bundle) []scan.Finding {
 			switch near := path.Join(path.Dir(f.Path), target); {
 			case holds(b, near), holds(b, path.Clean(target)):
 			case near == ".." || strings.HasPrefix(near, "../"):
-				report(ruleOutside, f.Path, line, target)
+				found.add(ruleOutside, f.Path, line, target)
 			default:
-				report(ruleMissing, f.Path, line, target)
+				found.add(ruleMissing, f.Path, line, target)
 			}
 		}
 	}
 	for _, f := range b {
 		if !names.cover(f.Path) && !needsNoMention(f.Path) {
-			report(ruleUnmentioned, f.Path, 0, "")
+			found.add(ruleUnmentioned, f.Path, 0, "")
 		}
 	}
-	return findings
 }
 
 // holds reports whether name is a file or a folder of b.

@@ -27,8 +27,9 @@ type Report struct {
 	Bytes       int                `json:"bytes"`
 	Files       []File             `json:"files"`
 	Declared    Declared           `json:"declared"`
+	Evals       Evals              `json:"evals,omitzero"`
 	Diagnostics []skill.Diagnostic `json:"diagnostics"` // the loader's
-	Findings    []scan.Finding     `json:"findings"`    // of the scan, then of the resources
+	Findings    []scan.Finding     `json:"findings"`    // of the scan, the resources and the evals
 	NotAssessed []string           `json:"notAssessed"`
 	Opinion     *Opinion           `json:"opinion,omitempty"`
 }
@@ -43,16 +44,10 @@ type File struct {
 
 // Declared is what the frontmatter asks for.
 type Declared struct {
-	Tools             []string `json:"tools"` // null when the skill sets no limit
-	InactiveTools     []string `json:"inactiveTools,omitempty"`
-	Secrets           []Secret `json:"secrets"`
-	SecretsAutonomous bool     `json:"secretsAutonomous"`
-}
-
-// Secret is a variable that the skill asks for.
-type Secret struct {
-	Name     string `json:"name"`
-	Optional bool   `json:"optional"`
+	Tools             []string       `json:"tools"` // null when the skill sets no limit
+	InactiveTools     []string       `json:"inactiveTools,omitempty"`
+	Secrets           []skill.Secret `json:"secrets"`
+	SecretsAutonomous bool           `json:"secretsAutonomous"`
 }
 
 // Review reports on the bundle b, whose folder has the given name.
@@ -64,8 +59,10 @@ func Review(b bundle.Bundle, folder string) Report {
 	r.Description, r.Revision = shown(doc.Description), b.Revision()
 	r.Declared = declared(doc)
 	r.Diagnostics = append(r.Diagnostics, fitToShow(doc.Diagnostics)...)
-	r.Findings = append(append(r.Findings, scanned.Findings...), checkResources(b)...)
-	r.NotAssessed = scanned.Incomplete
+	found := &findings{list: scanned.Findings, counts: map[string]int{}}
+	checkResources(b, found)
+	evals, unread := checkEvals(b, found)
+	r.Evals, r.Findings, r.NotAssessed = evals, found.list, append(scanned.Incomplete, unread...)
 	slices.SortStableFunc(r.Findings, graverFirst)
 	for _, f := range b {
 		r.Bytes += len(f.Content)
@@ -79,7 +76,7 @@ func Review(b bundle.Bundle, folder string) Report {
 func Unreadable(folder string, err error) Report {
 	cause := fault.From(err)
 	if cause.Code == "internal_error" {
-		cause.Code = "bundle_unreadable"
+		cause.Code = "skill_unreadable"
 	}
 	r := emptyReport(folder)
 	r.Diagnostics = append(r.Diagnostics, skill.Diagnostic{Code: cause.Code, Severity: skill.SeverityError, Message: scan.Path(cause.Text())})
@@ -89,7 +86,7 @@ func Unreadable(folder string, err error) Report {
 
 func emptyReport(name string) Report {
 	return Report{
-		Name: scan.Path(name), Files: []File{}, Declared: Declared{Secrets: []Secret{}},
+		Name: scan.Path(name), Files: []File{}, Declared: Declared{Secrets: []skill.Secret{}},
 		Diagnostics: []skill.Diagnostic{}, Findings: []scan.Finding{}, NotAssessed: []string{},
 	}
 }
@@ -123,20 +120,12 @@ func (r Report) entries() []scan.Finding {
 	return all
 }
 
-func graverFirst(a, b scan.Finding) int {
-	switch {
-	case a.Severity == b.Severity:
-		return 0
-	case a.Severity.AtLeast(b.Severity):
-		return -1
-	}
-	return 1
-}
+func graverFirst(a, b scan.Finding) int { return scan.GraverFirst(a.Severity, b.Severity) }
 
 func declared(doc skill.Document) Declared {
-	d := Declared{Tools: eachShown(doc.AllowedTools), InactiveTools: eachShown(doc.InactiveTools), Secrets: []Secret{}, SecretsAutonomous: doc.SecretsAutonomous}
+	d := Declared{Tools: eachShown(doc.AllowedTools), InactiveTools: eachShown(doc.InactiveTools), Secrets: []skill.Secret{}, SecretsAutonomous: doc.SecretsAutonomous}
 	for _, s := range doc.RequiredSecrets {
-		d.Secrets = append(d.Secrets, Secret{Name: shown(s.Name), Optional: s.Optional})
+		d.Secrets = append(d.Secrets, skill.Secret{Name: shown(s.Name), Optional: s.Optional})
 	}
 	return d
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,7 +49,7 @@ func TestAReportStatesTheFacts(t *testing.T) {
 	assert.Equal(t, []review.File{{Path: "SKILL.md", Bytes: len(text)}, {Path: "get.sh", Bytes: len(install), Script: true}}, r.Files)
 	assert.Equal(t, review.Declared{
 		Tools: []string{"read_file"}, InactiveTools: []string{"Bash(ls)"},
-		Secrets: []review.Secret{{Name: "NOTES_KEY", Optional: true}}, SecretsAutonomous: true,
+		Secrets: []skill.Secret{{Name: "NOTES_KEY", Optional: true}}, SecretsAutonomous: true,
 	}, r.Declared)
 	assert.Equal(t, "skill_tool_inactive", r.Diagnostics[0].Code)
 	assert.Equal(t, "shell-download-run", r.Findings[0].Rule)
@@ -97,15 +98,35 @@ func TestResources(t *testing.T) {
 		"scripts/helper.py": "",
 		"templates/a.html":  "",
 	}), "notes")
-	var found []string
-	for _, f := range r.Findings {
-		found = append(found, fmt.Sprintf("%s %s:%d %s", f.Rule, f.File, f.Line, f.Evidence))
-	}
 	assert.Equal(t, []string{
 		"resource-missing SKILL.md:5 refs/gone.md",
 		"resource-outside SKILL.md:5 ../other/SKILL.md",
 		"resource-unmentioned refs/orphan.md:0 ",
-	}, found)
+	}, places(r))
+}
+
+func places(r review.Report) (found []string) {
+	for _, f := range r.Findings {
+		found = append(found, fmt.Sprintf("%s %s:%d %s", f.Rule, f.File, f.Line, f.Evidence))
+	}
+	return found
+}
+
+func TestEvals(t *testing.T) {
+	r := review.Review(files(map[string]string{
+		"SKILL.md":             header,
+		"evals/broken.json":    "[\n{},\n]\n",
+		"evals/evals.json":     `{"evals": [{"files": ["evals/files/a.json", "files/a.json", "gone.csv"]}, {"files": [{"own": "shape"}]}]}`,
+		"evals/files/a.json":   "an input, which need not be valid",
+		"evals/huge.json":      strings.Repeat(" ", 1<<20+1),
+		"evals/rubric.json":    `{"cases": 3}`,
+		"evals/triggers.json":  "\uFEFF" + `[{"should_trigger": true}, {"should_trigger": false}]`,
+		"evals/versioned.json": `{"schema_version": "1", "cases": [{"should_trigger": true}]}`,
+	}), "notes")
+	assert.Equal(t, review.Evals{Cases: 5, ShouldTrigger: 2, ShouldNotTrigger: 1}, r.Evals)
+	assert.Equal(t, []string{"evals-invalid evals/broken.json:3 ", "evals-input-missing evals/evals.json:0 gone.csv"}, places(r))
+	assert.Equal(t, []string{"evals/huge.json: its cases are not counted, since it is larger than 1 MiB"}, r.NotAssessed)
+	assert.Contains(t, render(t, "md", r), "- Eval cases: 5, not run; 2 should trigger the skill, and 1 should not\n")
 }
 
 func TestTheBuiltInSkillsAreClean(t *testing.T) {

@@ -16,7 +16,7 @@ type sarifProperties struct {
 
 func asSARIF(reports []Report) sarif.Log {
 	log, run := sarif.New()
-	known := append(scan.Rules(), ruleMissing, ruleOutside, ruleUnmentioned)
+	known := append(scan.Rules(), ruleMissing, ruleOutside, ruleUnmentioned, ruleEvalsInvalid, ruleEvalsInput)
 	for _, r := range reports {
 		for _, f := range r.entries() {
 			run.Add(sarifRule(f.Rule, known), sarif.Result{

@@ -16,14 +16,14 @@ var sensitiveVariables = []string{
 
 // checkDeclarations reads what the frontmatter asks for.
 func (s *scanner) checkDeclarations(b bundle.Bundle) {
-	own := slices.IndexFunc(b, func(f bundle.File) bool { return skill.IsSkillFile(f.Path) })
-	if own < 0 {
+	own, found := skill.FileOf(b)
+	if !found {
 		return
 	}
 	// Whether the skill is valid is for the loader to say. What it could read is checked.
-	doc, _ := skill.Load(b[own:own+1], "skill")
-	text, _ := yamlfile.Text(b[own].Content)
-	src := &source{path: b[own].Path, text: text, line: 1}
+	doc, _ := skill.Load(bundle.Bundle{own}, "skill")
+	text, _ := yamlfile.Text(own.Content)
+	src := &source{path: own.Path, text: text, line: 1}
 	report := func(r *Rule, word string) { s.report(r, r.Severity, src, max(0, strings.Index(text, word))) }
 	for _, secret := range doc.RequiredSecrets {
 		if slices.Contains(sensitiveVariables, secret.Name) {

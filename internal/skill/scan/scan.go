@@ -155,7 +155,7 @@ func (s *scanner) finish() Result {
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(b.Severity.rank()-a.Severity.rank(), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
+		return cmp.Or(GraverFirst(a.Severity, b.Severity), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
 	})
 	s.result.Findings = slices.CompactFunc(findings, func(a, b Finding) bool {
 		return a.Rule == b.Rule && a.Severity == b.Severity && a.File == b.File && a.Line == b.Line

@@ -32,6 +32,9 @@ func ParseSeverity(name string) (Severity, error) {
 // AtLeast reports whether s is as grave as floor, or graver.
 func (s Severity) AtLeast(floor Severity) bool { return s.rank() >= floor.rank() }
 
+// GraverFirst orders severities for a sort.
+func GraverFirst(a, b Severity) int { return b.rank() - a.rank() }
+
 func (s Severity) rank() int { return slices.Index(ascending, s) }
 
 func (s Severity) atMost(ceiling Severity) Severity {
