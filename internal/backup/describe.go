@@ -2,8 +2,6 @@ package backup
 
 import (
 	"context"
-	"io"
-	"os"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/fault"
@@ -11,15 +9,11 @@ import (
 
 // Describe verifies a backup that was made elsewhere, and says what it holds.
 func Describe(ctx context.Context, path string) (*Summary, error) {
-	file, err := os.Open(path)
+	b, err := open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	b, err := open(file)
-	if err != nil {
-		return nil, fault.New("backup_invalid", "%s is not a whole backup: %w", path, err)
-	}
+	defer b.file.Close()
 	summary := &Summary{Runs: len(b.index.Runs), LibraryFiles: len(b.library)}
 	for _, id := range b.index.Runs {
 		v, err := b.verify(ctx, id)
@@ -34,16 +28,7 @@ func Describe(ctx context.Context, path string) (*Summary, error) {
 }
 
 func (b *opened) verify(ctx context.Context, id string) (*audit.Verification, error) {
-	f := b.members[runMember(id)]
-	if f == nil {
-		return nil, os.ErrNotExist
-	}
-	offset, err := f.DataOffset()
-	if err != nil {
-		return nil, err
-	}
-	size := int64(f.CompressedSize64)
-	archive, err := audit.OpenArchive(io.NewSectionReader(b.file, offset, size), size)
+	archive, err := b.export(id)
 	if err != nil {
 		return nil, err
 	}
