@@ -93,8 +93,8 @@ func TestAServerAnswersAsTheHomeDoes(t *testing.T) {
 		"ls", "trace last", "events last", "events last --follow", "await last", "await last 2", "scope last", "diff last 1", "findings last", "findings last F-002",
 		"report last", "report last --format html", "report last --format sarif --fail-on low", "replay last", "replay last --at D-001:2",
 		"resume last --dry-run", "resume last", "check", "cancel last 1",
-		"skills ls", "skills show knots", "skills search sql injection", "skills validate knots", "skills review knots hitches", "skills usage", "skills usage knots",
-		"skills withdrawn", "agents ls", "agents show web", "agents suggest web", "packs ls", "plugins ls", "trust", "tokens ls", "workers",
+		"skills ls", "skills show knots", "skills search sql injection", "skills search rope --in knots", "share last", "skills validate knots", "skills review knots hitches", "skills usage", "skills usage knots",
+		"skills withdrawals", "agents ls", "agents show web", "agents suggest web", "packs ls", "plugins ls", "trust", "tokens ls", "workers",
 		"show nothing", "diff last 9", "approve last", "findings last F-9", "skills show ..", "agents show a/b", "rm last", "message last 9 Hello",
 	} {
 		for _, line := range []string{line, line + " --json"} {
@@ -115,7 +115,7 @@ func TestAServerAnswersAsTheHomeDoes(t *testing.T) {
 	does("skills reinstate knots", "may be used again")
 	does("skills rm knots", "Removed")
 
-	for _, line := range []string{"run x --sandbox none", "resume last --workers 2", "mcp", "serve", "skills ls --workspace .", "trust .", "import " + dir, "skills search x --in hitches"} {
+	for _, line := range []string{"run x --sandbox none", "resume last --workers 2", "mcp", "serve", "skills ls --workspace .", "trust .", "import " + dir, "skills new x --dir ."} {
 		got := remote(line)
 		assert.Equal(t, 2, got.status, line)
 		assert.Contains(t, got.stderr, "(server_unsupported)", line)

@@ -113,7 +113,7 @@ func TestBadRequestsGetTheirCodes(t *testing.T) {
 		{"GET " + R + "/delegations/1/skills/beta", "", "404 skill_not_found"}, {"GET " + R + "/delegations/1/output/..%2F..%2Frun.json", "", "404 file_not_found"},
 		{"POST " + R + "/delegations/1/message", `{"text":" "}`, "400 message_missing"}, {"POST " + R + "/delegations/1/message", "", "400 message_missing"},
 		{"POST " + R + "/delegations/9/cancel", "", "404 delegation_not_found"},
-		{"GET /skills?status=x", "", "400 request_invalid"}, {"GET /skills?after=x", "", "400 cursor_invalid"}, {"GET /search", "", "400 request_invalid"},
+		{"GET /skills?status=x", "", "400 request_invalid"}, {"GET /skills?after=x", "", "400 cursor_invalid"}, {"GET /library/search", "", "400 request_invalid"},
 		{"GET /skills/absent", "", "404 skill_not_found"}, {"POST /skills?name=../x", "x", "400 request_invalid"}, {"POST /skills?force=perhaps", "x", "400 request_invalid"},
 		{"POST /skills", "not an archive", "400 archive_invalid"}, {"POST /skills", zipped(t, "alpha/SKILL.md", skillText("alpha")), "409 skill_exists"},
 		{"POST /agents/reader/grant", "", "400 request_invalid"}, {"POST /plugins", "", "400 request_invalid"}, {"POST /restore", "x", "400 backup_invalid"},

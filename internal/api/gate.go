@@ -115,7 +115,7 @@ func Caller(ctx context.Context) access.Identity {
 }
 
 // guarded serves a caller with the role.
-func (s *Server) guarded(role access.Role, maxBody int64, handle func(*call) error) http.Handler {
+func (s *server) guarded(role access.Role, maxBody int64, handle func(*call) error) http.Handler {
 	return s.open(func(c *call) (err error) {
 		if c.caller, err = s.gate.admit(c.r); err != nil {
 			return err
@@ -142,7 +142,7 @@ func (s *Server) guarded(role access.Role, maxBody int64, handle func(*call) err
 }
 
 // open serves anyone.
-func (s *Server) open(handle func(*call) error) http.Handler {
+func (s *server) open(handle func(*call) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := &call{ctx: r.Context(), w: w.(*recorder), r: r}
 		c.w.Header().Set("Cache-Control", "no-store")
@@ -153,24 +153,9 @@ func (s *Server) open(handle func(*call) error) http.Handler {
 	})
 }
 
-func (c *call) fail(err error) {
-	if c.w.failure = err; c.w.status != 0 {
-		return // too late to tell the caller
-	}
-	body := failureOf(err)
-	status := statusOf(body.Error.Code)
-	switch status {
-	case http.StatusUnauthorized:
-		c.w.Header().Set("WWW-Authenticate", `Bearer realm="remit"`)
-	case http.StatusTooManyRequests:
-		c.w.Header().Set("Retry-After", "1")
-	}
-	_ = c.send(status, body) // the caller has gone
-}
-
 // sameSite keeps other sites' pages out. One that points its own name at this
 // machine sends that name as Host; an address cannot be pointed anywhere.
-func (s *Server) sameSite(next http.Handler) http.Handler {
+func (s *server) sameSite(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "no-referrer")
@@ -183,7 +168,7 @@ func (s *Server) sameSite(next http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) checkSite(r *http.Request) error {
+func (s *server) checkSite(r *http.Request) error {
 	named := func(name string) bool {
 		return slices.ContainsFunc(s.opts.Names, func(n string) bool { return strings.EqualFold(n, name) })
 	}

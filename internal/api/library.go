@@ -1,8 +1,6 @@
 package api
 
 import (
-	"sync/atomic"
-
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
@@ -11,7 +9,7 @@ import (
 var userParam = text("user", "Whose own skills and agents to work with. Only an admin may name another user, and gets the shared ones if it names none.")
 
 // personal gives routes the library that the caller may work with.
-func (s *Server) personal(routes ...route) []route {
+func (s *server) personal(routes ...route) []route {
 	for i, r := range routes {
 		routes[i] = r.with(userParam)
 		routes[i].handle = func(c *call) error {
@@ -26,7 +24,7 @@ func (s *Server) personal(routes ...route) []route {
 	return routes
 }
 
-func (s *Server) libraryUser(c *call) (string, error) {
+func (s *server) libraryUser(c *call) (string, error) {
 	switch named, admin := c.query("user"), c.caller.Role.Covers(access.Admin); {
 	case admin && named == "":
 		return "", nil
@@ -38,11 +36,8 @@ func (s *Server) libraryUser(c *call) (string, error) {
 	return c.caller.User, nil
 }
 
-// lastGood is the shared catalog that the watcher last loaded.
-type lastGood = atomic.Pointer[app.Catalog]
-
 // onCatalog reads the library anew, so that a caller sees its own change at once.
-func onCatalog[Out any](s *Server, work func(*call, *app.Catalog) (Out, error)) func(*call) (Out, error) {
+func onCatalog[Out any](s *server, work func(*call, *app.Catalog) (Out, error)) func(*call) (Out, error) {
 	return func(c *call) (out Out, err error) {
 		catalog, err := c.library.Load(c.ctx)
 		if err != nil {

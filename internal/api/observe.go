@@ -78,7 +78,7 @@ func (r *recorder) Flush() {
 }
 
 // observed logs and counts each request. Reads that succeed are logged only for debugging.
-func (s *Server) observed(next http.Handler) http.Handler {
+func (s *server) observed(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start, answer := time.Now(), &recorder{ResponseWriter: w}
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // that of the connection's last request

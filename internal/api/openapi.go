@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path"
 	"reflect"
@@ -30,7 +31,7 @@ func describing(routes *[]route) route {
 }
 
 func describe(routes []route) json.RawMessage {
-	d := description{schemas: jsonschema.Definitions{}}
+	d := description{schemas: jsonschema.Definitions{}, named: map[string]reflect.Type{}}
 	paths := map[string]object{}
 	for _, r := range routes {
 		path := strings.ReplaceAll(r.path, "...}", "}")
@@ -51,7 +52,10 @@ func describe(routes []route) json.RawMessage {
 	return bytes.ReplaceAll(document, []byte(`"#/$defs/`), []byte(`"#/components/schemas/`))
 }
 
-type description struct{ schemas jsonschema.Definitions }
+type description struct {
+	schemas jsonschema.Definitions
+	named   map[string]reflect.Type
+}
 
 var pathParam = regexp.MustCompile(`\{(\w+)`)
 
@@ -99,7 +103,7 @@ func (d description) content(t reflect.Type, media string) object {
 }
 
 func (d description) schema(t reflect.Type) *jsonschema.Schema {
-	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: schemaName, Mapper: specialSchema}
+	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: d.name, Mapper: specialSchema}
 	s := reflector.ReflectFromType(t)
 	amend(s.Definitions)
 	maps.Copy(d.schemas, s.Definitions)
@@ -120,16 +124,34 @@ func amend(schemas jsonschema.Definitions) {
 	}
 }
 
+func (d description) name(t reflect.Type) string {
+	name := schemaName(t)
+	if other := d.named[name]; name != "" && other != nil && other != t {
+		panic(fmt.Sprintf("%v and %v are both described as %s", other, t, name)) // the types are fixed, so a test meets this first
+	}
+	d.named[name] = t
+	return name
+}
+
+// unprefixed are the packages whose names mean nothing to a client.
+var unprefixed = []string{"api", "app", "access", "audit", "eventlog", "orchestrator"}
+
+// renamed are the types that would else have another's name, or a vague one.
+var renamed = map[string]string{"orchestrator.Step": "ResumeStep", "fault.Error": "Problem"}
+
 // schemaName keeps apart the types of two packages that have one name.
 func schemaName(t reflect.Type) string {
 	title := func(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
-	if t.Name() == "" || t.PkgPath() == "" {
+	switch pkg := path.Base(t.PkgPath()); {
+	case t.Name() == "" || t.PkgPath() == "":
 		return ""
-	}
-	if pkg := path.Base(t.PkgPath()); pkg != "api" && pkg != "audit" && pkg != "access" && !strings.EqualFold(pkg, t.Name()) {
+	case renamed[t.String()] != "":
+		return renamed[t.String()]
+	case slices.Contains(unprefixed, pkg) || strings.EqualFold(pkg, t.Name()):
+		return title(t.Name())
+	default:
 		return title(pkg) + title(t.Name())
 	}
-	return title(t.Name())
 }
 
 // specialSchema covers the types whose JSON their Go form does not show.

@@ -47,7 +47,7 @@ type trustRequest struct {
 	Revoke bool   `json:"revoke,omitempty"`
 }
 
-func (s *Server) agentRoutes() []route {
+func (s *server) agentRoutes() []route {
 	return []route{
 		get("/agents", "listAgents", "List the agents with their grants", onCatalog(s, func(_ *call, catalog *app.Catalog) (agentList, error) {
 			return agentList{catalog.AgentViews()}, nil
@@ -77,7 +77,7 @@ func (s *Server) agentRoutes() []route {
 }
 
 // sourceRoutes are those of packs, plugins and projects, which all users share.
-func (s *Server) sourceRoutes() []route {
+func (s *server) sourceRoutes() []route {
 	library := s.host.LibraryOf("")
 	all := []route{
 		act(access.Admin, http.MethodPost, "/packs", "installPack", "Scan a pack's archive and install it", func(c *call) (app.PackResult, error) {
@@ -127,10 +127,17 @@ func granting(verb, summary string, change func(*app.Library, context.Context, s
 func switching(noun, title string, set func(context.Context, string, bool) (app.LibraryChange, error), remove func(context.Context, string) (app.LibraryChange, error)) []route {
 	path := "/" + noun + "s/{" + noun + "}"
 	turn := func(state string, on bool) route {
-		return act(access.Admin, http.MethodPost, path+"/"+state, state+title, "Turn a "+noun+" on or off", func(c *call) (app.LibraryChange, error) {
+		return act(access.Admin, http.MethodPost, path+"/"+state, state+title, "Turn a "+noun+" "+onOrOff(on), func(c *call) (app.LibraryChange, error) {
 			return set(c.ctx, c.path(noun), on)
 		})
 	}
 	return []route{turn("enable", true), turn("disable", false),
 		act(access.Admin, http.MethodDelete, path, "remove"+title, "Remove a "+noun, func(c *call) (app.LibraryChange, error) { return remove(c.ctx, c.path(noun)) })}
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
 }

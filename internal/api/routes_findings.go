@@ -14,22 +14,38 @@ type judgementRequest struct {
 	Note string `json:"note,omitempty"`
 }
 
-func (s *Server) findingRoutes() []route {
+func (s *server) findingRoutes() []route {
+	const one = "/runs/{id}/findings/{finding}"
 	judging := func(verb, summary string, confirmed bool) route {
-		return post(access.Operator, "/runs/{id}/findings/{finding}/"+verb, verb+"Finding", summary, func(c *call, in judgementRequest) (*audit.Run, error) {
-			return s.changeRun(c, func(run string) error {
+		return post(access.Operator, one+"/"+verb, verb+"Finding", summary, func(c *call, in judgementRequest) (*audit.Finding, error) {
+			return c.findingIn(s.changeRun(c, func(run string) error {
 				return s.app.Judge(c.ctx, run, app.Judgement{Finding: c.path("finding"), Confirmed: confirmed, Note: in.Note, Actor: c.caller.Name})
-			})
+			}))
 		})
 	}
 	return []route{
+		get("/runs/{id}/findings", "listFindings", "List a run's findings, the most severe first", func(c *call) ([]audit.Finding, error) {
+			run, err := s.run(c)
+			if err != nil {
+				return nil, err
+			}
+			return run.Findings, nil
+		}),
+		get(one, "showFinding", "Show a finding with its evidence", func(c *call) (*audit.Finding, error) { return c.findingIn(s.run(c)) }),
 		judging("confirm", "Confirm a finding", true), judging("dismiss", "Dismiss a finding", false),
 		stream(access.Viewer, "text/markdown text/html application/sarif+json application/json", "/runs/{id}/report", "reportRun", "Download a run's report", s.report).
 			with(text("format", "md, html, sarif or json. The default is md.")),
 	}
 }
 
-func (s *Server) report(c *call) error {
+func (c *call) findingIn(run *audit.Run, err error) (*audit.Finding, error) {
+	if err != nil {
+		return nil, err
+	}
+	return run.Finding(c.path("finding"))
+}
+
+func (s *server) report(c *call) error {
 	format, err := report.FormatOf(cmp.Or(c.query("format"), "md"))
 	if err != nil {
 		return err

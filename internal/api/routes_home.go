@@ -24,10 +24,11 @@ type tokenList struct {
 
 type imported struct {
 	Runs     []*audit.Run   `json:"runs"`
+	Added    []string       `json:"added" jsonschema_description:"The ids of those that the home did not have yet."`
 	Warnings []*fault.Error `json:"warnings,omitempty"`
 }
 
-func (s *Server) homeRoutes() []route {
+func (s *server) homeRoutes() []route {
 	return []route{
 		get("/whoami", "whoami", "Show the caller's token, and the server's release and defaults", func(c *call) (whoami, error) {
 			return whoami{c.caller, app.Release(), app.Format, s.host.Model(), s.host.Workspace()}, nil
@@ -36,7 +37,7 @@ func (s *Server) homeRoutes() []route {
 		get("/workers", "listWorkers", "List a cluster's workers and servers, its signing keys, and warnings about its settings", func(c *call) (app.Nodes, error) {
 			return s.app.Nodes(c.ctx)
 		}),
-		act(access.Operator, http.MethodPost, "/import", "importRun", "Import an export, or a DeepSeek Harness log", s.importRun).taking(maxUpload).with(installParams[0]),
+		act(access.Operator, http.MethodPost, "/import", "importRun", "Import an export, or a DeepSeek Harness log", s.importRun).taking(maxUpload).with(uploadName),
 		act(access.Admin, http.MethodPost, "/check", "checkHome", "Verify every run, and mend the derived files", func(c *call) (*audit.Checked, error) {
 			return s.app.Check(c.ctx)
 		}),
@@ -51,7 +52,7 @@ func (s *Server) homeRoutes() []route {
 		}),
 		act(access.Admin, http.MethodPost, "/restore", "restoreHome", "Add what a backup holds to the home", func(c *call) (*app.BackupSummary, error) {
 			return withUpload(c, "backup.zip", func(file string) (*app.BackupSummary, error) { return s.app.Restore(c.ctx, file) })
-		}).taking(maxUpload),
+		}).taking(maxUpload).with(uploadName),
 		act(access.Admin, http.MethodGet, "/tokens", "listTokens", "List the named tokens", func(c *call) (out tokenList, err error) {
 			out.Tokens, err = s.app.Tokens().List(c.ctx)
 			return out, err
@@ -59,13 +60,13 @@ func (s *Server) homeRoutes() []route {
 		post(access.Admin, "/tokens", "newToken", "Make a token. Its secret is shown this once.", func(c *call, in access.Identity) (access.Issued, error) {
 			return s.app.Tokens().Issue(c.ctx, in, time.Now())
 		}),
-		act(access.Admin, http.MethodDelete, "/tokens/{name}", "revokeToken", "Revoke a token", func(c *call) (access.Token, error) {
+		act(access.Admin, http.MethodDelete, "/tokens/{name}", "revokeToken", "Revoke a token, by its name", func(c *call) (access.Token, error) {
 			return s.app.Tokens().Revoke(c.ctx, c.path("name"), time.Now())
 		}),
 	}
 }
 
-func (s *Server) importRun(c *call) (imported, error) {
+func (s *server) importRun(c *call) (imported, error) {
 	return withUpload(c, "upload", func(file string) (out imported, err error) {
 		report, err := c.home.Import(c.ctx, file)
 		if err == nil && len(report.Refused) > 0 {
@@ -74,9 +75,11 @@ func (s *Server) importRun(c *call) (imported, error) {
 		for _, warning := range report.Warnings {
 			out.Warnings = append(out.Warnings, fault.From(warning))
 		}
-		out.Runs = make([]*audit.Run, len(report.Runs))
+		out.Runs, out.Added = make([]*audit.Run, len(report.Runs)), []string{}
 		for i := 0; i < len(out.Runs) && err == nil; i++ {
-			out.Runs[i], err = s.app.Run(c.ctx, report.Runs[i].ID)
+			if out.Runs[i], err = s.app.Run(c.ctx, report.Runs[i].ID); report.Runs[i].Added {
+				out.Added = append(out.Added, report.Runs[i].ID)
+			}
 		}
 		return out, err
 	})

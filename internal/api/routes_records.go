@@ -2,8 +2,6 @@ package api
 
 import (
 	"bytes"
-	"context"
-	"io"
 	"math"
 	"slices"
 
@@ -19,9 +17,6 @@ const (
 	zipFile     = "application/zip"
 )
 
-// TraceWriter writes a run as a page that opens offline.
-type TraceWriter func(ctx context.Context, w io.Writer, a *app.App, run string) error
-
 type frozenFile struct {
 	Path       string `json:"path"`
 	Size       int    `json:"size"`
@@ -35,7 +30,7 @@ type frozenFiles struct {
 // replayed is the whole run's replay or, with at, one step of it.
 type replayed any
 
-func (s *Server) recordRoutes() []route {
+func (s *server) recordRoutes() []route {
 	const delegation, oneEvent = "/runs/{id}/delegations/{delegation}", "/runs/{id}/sessions/{session}/events/{seq}"
 	file := func(media, path, name, summary string, send func(c *call, run string) error) route {
 		return stream(access.Viewer, media, path, name, summary, func(c *call) error {
@@ -73,16 +68,15 @@ func (s *Server) recordRoutes() []route {
 		get(delegation+"/diff", "diffDelegation", "Compare a delegation's snapshot with today's library", onRun(func(c *call, run string) (*app.Drift, error) {
 			return c.home.Drift(c.ctx, run, c.path("delegation"))
 		})),
-		get(delegation+"/skills/{name}", "listFrozenFiles", "List the frozen files of a granted skill", func(c *call) (out frozenFiles, err error) {
+		get(delegation+"/skills/{skill}", "listFrozenFiles", "List the frozen files of a granted skill", func(c *call) (out frozenFiles, err error) {
 			files, err := s.frozen(c)
 			for _, f := range files {
 				out.Files = append(out.Files, frozenFile{f.Path, len(f.Content), f.Executable})
 			}
 			return out, err
 		}),
-		stream(access.Viewer, octetStream, delegation+"/skills/{name}/{path...}", "readFrozenFile", "Download a frozen file", func(c *call) error {
-			files, err := s.frozen(c)
-			return c.downloadFrom(files, err)
+		stream(access.Viewer, octetStream, delegation+"/skills/{skill}/{path...}", "readFrozenFile", "Download a frozen file", func(c *call) error {
+			return c.downloadFrom(s.frozen(c))
 		}),
 		file(octetStream, delegation+"/output/{path...}", "readOutputFile", "Download a file that a delegation left", func(c *call, run string) error {
 			return c.downloadFrom(s.app.Output(c.ctx, run, c.path("delegation")))
@@ -90,7 +84,7 @@ func (s *Server) recordRoutes() []route {
 	}
 }
 
-func (s *Server) transcript(c *call, run string) (*audit.Transcript, error) {
+func (s *server) transcript(c *call, run string) (*audit.Transcript, error) {
 	page := audit.Page{Session: c.query("session"), From: c.number("from", 0, 1, math.MaxInt32), Limit: c.number("limit", 100, 0, 500)}
 	if c.bad != nil {
 		return nil, c.bad
@@ -98,7 +92,7 @@ func (s *Server) transcript(c *call, run string) (*audit.Transcript, error) {
 	return s.app.Transcript(c.ctx, run, page)
 }
 
-func (s *Server) toolOutput(c *call, run string) error {
+func (s *server) toolOutput(c *call, run string) error {
 	seq := c.number("seq", 0, 1, math.MaxInt32)
 	if c.bad != nil {
 		return c.bad
@@ -110,7 +104,7 @@ func (s *Server) toolOutput(c *call, run string) error {
 	return c.download(octetStream, "output.txt", bytes.NewReader(content))
 }
 
-func (s *Server) trace(c *call, run string) error {
+func (s *server) trace(c *call, run string) error {
 	if s.opts.Trace == nil {
 		return fault.New("route_not_found", "this server has no pages")
 	}
@@ -121,7 +115,7 @@ func (s *Server) trace(c *call, run string) error {
 	return c.download("text/html; charset=utf-8", "remit-"+run[:8]+".html", bytes.NewReader(page.Bytes()))
 }
 
-func (s *Server) dossier(c *call) (*audit.Dossier, error) {
+func (s *server) dossier(c *call) (*audit.Dossier, error) {
 	run, err := s.run(c)
 	if err != nil {
 		return nil, err
@@ -129,12 +123,12 @@ func (s *Server) dossier(c *call) (*audit.Dossier, error) {
 	return s.app.Dossier(c.ctx, run, c.path("delegation"))
 }
 
-func (s *Server) frozen(c *call) (bundle.Bundle, error) {
+func (s *server) frozen(c *call) (bundle.Bundle, error) {
 	d, err := s.dossier(c)
 	if err != nil {
 		return nil, err
 	}
-	return d.Skill(c.path("name"))
+	return d.Skill(c.path("skill"))
 }
 
 func (c *call) downloadFrom(files bundle.Bundle, err error) error {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"net/http"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/access"
@@ -19,10 +18,10 @@ type decisionRequest struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-func (s *Server) ruleRoutes() []route {
-	deciding := func(verb string, approved bool) route {
+func (s *server) ruleRoutes() []route {
+	deciding := func(verb, summary string, approved bool) route {
 		path := "/runs/{id}/delegations/{delegation}/approvals/{request}/" + verb
-		return post(access.Operator, path, verb+"Call", "Answer a request for approval", func(c *call, in decisionRequest) (*audit.Run, error) {
+		return post(access.Operator, path, verb+"Call", summary, func(c *call, in decisionRequest) (*audit.Run, error) {
 			return s.changeRun(c, func(run string) error {
 				_, err := s.app.Decide(c.ctx, run, app.Decision{Request: c.path("delegation") + ":" + c.path("request"), Approved: approved, Reason: in.Reason, Actor: c.caller.Name})
 				return err
@@ -30,7 +29,7 @@ func (s *Server) ruleRoutes() []route {
 		})
 	}
 	return []route{
-		act(access.Viewer, http.MethodGet, "/schema", "engagementSchema", "The JSON Schema of an engagement", func(*call) (json.RawMessage, error) {
+		get("/schema", "engagementSchema", "The JSON Schema of an engagement", func(*call) (json.RawMessage, error) {
 			return json.RawMessage(app.EngagementSchema()), nil
 		}),
 		post(access.Operator, "/preview", "previewRun", "Check a run as starting it would, and show its agents, grants and rules", func(c *call, in startRequest) (*app.Preview, error) {
@@ -43,6 +42,6 @@ func (s *Server) ruleRoutes() []route {
 		post(access.Operator, "/runs/{id}/narrow", "narrowScope", "Take away from a run's scope", func(c *call, in narrowRequest) (*audit.Run, error) {
 			return s.changeRun(c, func(run string) error { return s.app.Narrow(c.ctx, run, app.Narrowing(in), c.caller.Name) })
 		}),
-		deciding("approve", true), deciding("deny", false),
+		deciding("approve", "Let a call that waits for approval run", true), deciding("deny", "Refuse a call that waits for approval", false),
 	}
 }

@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/access"
@@ -49,7 +52,7 @@ type messageRequest struct {
 	withSecrets
 }
 
-func (s *Server) runRoutes() []route {
+func (s *server) runRoutes() []route {
 	const delegation = "/runs/{id}/delegations/{delegation}"
 	return []route{
 		get("/runs", "listRuns", "List the caller's runs and those shared with it, newest first", s.listRuns).with(paging...).
@@ -68,6 +71,8 @@ func (s *Server) runRoutes() []route {
 		})),
 		stream(access.Viewer, eventStream, "/runs/{id}/events", "followRun", "Follow a run's events. Each frame's id is a cursor, and its data the stored event.", s.events).
 			with(header("Last-Event-ID", "The cursor of the last event that was received.")),
+		get("/runs/{id}/await", "awaitRun", "Wait until a run or a delegation has ended, or nobody works on it, and show the run", s.await).
+			with(text("delegation", "The default is the whole run."), number("timeout_s", "Answer after this many seconds with the run as it stands. From 1 to 600; the default is 30.")),
 		get("/runs/{id}/plan", "planResume", "Say what a resume would do", onRun(func(c *call, run string) (*app.Plan, error) {
 			return s.app.Plan(c.ctx, app.Resumption{Run: run, Delegation: c.query("delegation"), Message: c.query("message")})
 		})).with(text("delegation", "As for a resume."), text("message", "As for a resume.")),
@@ -111,11 +116,11 @@ func onRun[Out any](work func(c *call, run string) (Out, error)) func(*call) (Ou
 	}
 }
 
-func (s *Server) run(c *call) (*audit.Run, error) {
+func (s *server) run(c *call) (*audit.Run, error) {
 	return s.changeRun(c, func(string) error { return nil })
 }
 
-func (s *Server) changeRun(c *call, change func(run string) error) (*audit.Run, error) {
+func (s *server) changeRun(c *call, change func(run string) error) (*audit.Run, error) {
 	return onRun(func(c *call, run string) (*audit.Run, error) {
 		if err := change(run); err != nil {
 			return nil, err
@@ -124,7 +129,29 @@ func (s *Server) changeRun(c *call, change func(run string) error) (*audit.Run, 
 	})(c)
 }
 
-func (s *Server) listRuns(c *call) ([]*audit.Run, error) {
+func (s *server) await(c *call) (*audit.Run, error) {
+	timeout := time.Duration(c.number("timeout_s", 30, 1, 600)) * time.Second
+	if c.bad != nil {
+		return nil, c.bad
+	}
+	return s.changeRun(c, func(run string) error {
+		leave, err := s.enterStream(c)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		waiting, cancel := context.WithTimeout(c.ctx, timeout)
+		defer cancel()
+		defer context.AfterFunc(s.stopping, cancel)()
+		if _, err := s.app.Await(waiting, run, strings.Fields(c.query("delegation")), nil); err != nil && waiting.Err() == nil {
+			return err
+		}
+		_, err = s.gate.identify(c.r) // a token or a share can end during a wait
+		return cmp.Or(err, c.home.Require(run, app.MayRead))
+	})
+}
+
+func (s *server) listRuns(c *call) ([]*audit.Run, error) {
 	filter := audit.Filter{Words: c.query("q"), Status: audit.Status(c.query("status")), After: c.query("after"), Limit: c.number("limit", 50, 1, 500)}
 	if known := audit.RunStatuses(); filter.Status != "" && !slices.Contains(known, filter.Status) {
 		c.bad = invalid("no run has the status %q", filter.Status).WithHint("give one of %v", known)
@@ -139,7 +166,7 @@ func (s *Server) listRuns(c *call) ([]*audit.Run, error) {
 	return runs, err
 }
 
-func (s *Server) startRun(c *call, in startRequest) (*audit.Run, error) {
+func (s *server) startRun(c *call, in startRequest) (*audit.Run, error) {
 	order, err := in.order(c)
 	if err != nil {
 		return nil, err
@@ -148,7 +175,7 @@ func (s *Server) startRun(c *call, in startRequest) (*audit.Run, error) {
 	return s.started(c, id, started, err)
 }
 
-func (s *Server) started(c *call, id string, fresh bool, err error) (*audit.Run, error) {
+func (s *server) started(c *call, id string, fresh bool, err error) (*audit.Run, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/remit/remit/internal/app"
 )
 
-func (s *Server) shareRoutes() []route {
+func (s *server) shareRoutes() []route {
 	return []route{
 		get("/runs/{id}/shares", "listShares", "Say whose a run is, and whom it is shared with", onRun(func(c *call, run string) (app.Access, error) {
 			return c.home.Access(c.ctx, run)
@@ -24,7 +24,7 @@ func (s *Server) shareRoutes() []route {
 	}
 }
 
-func (s *Server) reshare(c *call, change func(run string) (app.Access, error)) (app.Access, error) {
+func (s *server) reshare(c *call, change func(run string) (app.Access, error)) (app.Access, error) {
 	run, err := c.home.Resolve(c.ctx, c.path("id"), app.MayShare)
 	if err != nil {
 		return app.Access{}, err

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -23,6 +24,10 @@ type hitList struct {
 	Skills []app.SkillHit `json:"skills"`
 }
 
+type matchList struct {
+	Matches []app.SkillMatch `json:"matches"`
+}
+
 type diagnosticList struct {
 	Diagnostics []app.Diagnostic `json:"diagnostics"`
 }
@@ -41,40 +46,44 @@ type withdrawRequest struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
+type reinstateRequest struct {
+	Revision string `json:"revision,omitempty" jsonschema_description:"Needed if more than one is withdrawn."`
+}
+
 type created struct {
 	Path string `json:"path"`
 }
 
+var uploadName = text("name", "The file's name.")
+
 var installParams = []param{
-	text("name", "The file's name."), flag("force", "Replace what is installed under the name."),
+	uploadName, flag("force", "Replace what is installed under the name."),
 	text("waive", "Revisions, with commas between them, whose critical findings an admin accepts."),
 }
 
-func (s *Server) skillRoutes() []route {
+func (s *server) skillRoutes() []route {
 	turn := func(state string, on bool) route {
-		return act(access.Operator, http.MethodPost, "/skills/{skill}/"+state, state+"Skill", "Turn a skill on or off", func(c *call) (app.LibraryChange, error) {
+		return act(access.Operator, http.MethodPost, "/skills/{skill}/"+state, state+"Skill", "Turn a skill "+onOrOff(on), func(c *call) (app.LibraryChange, error) {
 			return c.library.SetSkill(c.ctx, c.path("skill"), on, false)
 		})
 	}
 	return []route{
 		get("/skills", "listSkills", "List the skills, nearest first. The header X-Total-Count says how many match.", onCatalog(s, listSkills)).
 			with(paging...).with(text("status", "Only skills with this status.")),
-		get("/search", "searchSkills", "Rank the skills that can be granted", onCatalog(s, func(c *call, catalog *app.Catalog) (hitList, error) {
-			if strings.TrimSpace(c.query("q")) == "" {
-				return hitList{}, invalid("q is empty").WithHint("give words to search for")
-			}
-			hits := catalog.Search(c.query("q"), c.number("limit", 10, 1, 500))
+		get("/library/search", "searchSkills", "Rank the skills that can be granted", onCatalog(s, func(c *call, catalog *app.Catalog) (hitList, error) {
+			hits := catalog.Search(c.words(), c.number("limit", 10, 1, 500))
 			return hitList{hits}, c.bad
 		})).with(text("q", "What to search for."), number("limit", "The default is 10.")),
 		get("/skills/{skill}", "showSkill", "Show a skill, by its id or its name", onCatalog(s, func(c *call, catalog *app.Catalog) (app.SkillDetail, error) {
 			return catalog.Detail(c.path("skill"))
 		})),
+		get("/skills/{skill}/search", "searchInSkill", "Find the lines of a skill's files that have every word", onCatalog(s, searchIn)).with(text("q", "What to search for.")),
 		get("/skills/{skill}/review", "reviewSkill", "Scan a skill", onSkill(s, (*app.Skill).Review)),
 		get("/skills/{skill}/validate", "validateSkill", "Hold a skill to the specification", onSkill(s, func(one *app.Skill) diagnosticList {
 			return diagnosticList{append([]app.Diagnostic{}, one.Lint()...)}
 		})),
 		get("/skills/{skill}/usage", "skillUsage", "Say which delegations froze or loaded a skill", onCatalog(s, s.usage)),
-		get("/usage", "libraryUsage", "Count the uses of every granted skill", onCatalog(s, s.usage)),
+		get("/library/usage", "libraryUsage", "Count the uses of every granted skill", onCatalog(s, s.usage)),
 		act(access.Operator, http.MethodPost, "/skills", "installSkill", "Scan a skill and install it, from the body or from a delegation's output", s.install).
 			taking(maxSkill).with(installParams...).with(text("from", "RUN/DELEGATION, whose output has the skill at path. The body is then empty."), text("path", "See from.")),
 		post(access.Operator, "/skills/new", "newSkill", "Start a skill", func(c *call, in newSkillRequest) (out created, err error) {
@@ -93,22 +102,22 @@ func (s *Server) skillRoutes() []route {
 }
 
 // overridingRoutes reach every user's skills.
-func (s *Server) overridingRoutes() []route {
+func (s *server) overridingRoutes() []route {
 	return []route{
 		post(access.Admin, "/skills/{skill}/withdraw", "withdrawSkill", "Forbid a revision to every delegation, running ones too", func(c *call, in withdrawRequest) (app.WithdrawalChange, error) {
 			return s.app.Withdraw(c.ctx, app.Withdrawal{Name: c.path("skill"), Revision: in.Revision, Reason: in.Reason, Actor: c.caller.Name}, s.host.Workspace())
 		}),
-		act(access.Admin, http.MethodPost, "/skills/{skill}/reinstate", "reinstateSkill", "Undo a withdrawal", func(c *call) (app.WithdrawalChange, error) {
-			return s.app.Reinstate(c.path("skill"), c.query("revision"))
-		}).with(text("revision", "Needed if more than one is withdrawn.")),
-		act(access.Admin, http.MethodPost, "/reload", "reloadLibrary", "Read every skill anew", func(c *call) (app.LibraryNotice, error) {
+		post(access.Admin, "/skills/{skill}/reinstate", "reinstateSkill", "Undo a withdrawal", func(c *call, in reinstateRequest) (app.WithdrawalChange, error) {
+			return s.app.Reinstate(c.path("skill"), in.Revision)
+		}),
+		act(access.Admin, http.MethodPost, "/library/reload", "reloadLibrary", "Read every skill anew", func(c *call) (app.LibraryNotice, error) {
 			_, notice, err := s.host.LibraryOf("").Reload(c.ctx)
 			return notice, err
 		}),
 	}
 }
 
-func onSkill[Out review.Report | diagnosticList](s *Server, look func(*app.Skill) Out) func(*call) (Out, error) {
+func onSkill[Out review.Report | diagnosticList](s *server, look func(*app.Skill) Out) func(*call) (Out, error) {
 	return onCatalog(s, func(c *call, catalog *app.Catalog) (out Out, err error) {
 		one, err := catalog.Lookup(c.path("skill"))
 		if err != nil {
@@ -116,6 +125,23 @@ func onSkill[Out review.Report | diagnosticList](s *Server, look func(*app.Skill
 		}
 		return look(one), nil
 	})
+}
+
+// words returns the query of a search, or else sets bad.
+func (c *call) words() string {
+	if strings.TrimSpace(c.query("q")) == "" {
+		c.bad = invalid("q is empty").WithHint("give words to search for")
+	}
+	return c.query("q")
+}
+
+func searchIn(c *call, catalog *app.Catalog) (out matchList, err error) {
+	words := c.words()
+	one, err := catalog.Lookup(c.path("skill"))
+	if err = cmp.Or(c.bad, err); err == nil {
+		out.Matches, err = one.Search(words)
+	}
+	return out, err
 }
 
 func listSkills(c *call, catalog *app.Catalog) (out skillList, err error) {
@@ -151,7 +177,7 @@ func listSkills(c *call, catalog *app.Catalog) (out skillList, err error) {
 	return out, nil
 }
 
-func (s *Server) usage(c *call, catalog *app.Catalog) (*audit.SkillUsage, error) {
+func (s *server) usage(c *call, catalog *app.Catalog) (*audit.SkillUsage, error) {
 	name, _ := skill.Canonical(c.path("skill"))
 	if one, err := catalog.Lookup(name); err == nil && name != "" && one.Name != "" {
 		name = one.Name
@@ -163,7 +189,7 @@ func (c *call) installOptions() app.InstallOptions {
 	return app.InstallOptions{Force: c.flag("force"), Waive: strings.FieldsFunc(c.query("waive"), func(r rune) bool { return r == ',' })}
 }
 
-func (s *Server) install(c *call) (out app.Installed, err error) {
+func (s *server) install(c *call) (out app.Installed, err error) {
 	opts := c.installOptions()
 	if len(opts.Waive) > 0 && !c.caller.Role.Covers(access.Admin) {
 		return out, fault.New("forbidden", "only an admin may accept a critical finding").WithHint("an admin can install the skill for you, with user=%s", c.caller.User)

@@ -234,3 +234,16 @@ func TestChangesReachListenersWithoutBodies(t *testing.T) {
 	assert.NotContains(t, metrics, id)
 	assert.JSONEq(t, `{"status":"ok"}`, string(r.do("GET //healthz", "", "Authorization", "").body))
 }
+
+func TestAwaitAnswersAtTheEndOrWhenItsTimeIsUp(t *testing.T) {
+	r := newRig(t)
+	id, release := r.waiting()
+	await := "GET /runs/" + id + "/await"
+	assert.Equal(t, audit.Running, decoded[audit.Run](r, r.do(await+"?timeout_s=1", "")).Status)
+	assert.Equal(t, "404 delegation_not_found", r.do(await+"?delegation=9", "").refusal())
+	assert.Equal(t, "400 request_invalid", r.do(await+"?timeout_s=0", "").refusal())
+
+	release()
+	assert.Equal(t, audit.Completed, decoded[audit.Run](r, r.do(await+"?delegation=1", "")).Delegations[0].Status)
+	assert.Equal(t, audit.Completed, decoded[audit.Run](r, r.do(await, "")).Status)
+}

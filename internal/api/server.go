@@ -9,9 +9,13 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,7 +27,7 @@ import (
 
 const prefix = "/api/v1"
 
-// Options say what a Server serves, and to whom.
+// Options say what Serve serves, and to whom.
 type Options struct {
 	Host *app.Host
 	// Secrets are tokens that last as long as the process, by their secret.
@@ -34,23 +38,26 @@ type Options struct {
 	Rate int
 	// Pages serves every path that is not the API's.
 	Pages http.Handler
-	// Trace writes a run as one page.
-	Trace TraceWriter
+	// Trace writes a run as one page that opens offline.
+	Trace func(ctx context.Context, w io.Writer, a *app.App, run string) error
 	// MCP, if set, is served at /mcp to any token. Caller tells it whose a request is.
 	MCP http.Handler
 	TLS *tls.Config
 	Log *slog.Logger
 }
 
-// Server is the HTTP face of a host.
-type Server struct {
+// server is the HTTP face of a host.
+type server struct {
 	opts    Options
 	host    *app.Host
 	app     *app.App
 	gate    *gate
 	notices *notices
+	// streams has an *atomic.Int32 for each token.
+	streams sync.Map
 	metrics *metrics
-	library lastGood
+	// library is the shared catalog that the watcher last loaded.
+	library atomic.Pointer[app.Catalog]
 	// stopping ends the streams, which would otherwise never let the server go.
 	stopping context.Context
 }
@@ -73,9 +80,9 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 		defer release()
 	}
 	group, serving := errgroup.WithContext(ctx)
-	s := &Server{opts: opts, host: opts.Host, app: opts.Host.App(), notices: newNotices(), stopping: serving}
+	s := &server{opts: opts, host: opts.Host, app: opts.Host.App(), notices: newNotices(), stopping: serving}
 	s.gate, s.metrics = newGate(opts, s.app.Tokens()), newMetrics(s.host)
-	server := &http.Server{
+	listening := &http.Server{
 		Handler: s.handler(Loopback(listener.Addr())), TLSConfig: opts.TLS, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
@@ -87,16 +94,16 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	})
 	group.Go(func() error {
 		if opts.TLS != nil {
-			return server.ServeTLS(listener, "", "")
+			return listening.ServeTLS(listener, "", "")
 		}
-		return server.Serve(listener)
+		return listening.Serve(listener)
 	})
 	group.Go(func() error {
 		<-serving.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), gracePeriod)
 		defer cancel()
-		if server.Shutdown(grace) != nil {
-			return server.Close()
+		if listening.Shutdown(grace) != nil {
+			return listening.Close()
 		}
 		return nil
 	})
@@ -113,7 +120,7 @@ func Loopback(addr net.Addr) bool {
 	return ok && tcp.IP.IsLoopback()
 }
 
-func (s *Server) handler(loopback bool) http.Handler {
+func (s *server) handler(loopback bool) http.Handler {
 	mux, routes := http.NewServeMux(), s.routes()
 	for _, r := range routes {
 		mux.Handle(r.method+" "+prefix+r.path, s.guarded(r.role, r.maxBody, r.handle))
@@ -134,18 +141,11 @@ func (s *Server) handler(loopback bool) http.Handler {
 	return s.observed(s.sameSite(mux))
 }
 
-func (s *Server) routes() []route {
-	var all []route
-	all = append(all, s.runRoutes()...)
-	all = append(all, s.shareRoutes()...)
-	all = append(all, s.ruleRoutes()...)
-	all = append(all, s.findingRoutes()...)
-	all = append(all, s.recordRoutes()...)
-	all = append(all, s.personal(s.skillRoutes()...)...)
-	all = append(all, s.overridingRoutes()...)
-	all = append(all, s.personal(s.agentRoutes()...)...)
-	all = append(all, s.sourceRoutes()...)
-	all = append(all, s.homeRoutes()...)
+func (s *server) routes() []route {
+	all := slices.Concat(
+		s.runRoutes(), s.shareRoutes(), s.ruleRoutes(), s.findingRoutes(), s.recordRoutes(),
+		s.personal(s.skillRoutes()...), s.overridingRoutes(), s.personal(s.agentRoutes()...), s.sourceRoutes(), s.homeRoutes(),
+	)
 	all = append(all, describing(&all))
 	return all
 }
@@ -158,7 +158,7 @@ func passTo(h http.Handler) func(*call) error {
 }
 
 // untilStopping ends a request that may stay open when the server stops.
-func (s *Server) untilStopping(handle func(*call) error) func(*call) error {
+func (s *server) untilStopping(handle func(*call) error) func(*call) error {
 	return func(c *call) error {
 		ctx, cancel := context.WithCancel(c.ctx)
 		defer cancel()
@@ -181,7 +181,7 @@ func noRoute(c *call, mux *http.ServeMux) error {
 }
 
 // health proves that the log and the index answer.
-func (s *Server) health(c *call) error {
+func (s *server) health(c *call) error {
 	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Second)
 	defer cancel()
 	if err := s.app.Sync(ctx, ""); err != nil {

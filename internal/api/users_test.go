@@ -99,6 +99,7 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 		{hides, "GET " + R, ""}, {hides, "GET " + R + "/events", ""}, {hides, "GET " + R + "/plan", ""}, {hides, "GET " + R + "/transcript", ""}, {hides, "GET " + E, ""}, {hides, "GET " + E + "/output", ""},
 		{hides, "GET " + R + "/replay", ""}, {hides, "GET " + R + "/verify", ""}, {hides, "GET " + R + "/export", ""}, {hides, "GET " + R + "/trace", ""}, {hides, "GET " + R + "/report", ""},
 		{hides, "GET " + D, ""}, {hides, "GET " + D + "/diff", ""}, {hides, "GET " + D + "/skills/alpha", ""}, {hides, "GET " + D + "/skills/alpha/SKILL.md", ""}, {hides, "GET " + D + "/output/made/SKILL.md", ""},
+		{hides, "GET " + R + "/await", ""}, {hides, "GET " + R + "/findings", ""}, {hides, "GET " + R + "/findings/1", ""},
 		{hides, "POST " + R + "/findings/F-001/confirm", ""}, {hides, "POST " + R + "/findings/1/dismiss", ""},
 		{hides, "GET " + R + "/shares", ""}, {hides, "POST " + R + "/shares", `{"user":"bob"}`}, {neutral, "GET " + R, ""}, {"ann alone", "DELETE " + R + "/shares/bob", ""}, {hides, "DELETE " + R + "/shares/bob", ""},
 		{hides, "POST /skills?from=" + run.ID + "/D-001&path=made", ""}, {"409 import_conflict", "POST /import", export},
@@ -106,16 +107,16 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 		{hides, "POST " + H + "/delegations/D-001/message", `{"text":"Hurry."}`}, {hides, "POST " + H + "/delegations/D-001/cancel", ""}, {hides, "POST " + H + "/stop", ""},
 		{hides, "POST " + R + "/resume", `{"delegation":"D-001","message":"More."}`},
 
-		{omits, "GET /skills", ""}, {omits, "GET /search?q=craft", ""}, {omits, "GET /usage", ""}, {omits, "GET /skills/alpha/usage", ""}, {omits, "GET /skills/alpha", ""},
+		{omits, "GET /skills", ""}, {omits, "GET /library/search?q=craft", ""}, {omits, "GET /library/usage", ""}, {omits, "GET /skills/alpha/usage", ""}, {omits, "GET /skills/alpha", ""},
 		{omits, "GET /agents", ""}, {omits, "GET /withdrawals", ""}, {hides, "GET /skills?after=" + craft.ID, ""}, {hides, "GET /skills/" + craft.ID, ""},
 		{hides, "GET /skills/hidden-craft", ""}, {hides, "GET /skills/hidden-craft/review", ""}, {hides, "GET /skills/hidden-craft/validate", ""}, {hides, "GET /skills/hidden-craft/usage", ""},
-		{hides, "GET /agents/hidden-hand", ""}, {hides, "GET /agents/hidden-hand/suggestions", ""},
+		{hides, "GET /skills/hidden-craft/search?q=craft", ""}, {hides, "GET /agents/hidden-hand", ""}, {hides, "GET /agents/hidden-hand/suggestions", ""},
 		{hides, "POST /preview", `{"objective":"read","agent":"hidden-hand"}`}, {hides, "POST /runs", `{"objective":"review","agent":"hidden-hand"}`},
 		{hides, "POST /agents/reader/grant", `{"skills":["hidden-craft"]}`}, {hides, "POST /agents/hidden-hand/revoke", `{"skills":["alpha"]}`}, {hides, "POST /agents", `{"id":"heir","extends":"hidden-hand"}`},
 		{hides, "POST /skills/hidden-flaw/disable", ""}, {hides, "POST /skills/hidden-flaw/enable", ""}, {hides, "DELETE /skills/hidden-flaw", ""},
 		{neutral, "POST /skills/new", `{"name":"gamma"}`}, {neutral, "POST /skills/spare/disable", ""}, {neutral, "POST /agents/web/grant", `{"skills":["gamma"]}`}, {neutral, "POST /demo", ""},
 
-		{refuses, "DELETE " + R, ""}, {refuses, "POST /skills/hidden-craft/withdraw", ""}, {refuses, "POST /skills/hidden-flaw/reinstate", ""}, {refuses, "POST /reload", ""},
+		{refuses, "DELETE " + R, ""}, {refuses, "POST /skills/hidden-craft/withdraw", ""}, {refuses, "POST /skills/hidden-flaw/reinstate", ""}, {refuses, "POST /library/reload", ""},
 		{refuses, "POST /packs", ""}, {refuses, "POST /packs/p/enable", ""}, {refuses, "POST /packs/p/disable", ""}, {refuses, "DELETE /packs/p", ""}, {refuses, "POST /trust", ""},
 		{refuses, "POST /plugins", ""}, {refuses, "POST /plugins/p/enable", ""}, {refuses, "POST /plugins/p/disable", ""}, {refuses, "DELETE /plugins/p", ""},
 		{refuses, "POST /check", ""}, {refuses, "GET /backup", ""}, {refuses, "POST /restore", ""},
@@ -123,7 +124,7 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 	}
 
 	mux, unwalked := http.NewServeMux(), map[string]route{}
-	for _, route := range (&Server{host: r.host}).routes() {
+	for _, route := range (&server{host: r.host}).routes() {
 		mux.Handle(route.method+" "+route.path, http.NotFoundHandler())
 		unwalked[route.method+" "+route.path] = route
 	}

@@ -89,6 +89,7 @@ func TestEveryRoute(t *testing.T) {
 		{v, "GET " + R + "/replay", ""}, {v, "GET " + R + "/replay?at=D-001:2", ""}, {v, "GET " + R + "/verify", ""}, {v, "GET " + R + "/export", ""}, {v, "GET " + R + "/trace", ""},
 		{v, "GET " + D, ""}, {v, "GET " + D + "/diff", ""}, {v, "GET " + D + "/skills/alpha", ""}, {v, "GET " + D + "/skills/alpha/SKILL.md", ""}, {v, "GET " + D + "/output/made/SKILL.md", ""},
 		{o, "POST /import", string(r.do("GET "+R+"/export", "").body)},
+		{v, "GET " + R + "/await", ""}, {v, "GET " + R + "/findings", ""}, {v, "GET " + R + "/findings/1", ""}, {v, "GET /skills/alpha/search?q=alpha", ""},
 		{o, "POST " + R + "/findings/F-001/confirm", ""}, {o, "POST " + R + "/findings/1/dismiss", `{"note":"Meant."}`},
 		{v, "GET " + R + "/report", ""}, {v, "GET " + R + "/report?format=html", ""}, {v, "GET " + R + "/report?format=sarif", ""}, {v, "GET " + R + "/report?format=json", ""},
 		{o, "POST " + R + "/shares", `{"user":"guest","steer":true}`}, {v, "GET " + R + "/shares", ""}, {o, "DELETE " + R + "/shares/guest", ""},
@@ -105,9 +106,9 @@ func TestEveryRoute(t *testing.T) {
 		{a, "POST /plugins", fmt.Sprintf(`{"path":%q}`, plugin)}, {a, "POST /trust", fmt.Sprintf(`{"path":%q}`, r.workspace)},
 		{o, "POST /agents", `{"id":"writer","description":"Writes."}`},
 		{o, "POST /agents/writer/grant", `{"skills":["beta"],"packs":["kit"]}`}, {o, "POST /agents/writer/revoke", `{"packs":["kit"]}`},
-		{v, "GET /skills", ""}, {v, "GET /search?q=alpha", ""}, {v, "GET /skills/alpha", ""}, {v, "GET /skills/alpha/review", ""}, {v, "GET /skills/gamma/validate", ""},
-		{v, "GET /skills/broken", ""}, {v, "GET /skills/broken/review", ""}, {v, "GET /skills/alpha/usage", ""}, {v, "GET /usage", ""}, {v, "GET /agents", ""}, {v, "GET /agents/writer", ""}, {v, "GET /agents/web/suggestions", ""},
-		{v, "GET /packs", ""}, {v, "GET /plugins", ""}, {v, "GET /trust", ""}, {a, "POST /reload", ""},
+		{v, "GET /skills", ""}, {v, "GET /library/search?q=alpha", ""}, {v, "GET /skills/alpha", ""}, {v, "GET /skills/alpha/review", ""}, {v, "GET /skills/gamma/validate", ""},
+		{v, "GET /skills/broken", ""}, {v, "GET /skills/broken/review", ""}, {v, "GET /skills/alpha/usage", ""}, {v, "GET /library/usage", ""}, {v, "GET /agents", ""}, {v, "GET /agents/writer", ""}, {v, "GET /agents/web/suggestions", ""},
+		{v, "GET /packs", ""}, {v, "GET /plugins", ""}, {v, "GET /trust", ""}, {a, "POST /library/reload", ""},
 		{a, "POST /skills/alpha/withdraw", `{"reason":"Unsafe."}`}, {v, "GET /withdrawals", ""}, {a, "POST /skills/alpha/reinstate", ""},
 		{o, "POST /skills/beta/disable", ""}, {o, "POST /skills/beta/enable", ""}, {o, "DELETE /skills/beta", ""},
 		{a, "POST /packs/kit/disable", ""}, {a, "POST /packs/kit/enable", ""}, {a, "DELETE /packs/kit", ""},
@@ -121,7 +122,7 @@ func TestEveryRoute(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, compiler.AddResource("api.json", closed(parsed)))
 	unwalked := map[string]bool{}
-	for _, route := range (&Server{host: r.host}).routes() {
+	for _, route := range (&server{host: r.host}).routes() {
 		mux.Handle(route.method+" "+route.path, http.NotFoundHandler())
 		require.False(t, unwalked[route.name], "two operations are called %s", route.name)
 		unwalked[route.name] = true
@@ -155,7 +156,7 @@ func TestEveryRoute(t *testing.T) {
 			}
 			line := step.line
 			if role == a && step.role != a && (strings.HasPrefix(target, "/skills/") || strings.HasPrefix(target, "/agents/")) {
-				line += "?user=team"
+				line += map[bool]string{false: "?", true: "&"}[strings.Contains(line, "?")] + "user=team"
 			}
 			got := r.do(line, step.body, as(secrets[role])...)
 			if !role.Covers(step.role) {

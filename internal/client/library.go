@@ -75,9 +75,9 @@ func (Library) Read(*app.Skill) (bundle.Bundle, error) {
 	return nil, Unsupported("a second opinion", "name the skill's folder here, or "+onTheServer)
 }
 
-// SearchIn fails, as Read does.
-func (Library) SearchIn(context.Context, string, string) ([]app.SkillMatch, error) {
-	return nil, Unsupported("--in", onTheServer)
+// SearchIn finds the lines of a skill's files that have every word.
+func (l Library) SearchIn(ctx context.Context, ref, query string) ([]app.SkillMatch, error) {
+	return member[[]app.SkillMatch](ctx, l.c, get(route("/skills/%s/search", ref)).with("q", query), "matches")
 }
 
 // maxHits is the most that a server ranks.
@@ -92,7 +92,7 @@ func hits(limit int) string {
 
 // Search ranks the skills.
 func (l Library) Search(ctx context.Context, query string, limit int) ([]app.SkillHit, error) {
-	return member[[]app.SkillHit](ctx, l.c, get("/search").with("q", query, "limit", hits(limit)), "skills")
+	return member[[]app.SkillHit](ctx, l.c, get("/library/search").with("q", query, "limit", hits(limit)), "skills")
 }
 
 // Suggest ranks the skills that an agent lacks.
@@ -103,7 +103,7 @@ func (l Library) Suggest(ctx context.Context, agent string, limit int) ([]app.Sk
 // Usage counts the uses of one skill or, with "", of all.
 func (l Library) Usage(ctx context.Context, name string) (*audit.SkillUsage, error) {
 	if name == "" {
-		return ask[*audit.SkillUsage](ctx, l.c, get("/usage"))
+		return ask[*audit.SkillUsage](ctx, l.c, get("/library/usage"))
 	}
 	return ask[*audit.SkillUsage](ctx, l.c, get(route("/skills/%s/usage", name)))
 }
@@ -135,7 +135,7 @@ func (l Library) Trusted(ctx context.Context) ([]string, error) {
 
 // Reload reads every skill anew.
 func (l Library) Reload(ctx context.Context) (app.LibraryNotice, error) {
-	return ask[app.LibraryNotice](ctx, l.c, post("/reload", nil))
+	return ask[app.LibraryNotice](ctx, l.c, post("/library/reload", nil))
 }
 
 // Watch passes on each notice. The list is announced again after an outage, since notices may have been lost.

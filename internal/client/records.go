@@ -62,20 +62,16 @@ func (c *Client) Export(ctx context.Context, run, path string) (v *audit.Verific
 
 // Import is App.Import, for one file.
 func (c *Client) Import(ctx context.Context, path string) (out app.ImportReport, err error) {
-	before, err := c.Runs(ctx)
-	if err != nil {
-		return out, err
-	}
 	imported, err := upload[struct {
 		Runs     []*audit.Run
+		Added    []string
 		Warnings []*fault.Error
 	}](ctx, c, post("/import", nil).with("name", filepath.Base(path)), path)
 	for _, warning := range imported.Warnings {
 		out.Warnings = append(out.Warnings, warning)
 	}
 	for _, run := range imported.Runs {
-		had := slices.ContainsFunc(before, func(r *audit.Run) bool { return r.ID == run.ID && r.Status == run.Status && r.Ended.Equal(run.Ended) })
-		out.Runs = append(out.Runs, app.ImportedRun{ID: run.ID, Source: path, Added: !had})
+		out.Runs = append(out.Runs, app.ImportedRun{ID: run.ID, Source: path, Added: slices.Contains(imported.Added, run.ID)})
 	}
 	return out, err
 }
@@ -110,7 +106,7 @@ func (c *Client) Withdraw(ctx context.Context, w app.Withdrawal, _ string) (app.
 
 // Reinstate is App.Reinstate.
 func (c *Client) Reinstate(ctx context.Context, name, revision string) (app.WithdrawalChange, error) {
-	return ask[app.WithdrawalChange](ctx, c, post(route("/skills/%s/reinstate", name), nil).with("revision", revision))
+	return ask[app.WithdrawalChange](ctx, c, post(route("/skills/%s/reinstate", name), map[string]string{"revision": revision}))
 }
 
 // Nodes is App.Nodes.

@@ -94,7 +94,7 @@ func (c *Client) Decide(ctx context.Context, id string, d app.Decision) (*audit.
 // Judge is App.Judge.
 func (c *Client) Judge(ctx context.Context, run string, j app.Judgement) error {
 	verb := map[bool]string{true: "confirm", false: "dismiss"}[j.Confirmed]
-	_, err := ask[*audit.Run](ctx, c, post(route("/runs/%s/findings/%s/%s", run, j.Finding, verb), map[string]string{"note": j.Note}))
+	_, err := ask[*audit.Finding](ctx, c, post(route("/runs/%s/findings/%s/%s", run, j.Finding, verb), map[string]string{"note": j.Note}))
 	return err
 }
 

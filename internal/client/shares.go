@@ -6,7 +6,7 @@ import (
 	"github.com/remit/remit/internal/app"
 )
 
-// Access says who has a run, which may be named by a prefix or as "last".
+// Access says who has a run.
 func (c *Client) Access(ctx context.Context, run string) (app.Access, error) {
 	return ask[app.Access](ctx, c, get(route("/runs/%s/shares", run)))
 }

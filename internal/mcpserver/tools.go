@@ -183,12 +183,12 @@ func (c client) cancel(ctx context.Context, _ *mcp.CallToolRequest, in delegatio
 }
 
 type audited struct {
-	Delegation    string   `json:"delegation"`
-	GrantedSkills []string `json:"grantedSkills"`
-	LoadedSkills  []string `json:"loadedSkills"`
-	ToolCalls     int      `json:"toolCalls"`
-	FailedCalls   int      `json:"failedCalls"`
-	Markdown      string   `json:"loadedSkillsMd" jsonschema:"Every attempt to load a skill, with its revision and outcome."`
+	Delegation   string   `json:"delegation"`
+	Grant        []string `json:"grant" jsonschema:"The skills that it could load."`
+	LoadedSkills []string `json:"loadedSkills"`
+	ToolCalls    int      `json:"toolCalls"`
+	FailedCalls  int      `json:"failedCalls"`
+	Markdown     string   `json:"loadedSkillsMd" jsonschema:"Every attempt to load a skill, with its revision and outcome."`
 }
 
 type auditOutput struct {
@@ -224,7 +224,7 @@ func (c client) readAudit(ctx context.Context, _ *mcp.CallToolRequest, in runInp
 		one := audited{d.ID, []string{}, d.LoadedSkills, d.ToolCalls, d.FailedCalls, dossier.LoadedSkills}
 		if dossier.Manifest != nil {
 			for _, e := range dossier.Manifest.Skills {
-				one.GrantedSkills = append(one.GrantedSkills, e.Name)
+				one.Grant = append(one.Grant, e.Name)
 			}
 		}
 		out.Delegations = append(out.Delegations, one)

@@ -50,7 +50,7 @@ type Report struct {
 // Agent is what the root, or one delegation, had and did.
 type Agent struct {
 	Delegation  string           `json:"delegation,omitempty"`
-	Agent       string           `json:"agent"`
+	Agent       string           `json:"agentId"`
 	Task        string           `json:"task,omitempty"`
 	Status      audit.Status     `json:"status"`
 	Model       string           `json:"model,omitempty"`

@@ -68,7 +68,7 @@ export async function agentPage({ params: [id = ""], signal }) {
     const asked = query;
     /** @type {[{skills: Hit[] | null}, {packs: Collection[] | null}]} */
     const [{ skills }, { packs }] = await Promise.all([
-      get(asked ? `/search${params({ q: asked, limit: 20 })}` : `${path}/suggestions`, signal),
+      get(asked ? `/library/search${params({ q: asked, limit: 20 })}` : `${path}/suggestions`, signal),
       asked ? get("/packs", signal) : { packs: [] },
     ]);
     const hits = (skills ?? []).filter((hit) => !agent.skills?.some((grant) => grant.name === hit.name));

@@ -42,7 +42,7 @@ export async function skillsPage({ query, signal }) {
 
   const search = async () => {
     /** @type {{skills: Hit[] | null}} */
-    const { skills } = await get(`/search${params({ q: filter.q, limit: 50 })}`, signal);
+    const { skills } = await get(`/library/search${params({ q: filter.q, limit: 50 })}`, signal);
     const found = (skills ?? []).map((hit) => ({ ...hit, path: "", revision: "", status: "active", diagnostics: [] }));
     return { found, next: undefined, summary: `${count(found.length, "match", "matches")} among the active skills` };
   };

@@ -1,12 +1,8 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -15,97 +11,6 @@ import (
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 )
-
-const (
-	eventStream = "text/event-stream"
-	heartbeat   = 10 * time.Second
-	// recheck is how long a stream outlives its token's revocation.
-	recheck = time.Second
-	// maxStreams bounds the streams of one token.
-	maxStreams = 256
-)
-
-// sender writes server-sent events.
-type sender struct {
-	c             *call
-	gate          *gate
-	unsent        bool
-	sent, checked time.Time
-}
-
-// streaming answers with what follow sends, until the caller goes or the server stops.
-func (s *Server) streaming(c *call, follow func(context.Context, *sender) error) error {
-	if !s.notices.enter(c.caller.Name) {
-		return fault.New("rate_limited", "the token %q has %d streams open", c.caller.Name, maxStreams).WithHint("close some")
-	}
-	defer s.notices.leave(c.caller.Name)
-	s.metrics.streams.Inc()
-	defer s.metrics.streams.Dec()
-	c.w.Header().Set("Content-Type", eventStream)
-	c.w.Header().Set("X-Accel-Buffering", "no") // asks a proxy not to hold the events back
-	c.w.WriteHeader(http.StatusOK)
-	c.w.Flush()
-	return s.untilStopping(func(c *call) error {
-		out := &sender{c: c, gate: s.gate, sent: time.Now(), checked: time.Now()}
-		err := follow(c.ctx, out)
-		if c.ctx.Err() != nil {
-			return nil //nolint:nilerr // a caller that goes, or a server that stops, is how a stream ends
-		}
-		_, _ = fmt.Fprintf(c.w, "event: error\ndata: %s\n\n", event.Marshal(failureOf(err))) // the stream ends either way
-		return err
-	})(c)
-}
-
-// send takes data that is one line.
-func (o *sender) send(id string, data []byte) (err error) {
-	if o.unsent = true; id == "" {
-		_, err = fmt.Fprintf(o.c.w, "data: %s\n\n", data)
-	} else {
-		_, err = fmt.Fprintf(o.c.w, "id: %s\ndata: %s\n\n", id, data)
-	}
-	return errors.Join(err, o.stillAllowed())
-}
-
-// flush must be called often, since it also keeps the connection alive.
-func (o *sender) flush() (err error) {
-	if !o.unsent && time.Since(o.sent) > heartbeat {
-		_, err = io.WriteString(o.c.w, ":\n\n")
-		o.unsent = true
-	}
-	if o.unsent {
-		o.c.w.Flush()
-		o.unsent, o.sent = false, time.Now()
-	}
-	return errors.Join(err, o.stillAllowed())
-}
-
-func (o *sender) stillAllowed() (err error) {
-	if time.Since(o.checked) > recheck {
-		_, err = o.gate.identify(o.c.r)
-		o.checked = time.Now()
-	}
-	return err
-}
-
-func (s *Server) events(c *call) error {
-	run, err := s.run(c) // a run that is known to be damaged gets an error, not a stream
-	if err != nil {
-		return err
-	}
-	tail, err := s.app.Tail(c.ctx, run.ID, c.r.Header.Get("Last-Event-ID"))
-	if err != nil {
-		return err
-	}
-	return s.streaming(c, func(ctx context.Context, out *sender) error {
-		return tail.Follow(ctx, func(e event.Event) error {
-			line, err := e.MarshalJSON()
-			if err = cmp.Or(c.home.Require(run.ID, app.MayRead), err); err != nil {
-				return err
-			}
-			return out.send(e.Cursor.String(), line)
-		}, func() error { return cmp.Or(out.flush(), c.home.Require(run.ID, app.MayRead)) })
-	})
-}
 
 // notice is a change. One about a run is for those who see it, and those who have just ceased to.
 type notice struct {
@@ -127,12 +32,11 @@ func (n notice) concerns(c *call) bool {
 type notices struct {
 	mu        sync.Mutex
 	listeners map[chan notice]bool
-	streams   map[string]int  // by token
 	touched   map[string]bool // runs with commits that have not been announced
 }
 
 func newNotices() *notices {
-	return &notices{listeners: map[chan notice]bool{}, streams: map[string]int{}, touched: map[string]bool{}}
+	return &notices{listeners: map[chan notice]bool{}, touched: map[string]bool{}}
 }
 
 func (n *notices) locked(do func()) {
@@ -140,17 +44,6 @@ func (n *notices) locked(do func()) {
 	defer n.mu.Unlock()
 	do()
 }
-
-func (n *notices) enter(token string) (ok bool) {
-	n.locked(func() {
-		if ok = n.streams[token] < maxStreams; ok {
-			n.streams[token]++
-		}
-	})
-	return ok
-}
-
-func (n *notices) leave(token string) { n.locked(func() { n.streams[token]-- }) }
 
 func (n *notices) publish(change notice) {
 	n.locked(func() {
@@ -165,7 +58,7 @@ func (n *notices) publish(change notice) {
 	})
 }
 
-func (s *Server) listen(c *call) error {
+func (s *server) listen(c *call) error {
 	own := s.host.LibraryOf(c.caller.User)
 	listener, stamp := make(chan notice, 1024), own.UserStamp()
 	s.notices.locked(func() { s.notices.listeners[listener] = true })
@@ -196,7 +89,7 @@ func (s *Server) listen(c *call) error {
 }
 
 // watchRuns announces each run that has changed, at most five times a second.
-func (s *Server) watchRuns(ctx context.Context) error {
+func (s *server) watchRuns(ctx context.Context) error {
 	var announcer sync.WaitGroup
 	defer announcer.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -225,7 +118,7 @@ func (s *Server) watchRuns(ctx context.Context) error {
 
 // watchLibrary passes on the library's notices. A library that cannot be read at
 // the start fails its own routes, and is tried again.
-func (s *Server) watchLibrary(ctx context.Context) error {
+func (s *server) watchLibrary(ctx context.Context) error {
 	for {
 		err := s.host.LibraryOf("").Watch(ctx, func(catalog *app.Catalog, n app.LibraryNotice) error {
 			s.library.Store(catalog)
