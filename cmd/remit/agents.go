@@ -9,11 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
 )
 
 func (c *cli) agents() *cobra.Command {
-	return family(&cobra.Command{
+	return libraryFamily(&cobra.Command{
 		Use:     "agents",
 		Short:   "List agents, and change what they are granted",
 		Example: "  remit agents show web\n  remit agents grant web migration-review",
@@ -25,7 +24,7 @@ func (c *cli) agentsLs() *cobra.Command {
 		Use:     "ls",
 		Short:   "List the agents, and say which could not be given work",
 		Example: "  remit agents ls --json",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
 			agents, err := library.Agents(ctx)
 			if err != nil {
@@ -56,7 +55,7 @@ func (c *cli) agentsShow() *cobra.Command {
 		Short:   "Show an agent with all that it inherits",
 		Long:    "Show an agent with all that it inherits. It fails if a delegation to the agent would be refused.",
 		Example: "  remit agents show web",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 			agent, err := library.Agent(ctx, args[0])
 			switch {
@@ -110,24 +109,4 @@ func (c *cli) printAgent(a app.AgentView) {
 	if a.Prompt != "" {
 		p.line("\n%s", a.Prompt)
 	}
-}
-
-func (c *cli) agentsNew() *cobra.Command {
-	var description, extends string
-	cmd := &cobra.Command{
-		Use:     "new AGENT",
-		Short:   "Start an agent in the home",
-		Example: "  remit agents new schema --extends code-review --description 'Reviews database changes.'",
-		Args:    operands,
-	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
-		if strings.TrimSpace(description+extends) == "" {
-			return fault.New("usage", "the agent needs a description, by which the root chooses it").WithHint("pass --description, --extends or both")
-		}
-		path, err := library.NewAgent(ctx, args[0], description, extends)
-		return c.created(path, err, "Give it a prompt there, and find it skills with: remit agents suggest "+args[0])
-	})
-	cmd.Flags().StringVar(&description, "description", "", "`TEXT` by which the root chooses the agent")
-	cmd.Flags().StringVar(&extends, "extends", "", "the `AGENT` to start from")
-	return cmd
 }

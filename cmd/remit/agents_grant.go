@@ -29,8 +29,8 @@ func (c *cli) agentsRevoke() *cobra.Command {
 }
 
 func (c *cli) grantEditor(cmd *cobra.Command, done, preposition string, edit func(shelf, context.Context, string, []app.GrantRef) (app.GrantChange, error)) *cobra.Command {
-	packs := cmd.Flags().StringSlice("pack", nil, "every skill of the pack `NAME`, whichever version is installed")
-	cmd.Args = operands
+	packs := cmd.Flags().StringSlice("pack", nil, "every skill of the pack `NAME`, whichever version is installed; may be repeated")
+	cmd.Args = arguments
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		var refs []app.GrantRef
 		for _, name := range *packs {
@@ -56,24 +56,6 @@ func (c *cli) grantEditor(cmd *cobra.Command, done, preposition string, edit fun
 			c.out.line("%s already has %s.", change.Agent, strings.Join(change.Unchanged, ", "))
 		}
 		return nil
-	})
-	return cmd
-}
-
-func (c *cli) agentsSuggest() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "suggest AGENT",
-		Short:   "Suggest skills that fit an agent and that it is not granted",
-		Example: "  remit agents suggest web",
-		Args:    operands,
-	}
-	limit := limitFlag(cmd)
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
-		hits, err := library.Suggest(ctx, args[0], int(*limit))
-		if err == nil {
-			c.printHits(hits, "No other active skill fits the agent's description and prompt.")
-		}
-		return err
 	})
 	return cmd
 }

@@ -25,7 +25,7 @@ func (c *cli) backup() *cobra.Command {
 			return c.summarise("Backed up", summary)
 		}),
 	}
-	outputFlag(cmd, &path)
+	archiveFlag(cmd, &path)
 	return cmd
 }
 

@@ -49,7 +49,7 @@ func (j *joining) settle(ctx context.Context, s *app.Settings) (err error) {
 		return fault.New("usage", "--cache %w", err).WithHint("write it like 5GiB")
 	}
 	switch {
-	case j.Replicas < 0 || j.Replicas > 5:
+	case j.Replicas > 5:
 		return fault.New("usage", "--replicas must be from 1 to 5, not %d", j.Replicas)
 	case j.Lease != 0 && j.Lease < time.Second:
 		return fault.New("usage", "--lease must be at least 1s, not %s", j.Lease)

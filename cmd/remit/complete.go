@@ -27,26 +27,13 @@ const (
 // offer lists the values of an argument or a flag, each with a description.
 type offer func(ctx context.Context, cmd *cobra.Command, args []string) ([]cobra.Completion, error)
 
-func (c *cli) completions(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	var visit func(cmd *cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		switch path := cmd.CommandPath(); {
-		case path == "remit help":
-			cmd.Example = "  remit help skills install"
-		case path == "remit completion":
-			cmd.Example = "  remit completion bash > ~/.local/share/bash-completion/completions/remit"
-		case strings.HasPrefix(path, "remit completion "):
-			cmd.Example = "  " + path + " > remit." + cmd.Name()
-		case cmd != root:
+func (c *cli) completions(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if cmd.Name() != "help" && cmd.Name() != "completion" { // which cobra completes
 			c.completeVerb(cmd)
-		}
-		for _, sub := range cmd.Commands() {
-			visit(sub)
+			c.completions(cmd)
 		}
 	}
-	visit(root)
 }
 
 func (c *cli) completeVerb(cmd *cobra.Command) {

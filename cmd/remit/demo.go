@@ -53,7 +53,7 @@ func (c *cli) demo() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&noUI, "no-ui", false, "exit when the run ends, rather than serve its trace; --json does so too")
-	listenFlag(cmd, &s)
+	s.listen.flag(cmd)
 	c.workFlags(cmd, &s.Settings)
 	return cmd
 }

@@ -26,7 +26,7 @@ func (c *cli) events() *cobra.Command {
 			return at.Events(ctx, args[0], each)
 		}),
 	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on with new events until the run stops")
+	cmd.Flags().BoolVar(&follow, "follow", false, "go on with new events until the run stops")
 	return cmd
 }
 

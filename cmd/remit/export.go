@@ -6,12 +6,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// outputFlag adds the required -o.
-func outputFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVarP(path, "output", "o", "", "the `FILE` to write, a ZIP archive")
-	_ = cmd.MarkFlagRequired("output") // fails only for a flag that does not exist
-}
-
 func (c *cli) export() *cobra.Command {
 	var path string
 	cmd := &cobra.Command{
@@ -34,6 +28,6 @@ func (c *cli) export() *cobra.Command {
 			return nil
 		}),
 	}
-	outputFlag(cmd, &path)
+	archiveFlag(cmd, &path)
 	return cmd
 }

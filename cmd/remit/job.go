@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -12,20 +13,15 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/secret"
 )
 
 // What run, resume and demo share.
 
 func (c *cli) workFlags(cmd *cobra.Command, s *app.Settings) {
 	cmd.Flags().StringVar(&s.Sandbox, "sandbox", "", "`KIND` of sandbox: auto, bubblewrap, landlock, container or none (default $REMIT_SANDBOX, else auto)")
-	cmd.Flags().IntVar(&s.Workers, "workers", 0, "run `N` delegations at once (default $REMIT_WORKERS, else 8)")
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("workers") && s.Workers < 1 {
-			return fmt.Errorf("--workers must be at least 1, not %d", s.Workers)
-		}
-		c.options.Work = s
-		return nil
-	}
+	cmd.Flags().Var(whole(&s.Workers, 0, 1), "workers", "run `N` delegations at once (default $REMIT_WORKERS, else 8)")
+	cmd.PreRun = func(*cobra.Command, []string) { c.options.Work = s }
 }
 
 func budgetFlag(cmd *cobra.Command, s *app.Settings) {
@@ -64,7 +60,11 @@ func (h here) carryOut(ctx context.Context, j job) (*audit.Run, error) {
 func (c *cli) announce(job job) {
 	p := c.err
 	p.line("%s %s  %s", p.paint(bold, "run"), job.ID(), p.paint(dim, "sandbox: %s", job.Sandbox()))
-	if job.Sandbox() == "none" {
+	c.warnOfSandbox(job.Sandbox())
+}
+
+func (c *cli) warnOfSandbox(kind string) {
+	if kind == "none" {
 		c.options.Warn(fault.New("sandbox_none", "commands run with no sandbox, with all the rights of this user"))
 	}
 }
@@ -118,3 +118,16 @@ func (c *cli) conclude(run *audit.Run, delegation string) error {
 type workFailed struct{ error }
 
 func (w workFailed) Unwrap() error { return w.error }
+
+// secretFlag must be called once cmd has its RunE.
+func secretFlag(cmd *cobra.Command, s *app.Settings) {
+	var names []string
+	cmd.Flags().StringArrayVar(&names, "secret", nil, "supply the environment variable of this `NAME` as a secret; may be repeated")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if s.Secrets, err = secret.FromEnvironment(names, os.Getenv); err != nil {
+			return verbError{err}
+		}
+		return run(cmd, args)
+	}
+}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -19,32 +18,9 @@ func (c *cli) libraryVerbs() []*cobra.Command {
 	return []*cobra.Command{c.skills(), c.agents(), c.packs(), c.plugins(), c.trust()}
 }
 
-// family makes a verb of its subverbs. Alone, it does what the first of them does.
-func family(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
-	cmd.AddCommand(verbs...)
+func libraryFamily(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().String("workspace", "", "see the library as a run in `DIR` would (default the current folder)")
-	cmd.RunE, cmd.SuggestionsMinimumDistance = verbs[0].RunE, 2
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return fmt.Errorf("%q has no command %q; did you mean %q?", cmd.CommandPath(), args[0], near[0])
-		}
-		return fmt.Errorf("%q has no command %q", cmd.CommandPath(), args[0])
-	}
-	return cmd
-}
-
-// operands is arguments for a subverb, whose last may end in "..." to take any number.
-func operands(cmd *cobra.Command, args []string) error {
-	if words := strings.Fields(cmd.Use); strings.Contains(cmd.Use, "...") {
-		args = args[:min(len(args), len(words)-1)]
-	}
-	if err := arguments(cmd, args); err != nil {
-		return fmt.Errorf("%s", strings.Replace(err.Error(), `"remit `, `"`+cmd.Parent().CommandPath()+" ", 1))
-	}
-	return nil
+	return family(cmd, verbs...)
 }
 
 // libraryOpener opens the server's library, or else the home's as it is seen from the verb's workspace.
@@ -104,7 +80,7 @@ func (c *cli) switches(noun, example string, set func(shelf, context.Context, st
 			Use:     name + " NAME",
 			Short:   "Turn a " + noun + " " + state,
 			Example: "  remit " + noun + "s " + name + " " + example,
-			Args:    operands,
+			Args:    arguments,
 			RunE: c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 				change, err := set(library, ctx, args[0], state == "on")
 				return c.changed(change, err, "The "+noun+" %s is now "+state+".", "The "+noun+" %s was already "+state+".")
@@ -116,7 +92,7 @@ func (c *cli) switches(noun, example string, set func(shelf, context.Context, st
 
 // remover is the verb "rm", once it has its words.
 func (c *cli) remover(cmd *cobra.Command, done string, remove func(shelf, context.Context, string) (app.LibraryChange, error)) *cobra.Command {
-	cmd.Use, cmd.Args = "rm NAME", operands
+	cmd.Use, cmd.Args = "rm NAME", arguments
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		change, err := remove(library, ctx, args[0])
 		return c.changed(change, err, done, done)
@@ -155,4 +131,17 @@ func (p *printer) fact(label string, values ...string) {
 	if text := strings.Join(values, ", "); text != "" {
 		p.line("  %s %s", p.paint(dim, "%-12s", label), text)
 	}
+}
+
+func (c *cli) created(path string, err error, next string) error {
+	switch {
+	case err != nil:
+		return err
+	case c.json:
+		c.report(map[string]string{"path": path})
+	default:
+		c.out.line("%s", path)
+		c.err.line("%s", next)
+	}
+	return nil
 }

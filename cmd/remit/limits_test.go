@@ -130,8 +130,8 @@ func limits() map[string]limit {
 		"A skill, over HTTP":                       {try: bodyOf("/skills")},
 		"A pack, an import or a backup, over HTTP": {try: bodyOf("/import")},
 		"Open streams of a token":                  {exact: true, try: streamsOf},
-		"Requests of a token in a second (`--rate`), in bursts of five times that": {elsewhere: "internal/api/access_test.go TestRatesAreLimitedForEachTokenAndForGuesses"},
-		"Wrong tokens from an address in a second, in bursts of 100":               {elsewhere: "internal/api/access_test.go TestRatesAreLimitedForEachTokenAndForGuesses"},
+		"Requests of a token in a second (`--request-rate`), in bursts of five times that": {elsewhere: "internal/api/access_test.go TestRatesAreLimitedForEachTokenAndForGuesses"},
+		"Wrong tokens from an address in a second, in bursts of 100":                       {elsewhere: "internal/api/access_test.go TestRatesAreLimitedForEachTokenAndForGuesses"},
 	}
 }
 

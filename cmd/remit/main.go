@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -77,11 +76,20 @@ func (c *cli) root() *cobra.Command {
 		Long: "Remit runs teams of AI agents for work that must be accounted for.\n\n" +
 			"RUN is a run's id, a unique prefix of it, or \"last\". State is kept in $REMIT_HOME.",
 		Example:       "  remit demo\n  remit run \"Review the session handling\" --model anthropic/MODEL --workspace ./shop",
-		SilenceErrors: true, SilenceUsage: true, Version: app.Release(),
+		SilenceErrors: true, SilenceUsage: true, Args: noSuchVerb,
 	}
 	root.SetOut(c.out.w)
 	root.SetErr(c.err.w)
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	version := root.Flags().Bool("version", false, `do what "remit version" does`)
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !*version {
+			return cmd.Help()
+		}
+		c.printVersion()
+		return nil
+	}
+	root.SetFlagErrorFunc(plainFlagError)
 	c.serverFlags(root)
 	for _, group := range []struct {
 		title string
@@ -103,8 +111,33 @@ func (c *cli) root() *cobra.Command {
 		}
 	}
 	root.AddCommand(c.doctor(), c.schema(), c.version())
+	adoptBuiltIns(root)
 	c.completions(root)
 	return root
+}
+
+// adoptBuiltIns gives cobra's own verbs examples, and makes them refuse what they do not know.
+func adoptBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  remit help skills install"
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				verb, rest, _ := root.Find(topic) // it fails only where a verb does not check its arguments
+				return noSuchVerb(verb, rest)
+			}
+		case "completion":
+			cmd.Example = "  remit completion bash > ~/.local/share/bash-completion/completions/remit"
+			cmd.Args, cmd.RunE = noSuchVerb, func(*cobra.Command, []string) error {
+				return errors.New("the shell is missing: give bash, zsh, fish or powershell")
+			}
+			for _, shell := range cmd.Commands() {
+				shell.Example = "  " + shell.CommandPath() + " > remit." + shell.Name()
+			}
+		}
+	}
 }
 
 // usageCodes are the errors that mean a wrong command line.
@@ -177,25 +210,4 @@ func (c *cli) withHome(work func(*app.App) error) error {
 		c.options.Warn(closed) // the work is done and stored
 	}
 	return err
-}
-
-// arguments checks the count of a verb's arguments against its Use line, where
-// those in brackets are optional.
-func arguments(cmd *cobra.Command, args []string) error {
-	var required, all []string
-	for _, word := range strings.Fields(cmd.Use)[1:] {
-		if strings.HasPrefix(word, "-") {
-			break
-		}
-		if all = append(all, word); !strings.HasPrefix(word, "[") {
-			required = append(required, word)
-		}
-	}
-	switch {
-	case len(args) < len(required):
-		return fmt.Errorf("%s is missing: the usage is \"remit %s\"", required[len(args)], cmd.Use)
-	case len(args) > len(all):
-		return fmt.Errorf("%q is one argument too many: the usage is \"remit %s\"; quote an argument that has spaces", args[len(all)], cmd.Use)
-	}
-	return nil
 }

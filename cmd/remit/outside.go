@@ -2,31 +2,13 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/secret"
 )
 
-// Secrets, MCP servers and integrations, for the verbs that take or show them.
-
-// secretFlag must be called once cmd has its RunE.
-func secretFlag(cmd *cobra.Command, s *app.Settings) {
-	var names []string
-	cmd.Flags().StringArrayVar(&names, "secret", nil, "supply the environment variable of this `NAME` as a secret; may be repeated")
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if s.Secrets, err = secret.FromEnvironment(names, os.Getenv); err != nil {
-			return verbError{err}
-		}
-		return run(cmd, args)
-	}
-}
+// How secrets, MCP servers and integrations are printed.
 
 // maxTracedCalls keeps a loop of brokered calls from filling a trace.
 const maxTracedCalls = 50

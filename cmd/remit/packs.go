@@ -18,7 +18,7 @@ func (c *cli) packs() *cobra.Command {
 			"until it is installed or removed again.",
 		Example: "  remit packs rm team",
 	}, "Removed the pack %s.", shelf.RemovePack)
-	return family(&cobra.Command{
+	return libraryFamily(&cobra.Command{
 		Use:     "packs",
 		Short:   "Build and install versioned sets of skills",
 		Example: "  remit packs build ./skills --name team --version 1.0.0\n  remit packs install team-1.0.0.zip",
@@ -30,7 +30,7 @@ func (c *cli) packsLs() *cobra.Command {
 		Use:     "ls",
 		Short:   "List the packs",
 		Example: "  remit packs ls --json",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
 			packs, err := library.Packs(ctx)
 			if err != nil {
@@ -69,7 +69,7 @@ func (c *cli) packsBuild() *cobra.Command {
 		Short:   "Scan a folder of skills and write it as one file",
 		Long:    "Scan a folder of skills and write it as one ZIP file. The same skills give the same file. It needs no home.",
 		Example: "  remit packs build ./skills --name team --version 1.0.0",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = action(func(ctx context.Context, args []string) error {
 		result, file, err := app.BuildPack(ctx, args[0], out, opts)
@@ -78,7 +78,7 @@ func (c *cli) packsBuild() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().StringVarP(&out, "output", "o", "", "write to `FILE` (default NAME-VERSION.zip)")
+	cmd.Flags().VarP((*outputFile)(&out), "output", "o", "write to `FILE` (default NAME-VERSION.zip)")
 	packFlags(cmd, &opts, "replace the file")
 	return cmd
 }
@@ -90,7 +90,7 @@ func (c *cli) packsInstall() *cobra.Command {
 		Short:   "Scan a pack and install all of it, or none",
 		Long:    "PATH is a built pack, or any folder, .zip or .tar.gz file of skills.",
 		Example: "  remit packs install team-1.0.0.zip --digest DIGEST\n  remit packs install ./checkout --name community --version 2026.1 --skip",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		result, err := library.InstallPack(ctx, args[0], opts)
@@ -111,7 +111,7 @@ func (c *cli) printPack(p app.PackResult, file, done string) {
 	if warnOf(c, p.Skipped); c.json {
 		c.report(struct {
 			app.PackResult
-			File string `json:"file,omitempty"`
+			Path string `json:"path,omitempty"`
 		}{p, file})
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/web"
 )
@@ -28,6 +29,7 @@ type place interface {
 	WriteTrace(ctx context.Context, w io.Writer, run string) error
 	Drift(ctx context.Context, run, delegation string) (*app.Drift, error)
 	record(run string) record
+	shares() shares
 
 	Preview(ctx context.Context, objective, agent string, s app.Settings) (*app.Preview, error)
 	Plan(ctx context.Context, r app.Resumption) (*app.Plan, error)
@@ -130,6 +132,8 @@ type here struct {
 }
 
 func (h here) record(run string) record { return readable{h.Record(run), h.App} }
+
+func (h here) shares() shares { return h.As(access.Local) }
 
 func (h here) Latest(ctx context.Context, n int) ([]*audit.Run, error) {
 	runs, _, err := h.Find(ctx, audit.Filter{Limit: n})

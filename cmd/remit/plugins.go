@@ -15,7 +15,7 @@ func (c *cli) plugins() *cobra.Command {
 		Short:   "Forget a plugin, and leave its folder as it is",
 		Example: "  remit plugins rm release-tools",
 	}, "Removed the link to %s. Its folder is untouched.", shelf.RemovePlugin)
-	return family(&cobra.Command{
+	return libraryFamily(&cobra.Command{
 		Use:     "plugins",
 		Short:   "Link folders in the Agent Plugins 1.0 format",
 		Example: "  remit plugins link ./release-tools",
@@ -27,7 +27,7 @@ func (c *cli) pluginsLs() *cobra.Command {
 		Use:     "ls",
 		Short:   "List the plugins",
 		Example: "  remit plugins ls --json",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
 			plugins, err := library.Plugins(ctx)
 			switch {
@@ -61,7 +61,7 @@ func (c *cli) pluginsLink() *cobra.Command {
 		Long: "The folder is read in place, so later changes to it take effect with no new scan.\n" +
 			"Its mcp.json is checked and listed. Nothing of the plugin is run.",
 		Example: "  remit plugins link ./release-tools",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		p, err := library.LinkPlugin(ctx, args[0], waive)

@@ -70,7 +70,7 @@ func (c *cli) confirmRemoval(ctx context.Context, at place, id string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return fault.New("usage", "run %.8s would be erased for good, and there is no terminal to ask on", id).WithHint("if you mean it: remit rm %.8s --yes", id)
 	}
-	c.err.write(string(c.err.paint(bold, "Erase run %s (%s) for good? [y/N] ", id[:8], about)), nil)
+	c.err.write(string(c.err.paint(bold, "Erase run %.8s (%s) for good? [y/N] ", id, about)), nil)
 	answer := make(chan string, 1)
 	go func() { // a read of the terminal cannot be cancelled, and ends with the process
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')

@@ -60,7 +60,7 @@ func (c *cli) run() *cobra.Command {
 	cmd.Flags().StringSliceVar(&settings.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request; may be repeated")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "take the objective, the rules and the steps from this engagement `FILE`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check it all, and print the agents, their grants and the rules")
-	failOn.flag(cmd)
+	failOn.flag(cmd, never)
 	budgetFlag(cmd, &settings)
 	c.workFlags(cmd, &settings)
 	secretFlag(cmd, &settings)

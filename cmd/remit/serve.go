@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -16,21 +13,21 @@ import (
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/api"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/client"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/mcpserver"
 	"github.com/remit/remit/internal/web"
 )
 
-const defaultListen = "127.0.0.1:7420"
-
 // serving is how to serve a home.
 type serving struct {
 	app.Settings
-	listen, cert, key string
-	names             []string
-	rate              int
-	resume, noSignIn  bool
-	level             slog.Level
+	listen           address
+	cert, key        string
+	names            []string
+	rate             int
+	resume, noSignIn bool
+	level            slog.Level
 	// page is where the printed URL leads.
 	page string
 	// clustered makes the server take the work of its home's commands.
@@ -54,6 +51,9 @@ func (c *cli) serve() *cobra.Command {
 		if err := j.settle(ctx, &s.Settings); err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("workers") && s.Workers == 0 {
+			s.Workers, c.options.Work = app.NoWorkers, nil
+		}
 		if s.clustered = j.URL != "" || app.InCluster(c.options); s.clustered {
 			c.options.Cluster = &j.Cluster
 			c.logger(s.level) // it may have to wait for NATS
@@ -65,44 +65,30 @@ func (c *cli) serve() *cobra.Command {
 		return c.withHome(func(a *app.App) error { return c.serveHome(ctx, a, s) })
 	})
 	flags := cmd.Flags()
-	listenFlag(cmd, &s)
-	flags.StringSliceVar(&s.names, "host", nil, "a `NAME` by which clients reach the server, besides localhost and addresses")
+	s.listen.flag(cmd)
+	flags.StringSliceVar(&s.names, "host", nil, "a `NAME` by which clients reach the server, besides localhost and addresses; may be repeated")
 	flags.StringVar(&s.cert, "tls-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&s.key, "tls-key", "", "the certificate's key, in `FILE`")
 	flags.StringVar(&s.Model, "model", "", "the `PROVIDER/NAME` of a run that names none (default $REMIT_MODEL)")
 	flags.StringVar(&s.Workspace, "workspace", "", "the `DIR` of a run that names none; only admins can leave it (default the current one)")
-	flags.IntVar(&s.rate, "rate", 200, "allow each token `N` requests a second")
+	flags.Var(whole(&s.rate, 200, 1), "request-rate", "allow each token `N` requests a second")
 	flags.BoolVar(&s.resume, "resume", false, "go on with the interrupted runs")
 	flags.BoolVar(&s.noSignIn, "no-sign-in", false, "print the URL without a token, as for a service whose output is kept")
-	flags.TextVar(&s.level, "log-level", slog.LevelInfo, "log from `LEVEL` up: debug, info, warn or error")
+	logLevelFlag(cmd, &s.level)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	j.flags(cmd, &s.Settings)
-	flags.IntVar(&j.Replicas, "replicas", 1, "keep `N` copies of the cluster's streams; it never lowers them")
+	flags.Var(whole(&j.Replicas, 1, 1), "replicas", "keep `N` copies of the cluster's streams; it never lowers them")
 	flags.DurationVar(&j.Lease, "lease", 0, "the `TIME` after which a silent node's work is taken over, set when the streams are made (default 12s)")
 	flags.StringSliceVar(&j.Monitors, "nats-monitor", nil, "check the settings of the NATS server whose monitoring port is at `URL`; may be repeated")
 	c.workFlags(cmd, &s.Settings)
-	flags.Lookup("workers").Usage += "; in a cluster, 0 leaves them to other nodes"
-	check := cmd.PreRunE
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		if flags.Changed("workers") && s.Workers == 0 {
-			s.Workers = app.NoWorkers
-			return nil
-		}
-		return check(cmd, args)
-	}
+	workers := flags.Lookup("workers")
+	workers.Value, workers.Usage = whole(&s.Workers, 0, 0), workers.Usage+"; in a cluster, 0 leaves them to other nodes"
 	return cmd
-}
-
-func listenFlag(cmd *cobra.Command, s *serving) {
-	cmd.Flags().StringVar(&s.listen, "listen", "", "serve at `HOST:PORT` (default "+defaultListen+", or a free port if that is taken)")
 }
 
 func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 	opts := api.Options{Secrets: map[string]access.Identity{}, Names: s.names, Rate: s.rate, Pages: web.Handler(), Trace: web.WriteTrace, Log: c.logger(s.level)}
 	var err error
-	if s.rate < 0 {
-		return fault.New("usage", "--rate must be at least 1, not %d", s.rate)
-	}
 	if opts.TLS, err = s.tls(); err != nil {
 		return err
 	}
@@ -118,12 +104,12 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 			opts.Log.Info("run at rest", "run", run)
 		}
 	}
-	listener, err := s.open()
+	listener, err := s.listen.open()
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	if name, _, _ := net.SplitHostPort(s.listen); name != "" && net.ParseIP(name) == nil && name != "localhost" {
+	if name, _, _ := net.SplitHostPort(s.listen.String()); name != "" && net.ParseIP(name) == nil && name != "localhost" {
 		opts.Names = append(opts.Names, name)
 	}
 	if !api.Loopback(listener.Addr()) && opts.TLS == nil {
@@ -160,17 +146,6 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 	return api.Serve(ctx, listener, opts)
 }
 
-// logger writes JSON lines, or text on a terminal. Warnings go there too from now on.
-func (c *cli) logger(level slog.Level) *slog.Logger {
-	var handler slog.Handler = slog.NewJSONHandler(c.err.w, &slog.HandlerOptions{Level: level})
-	if c.err.terminal {
-		handler = slog.NewTextHandler(c.err.w, &slog.HandlerOptions{Level: level})
-	}
-	log := slog.New(handler)
-	c.log.Store(log)
-	return log
-}
-
 // admit adds the token that the environment sets.
 func (c *cli) admit(secrets map[string]access.Identity) {
 	secret := strings.TrimSpace(os.Getenv("REMIT_TOKEN"))
@@ -192,46 +167,13 @@ func logResume(log *slog.Logger) func(string, error) {
 	}
 }
 
-func (s serving) tls() (*tls.Config, error) {
-	if s.cert == "" {
-		return nil, nil
-	}
-	pair, err := tls.LoadX509KeyPair(s.cert, s.key)
+// advertise lets the commands of this home hand their work to the server, with the rights that they have in the home.
+func (c *cli) advertise(addr net.Addr, opts api.Options) (withdraw func(), err error) {
+	home, err := c.options.Home()
 	if err != nil {
-		return nil, fault.New("tls_invalid", "the certificate cannot be used: %w", err).WithHint("--tls-cert and --tls-key take PEM files that belong together")
+		return nil, err
 	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
-}
-
-func (s serving) open() (listener net.Listener, err error) {
-	switch {
-	case s.listen == "":
-		if listener, err = net.Listen("tcp", defaultListen); err != nil {
-			listener, err = net.Listen("tcp", "127.0.0.1:0")
-		}
-	case strings.Trim(s.listen, "0123456789") == "": // a bare port stays on this machine
-		listener, err = net.Listen("tcp", "127.0.0.1:"+s.listen)
-	default:
-		listener, err = net.Listen("tcp", s.listen)
-	}
-	if _, malformed := errors.AsType[*net.AddrError](err); malformed {
-		return nil, fault.New("usage", "--listen takes HOST:PORT, not %q", s.listen).WithHint("write it like %s", defaultListen)
-	} else if err != nil {
-		return nil, fault.New("listen_failed", "the server cannot start: %v", err).WithHint("choose another address with --listen")
-	}
-	return listener, nil
-}
-
-func (s serving) url(addr net.Addr, opts api.Options) string {
-	scheme := "http"
-	if opts.TLS != nil {
-		scheme = "https"
-	}
-	host, port, _ := net.SplitHostPort(addr.String())
-	if len(opts.Names) > 0 && (opts.TLS != nil || !api.Loopback(addr)) {
-		host = opts.Names[0]
-	} else if net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return fmt.Sprintf("%s://%s/%s", scheme, net.JoinHostPort(host, port), s.page)
+	secret := access.NewSecret()
+	opts.Secrets[secret] = access.Local
+	return client.Advertise(home, addr, opts.TLS, secret)
 }

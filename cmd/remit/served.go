@@ -68,6 +68,8 @@ type served struct {
 
 func (s served) record(run string) record { return s.Record(run) }
 
+func (s served) shares() shares { return s.Client }
+
 func (s served) start(ctx context.Context, objective, agent string, settings app.Settings) (job, error) {
 	j, err := s.Start(ctx, objective, agent, settings)
 	return asJob(j), err

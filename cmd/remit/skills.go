@@ -22,10 +22,10 @@ func (c *cli) skills() *cobra.Command {
 		Long:    "Delete a skill from the home, by its name or its id. Of a linked folder, only the link is deleted.\nDelegations that froze the skill keep it.",
 		Example: "  remit skills rm migration-review",
 	}, "Removed %s.", shelf.Remove)
-	return family(&cobra.Command{
+	return libraryFamily(&cobra.Command{
 		Use:     "skills",
 		Short:   "Find, vet and install skills",
 		Example: "  remit skills ls\n  remit skills review ./migration-review\n  remit skills install ./migration-review",
 	}, c.skillsLs(), c.skillsShow(), c.skillsSearch(), c.skillsValidate(), c.skillsReview(), c.skillsInstall(), c.skillsNew(),
-		enable, disable, rm, c.skillsReload(), c.skillsUsage(), c.skillsWithdraw(), c.skillsWithdrawn(), c.skillsReinstate())
+		enable, disable, rm, c.skillsReload(), c.skillsUsage(), c.skillsWithdraw(), c.skillsWithdrawals(), c.skillsReinstate())
 }

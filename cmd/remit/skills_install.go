@@ -20,7 +20,7 @@ func (c *cli) skillsInstall() *cobra.Command {
 		Long: "PATH is a skill's folder, or a .skill, .zip or .tar.gz file of one. With --from, it is a path in\n" +
 			"that delegation's output. A critical finding blocks the install.",
 		Example: "  remit skills install ./migration-review.skill\n  remit skills install migration-review --from last/D-001",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) (err error) {
 		var installed app.Installed
@@ -41,7 +41,7 @@ func (c *cli) skillsInstall() *cobra.Command {
 }
 
 func waiveFlag(cmd *cobra.Command, revisions *[]string) {
-	cmd.Flags().StringSliceVar(revisions, "waive", nil, "accept the critical findings of the skill with this `REVISION`, and of no other")
+	cmd.Flags().StringSliceVar(revisions, "waive", nil, "accept the critical findings of the skill with this `REVISION`, and of no other; may be repeated")
 }
 
 func (c *cli) installOutput(ctx context.Context, library shelf, from, path string, opts app.InstallOptions) (installed app.Installed, err error) {
@@ -84,34 +84,4 @@ func (c *cli) printInstalled(s app.Installed) {
 		c.err.line("The scan has %s, and left %s unassessed: remit skills review %s", count(len(s.Findings), "finding"), count(len(s.Incomplete), "part"), s.Name)
 	}
 	c.err.line("To use it: remit agents grant AGENT %s", s.Name)
-}
-
-func (c *cli) skillsNew() *cobra.Command {
-	var description, dir string
-	cmd := &cobra.Command{
-		Use:     "new NAME",
-		Short:   "Start a skill in the home",
-		Example: "  remit skills new migration-review --description 'Checks migrations for locks. Use when a schema changes.'",
-		Args:    operands,
-	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
-		path, err := library.NewSkill(ctx, args[0], description, dir)
-		return c.created(path, err, "Edit it, check it with \"remit skills validate\", and grant it with: remit agents grant AGENT "+args[0])
-	})
-	cmd.Flags().StringVar(&description, "description", "", "`TEXT` by which a model chooses the skill")
-	cmd.Flags().StringVar(&dir, "dir", "", "make it below `DIR`, such as a project's .agents/skills")
-	return cmd
-}
-
-func (c *cli) created(path string, err error, next string) error {
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		c.report(map[string]string{"path": path})
-	default:
-		c.out.line("%s", path)
-		c.err.line("%s", next)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/skill"
@@ -18,7 +19,7 @@ func (c *cli) skillsLs() *cobra.Command {
 		Use:     "ls [DIR]",
 		Short:   "List the library's skills, nearest first, or just those in a folder",
 		Example: "  remit skills ls\n  remit skills ls ./checkout --json\n  remit skills ls --watch",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
 		switch {
@@ -80,4 +81,43 @@ func (c *cli) printSkills(skills []*app.Skill, byPath bool) {
 	}
 	c.out.table(header, rows)
 	warnOf(c, problems)
+}
+
+func (c *cli) watchSkills(ctx context.Context, open libraryOpener) error {
+	library, err := open()
+	if err != nil {
+		return err
+	}
+	return library.Watch(ctx, func(n app.LibraryNotice) error {
+		switch {
+		case c.json:
+			c.out.write(string(event.Marshal(n))+"\n", nil)
+			c.reported = true
+		case n.Type == app.NoticeListed:
+			if err := c.listSkills(ctx, library); err != nil {
+				return err
+			}
+		case n.Type == app.NoticeChanged:
+			c.out.line("%s %s", c.out.paint(bold, "%s", n.Type), strings.Join(noticeFacts(n), "; "))
+		}
+		if n.Error != nil {
+			c.err.problem(yellow, "warning: the last good catalog is kept", n.Error)
+		}
+		return c.out.failed
+	})
+}
+
+func noticeFacts(n app.LibraryNotice) (facts []string) {
+	if n.Forced {
+		facts = append(facts, "reloaded")
+	}
+	for _, part := range []struct {
+		label string
+		names []string
+	}{{"added", n.Added}, {"changed", n.Changed}, {"removed", n.Removed}, {"agents", n.Agents}} {
+		if len(part.names) > 0 {
+			facts = append(facts, part.label+": "+brief(strings.Join(part.names, ", "), 200))
+		}
+	}
+	return append(facts, count(n.Skills, "skill")+" active")
 }

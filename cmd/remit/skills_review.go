@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,8 +15,9 @@ import (
 )
 
 type reviewFlags struct {
-	format, failOn, model     string
-	failOnIncomplete, opinion bool
+	format, model    string
+	failOn           threshold
+	failOnIncomplete bool
 }
 
 func (c *cli) skillsReview() *cobra.Command {
@@ -26,13 +28,16 @@ func (c *cli) skillsReview() *cobra.Command {
 		Long:  "The scan is offline, and gives the same findings for the same revision.\n\n" + targetsHelp,
 		Example: "  remit skills review ./download.skill\n  remit skills review ./skills --format sarif --fail-on high --fail-on-incomplete\n" +
 			"  remit skills review ./download.skill --model anthropic/MODEL",
-		Args: operands,
+		Args: arguments,
+		PreRunE: func(*cobra.Command, []string) (err error) {
+			if f.format = strings.ToLower(f.format); !slices.Contains([]string{"", "md", "sarif", "json"}, f.format) {
+				return fmt.Errorf("%q is not a format of a review; use md, sarif or json", f.format)
+			}
+			f.format, err = c.printedFormat(f.format)
+			return err
+		},
 	}
 	cmd.RunE = c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
-		floor, err := f.check(c.json, cmd.Flags().Changed("format"))
-		if err != nil {
-			return err
-		}
 		reports, err := c.reviewAll(ctx, open, args, f)
 		if err != nil {
 			return err
@@ -43,39 +48,18 @@ func (c *cli) skillsReview() *cobra.Command {
 		}
 		c.out.write(text.String(), nil)
 		c.reported = true
-		return f.verdict(reports, floor)
+		return f.verdict(reports)
 	})
-	cmd.Flags().StringVar(&f.format, "format", "md", "`FORMAT` of the report: md, json or sarif")
-	cmd.Flags().StringVar(&f.failOn, "fail-on", "critical", "fail at this `SEVERITY` or a graver one: critical, high, medium, low, info or never")
-	cmd.Flags().BoolVar(&f.failOnIncomplete, "fail-on-incomplete", false, "fail if some part of a skill was not assessed")
-	cmd.Flags().BoolVar(&f.opinion, "second-opinion", false, "also send a redacted copy of each skill to the model of runs, and report its opinion")
-	cmd.Flags().StringVar(&f.model, "model", "", "take a second opinion from `PROVIDER/NAME`")
+	cmd.Flags().StringVar(&f.format, "format", "", "`FORMAT`: md, sarif or json (default md)")
+	f.failOn.flag(cmd, "critical")
+	cmd.Flags().BoolVar(&f.failOnIncomplete, "fail-on-incomplete", false, "exit with 1 if some part of a skill was not assessed")
+	cmd.Flags().StringVar(&f.model, "model", "", "also send a redacted copy of each skill to `PROVIDER/NAME`, and report its opinion")
 	return cmd
-}
-
-// check returns the severity to fail at, or none.
-func (f *reviewFlags) check(json, formatGiven bool) (scan.Severity, error) {
-	switch {
-	case !slices.Contains([]string{"md", "json", "sarif"}, f.format):
-		return "", fault.New("usage", "there is no format %q", f.format).WithHint("choose md, json or sarif")
-	case json && f.format == "md" && formatGiven:
-		return "", fault.New("usage", "--json and --format md ask for different things").WithHint("leave out one of the two")
-	case json && f.format == "md":
-		f.format = "json"
-	}
-	if f.failOn == "never" {
-		return "", nil
-	}
-	floor, err := scan.ParseSeverity(f.failOn)
-	if err != nil {
-		return "", fault.New("usage", "--fail-on cannot be %q", f.failOn).WithHint("choose critical, high, medium, low, info or never")
-	}
-	return floor, nil
 }
 
 func (c *cli) reviewAll(ctx context.Context, open libraryOpener, targets []string, f reviewFlags) (reports []review.Report, err error) {
 	consult := func(examiner, *app.Skill, *review.Report) error { return nil }
-	if f.opinion || f.model != "" {
+	if f.model != "" {
 		client, settings, err := app.Reviewer(c.options, f.model)
 		if err != nil {
 			return nil, err
@@ -102,10 +86,10 @@ func (c *cli) reviewAll(ctx context.Context, open libraryOpener, targets []strin
 	return reports, err
 }
 
-func (f *reviewFlags) verdict(reports []review.Report, floor scan.Severity) error {
+func (f *reviewFlags) verdict(reports []review.Report) error {
 	failed, incomplete := 0, 0
 	for _, r := range reports {
-		if floor != "" && r.Fails(floor) {
+		if f.failOn != never && r.Fails(scan.Severity(f.failOn)) {
 			failed++
 		}
 		if r.Incomplete() {
@@ -114,7 +98,7 @@ func (f *reviewFlags) verdict(reports []review.Report, floor scan.Severity) erro
 	}
 	switch {
 	case failed > 0:
-		return fault.New("review_failed", "%d of %s failed the review at %s", failed, count(len(reports), "skill"), string(floor)).WithHint("the report gives a remedy for each finding")
+		return fault.New("review_failed", "%d of %s failed the review at %s", failed, count(len(reports), "skill"), f.failOn).WithHint("the report gives a remedy for each finding")
 	case incomplete > 0 && f.failOnIncomplete:
 		return fault.New("review_incomplete", "%d of %s could not be assessed in full", incomplete, count(len(reports), "skill")).WithHint("the report says what was left out")
 	}

@@ -16,9 +16,10 @@ func (c *cli) skillsSearch() *cobra.Command {
 		Use:     "search QUERY...",
 		Short:   "Find skills to grant, or lines in one skill",
 		Example: "  remit skills search sql injection\n  remit skills search cookie --in session-lifecycle-checks",
-		Args:    operands,
+		Args:    arguments,
 	}
-	limit := limitFlag(cmd)
+	var limit int
+	limitFlag(cmd, &limit)
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		query := strings.TrimSpace(strings.Join(args, " "))
 		switch {
@@ -27,7 +28,7 @@ func (c *cli) skillsSearch() *cobra.Command {
 		case in != "":
 			return c.searchSkill(ctx, library, in, query)
 		}
-		hits, err := library.Search(ctx, query, int(*limit))
+		hits, err := library.Search(ctx, query, limit)
 		if err == nil {
 			c.printHits(hits, "No active skill fits that.")
 		}
@@ -35,10 +36,6 @@ func (c *cli) skillsSearch() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&in, "in", "", "search the files of the skill `NAME` for lines with every word")
 	return cmd
-}
-
-func limitFlag(cmd *cobra.Command) *uint16 {
-	return cmd.Flags().Uint16("limit", 10, "show at most `N` skills; 0 is no limit")
 }
 
 func (c *cli) printHits(hits []app.SkillHit, none string) {

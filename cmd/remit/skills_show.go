@@ -17,7 +17,7 @@ func (c *cli) skillsShow() *cobra.Command {
 		Short:   "Show a skill, by its name or its id",
 		Long:    "Show a skill, by its name or its id. Of an untrusted project's skill, only the metadata is shown.",
 		Example: "  remit skills show injection-tracing",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 			detail, err := library.Detail(ctx, args[0])
 			switch {

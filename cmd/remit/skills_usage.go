@@ -18,7 +18,7 @@ func (c *cli) skillsUsage() *cobra.Command {
 		Use:     "usage [NAME]",
 		Short:   "Show which delegations froze or loaded a skill, and which grants nobody loads",
 		Example: "  remit skills usage injection-tracing\n  remit skills usage --unused",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
 		var name, current string

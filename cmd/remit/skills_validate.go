@@ -74,9 +74,9 @@ func (c *cli) skillsValidate() *cobra.Command {
 		Short:   "Hold skills strictly to the Agent Skills specification",
 		Long:    "Remit loads skills leniently. This reports what a stricter tool may refuse, and fails on any error.\n\n" + targetsHelp,
 		Example: "  remit skills validate ./skills",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
-			var all []linted
+			all := []linted{}
 			failed := 0
 			err := c.eachTarget(ctx, open, args, func(by examiner, s *app.Skill) error {
 				found, err := by.Lint(ctx, s)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ func (c *cli) skillsWithdraw() *cobra.Command {
 		Long: "From its next step on, each running or resumed delegation refuses that revision and drops it from its context.\n" +
 			"What has been recorded stays as it is. Other revisions of the skill are not affected.",
 		Example: "  remit skills usage migration-review\n  remit skills withdraw migration-review --revision 3f9a1c2b --reason \"It drops tables\"",
-		Args:    operands,
+		Args:    arguments,
 	}
 	cmd.RunE = c.inPlace(func(ctx context.Context, at place, args []string) error {
 		workspace, err := c.libraryWorkspace(cmd)
@@ -40,7 +39,7 @@ func (c *cli) skillsReinstate() *cobra.Command {
 		Short:   "Undo a withdrawal",
 		Long:    "Undo a withdrawal. A delegation that dropped the skill may load it again.",
 		Example: "  remit skills reinstate migration-review",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.inPlace(func(ctx context.Context, at place, args []string) error {
 			change, err := at.Reinstate(ctx, args[0], revision)
 			return c.withdrawalChanged(change, err, "may be used again")
@@ -64,26 +63,26 @@ func (c *cli) withdrawalChanged(change app.WithdrawalChange, err error, state st
 	return nil
 }
 
-func (c *cli) skillsWithdrawn() *cobra.Command {
+func (c *cli) skillsWithdrawals() *cobra.Command {
 	return &cobra.Command{
-		Use:     "withdrawn",
+		Use:     "withdrawals",
 		Short:   "List the revisions that are withdrawn",
-		Example: "  remit skills withdrawn",
-		Args:    operands,
+		Example: "  remit skills withdrawals",
+		Args:    arguments,
 		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
 			all, err := at.Withdrawals(ctx)
 			switch {
 			case err != nil:
 				return err
 			case c.json:
-				c.report(map[string][]app.Withdrawal{"withdrawn": all})
+				c.report(map[string][]app.Withdrawal{"withdrawals": all})
 			case len(all) == 0:
-				c.out.line("No skill is withdrawn.")
+				c.err.line("No skill is withdrawn.")
 			default:
 				var rows [][]cell
 				for _, w := range all {
 					rows = append(rows, []cell{
-						{bold, w.Name}, {plain, w.Revision[:12]}, {dim, w.Time.Local().Format(time.DateTime)}, {plain, brief(w.Reason, 100)},
+						{bold, w.Name}, {plain, w.Revision[:12]}, {dim, moment(w.Time)}, {plain, brief(w.Reason, 100)},
 					})
 				}
 				c.out.table([]string{"SKILL", "REVISION", "SINCE", "REASON"}, rows)

@@ -12,14 +12,14 @@ import (
 
 func (c *cli) tokens() *cobra.Command {
 	var role, user string
-	ls := &cobra.Command{Use: "ls", Short: "List the tokens", Example: "  remit tokens ls", Args: operands, RunE: c.onTokens(c.listTokens)}
+	ls := &cobra.Command{Use: "ls", Short: "List the tokens", Example: "  remit tokens ls", Args: arguments, RunE: c.onTokens(c.listTokens)}
 	issue := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Make a token, and print it this once",
 		Long: "A viewer reads the runs that its user has. An operator also starts and steers runs, and has skills of its own.\n" +
 			"An admin has every run, and changes the shared library and the tokens.",
 		Example: "  remit tokens new ci --role operator\n  remit tokens new ann-laptop --user ann --role operator",
-		Args:    operands,
+		Args:    arguments,
 		RunE: c.onTokens(func(ctx context.Context, tokens keyring, args []string) error {
 			issued, err := tokens.Issue(ctx, access.Identity{Name: args[0], Role: access.Role(role), User: user}, time.Now())
 			switch {
@@ -37,7 +37,7 @@ func (c *cli) tokens() *cobra.Command {
 	issue.Flags().StringVar(&role, "role", string(access.Viewer), "the token's `ROLE`: viewer, operator or admin")
 	issue.Flags().StringVar(&user, "user", "", "the `USER` whose runs and skills it has (default NAME)")
 	revoke := &cobra.Command{
-		Use: "revoke NAME", Short: "End a token, in running servers too", Example: "  remit tokens revoke ci", Args: operands,
+		Use: "revoke NAME", Short: "End a token, in running servers too", Example: "  remit tokens revoke ci", Args: arguments,
 		RunE: c.onTokens(func(ctx context.Context, tokens keyring, args []string) error {
 			token, err := tokens.Revoke(ctx, args[0], time.Now())
 			if err == nil && c.json {
@@ -48,9 +48,7 @@ func (c *cli) tokens() *cobra.Command {
 			return err
 		}),
 	}
-	cmd := family(&cobra.Command{Use: "tokens", Short: "Manage who may use the server", Example: "  remit tokens new client --role viewer"}, ls, issue, revoke)
-	cmd.ResetFlags() // tokens are the same in every workspace
-	return cmd
+	return family(&cobra.Command{Use: "tokens", Short: "Manage who may use the server", Example: "  remit tokens new client --role viewer"}, ls, issue, revoke)
 }
 
 // keyring is the tokens of the home, or of a server.

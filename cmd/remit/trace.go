@@ -35,7 +35,7 @@ func (c *cli) trace() *cobra.Command {
 		}
 		return asPage(cmd, args)
 	}
-	cmd.Flags().StringVar(&page, "html", "", "write the run to `FILE`, as one page that opens offline")
+	cmd.Flags().Var((*outputFile)(&page), "html", "write the run to `FILE`, as one page that opens offline")
 	return cmd
 }
 

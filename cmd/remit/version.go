@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -15,18 +14,19 @@ func (c *cli) version() *cobra.Command {
 		Short:   "Print the release, and the stored format that it writes",
 		Example: "  remit version --json",
 		Args:    arguments,
-		RunE: action(func(context.Context, []string) error {
-			v := struct {
-				Version string `json:"version"`
-				Format  int    `json:"format"`
-				Go      string `json:"go"`
-			}{app.Release(), app.Format, runtime.Version()}
-			if c.json {
-				c.report(v)
-			} else {
-				c.out.line("remit %s (format %d, %s)", v.Version, v.Format, v.Go)
-			}
-			return nil
-		}),
+		Run:     func(*cobra.Command, []string) { c.printVersion() },
+	}
+}
+
+func (c *cli) printVersion() {
+	v := struct {
+		Version string `json:"version"`
+		Format  int    `json:"format"`
+		Go      string `json:"go"`
+	}{app.Release(), app.Format, runtime.Version()}
+	if c.json {
+		c.report(v)
+	} else {
+		c.out.line("remit %s (format %d, %s)", v.Version, v.Format, v.Go)
 	}
 }

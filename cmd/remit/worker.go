@@ -33,9 +33,7 @@ func (c *cli) worker() *cobra.Command {
 			c.options.Cluster = &j.Cluster
 			err := app.Work(ctx, c.options, settings, func(n app.Node) {
 				log.Info("working", "nats", j.Address(), "name", n.Name, "slots", n.Slots, "labels", n.Labels, "sandbox", n.Sandbox, "can", n.Can)
-				if n.Sandbox == "none" {
-					c.options.Warn(fault.New("sandbox_none", "commands run with no sandbox, with all the rights of this user"))
-				}
+				c.warnOfSandbox(n.Sandbox)
 			})
 			if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) { // while it was waiting for NATS
 				return nil
@@ -44,7 +42,7 @@ func (c *cli) worker() *cobra.Command {
 		}),
 	}
 	j.flags(cmd, &settings)
-	cmd.Flags().TextVar(&level, "log-level", slog.LevelInfo, "log from `LEVEL` up: debug, info, warn or error")
+	logLevelFlag(cmd, &level)
 	c.workFlags(cmd, &settings)
 	return cmd
 }

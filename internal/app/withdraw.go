@@ -128,9 +128,9 @@ func (a *App) Reinstate(name, revision string) (change WithdrawalChange, err err
 		}
 	}
 	if len(withdrawn) == 0 {
-		return change, fault.New("revision_not_found", "no revision of %.80q is withdrawn", name).WithHint("see: remit skills withdrawn")
+		return change, fault.New("revision_not_found", "no revision of %.80q is withdrawn", name).WithHint("see: remit skills withdrawals")
 	}
-	if revision, err = oneRevision(name, revision, withdrawn, "remit skills withdrawn"); err != nil {
+	if revision, err = oneRevision(name, revision, withdrawn, "remit skills withdrawals"); err != nil {
 		return change, err
 	}
 	return WithdrawalChange{a.log.Withdrawal(revision), true}, a.log.Reinstate(revision)

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/fault"
+)
+
+func (c *cli) agentsNew() *cobra.Command {
+	var description, extends string
+	cmd := &cobra.Command{
+		Use:     "new AGENT",
+		Short:   "Start an agent in the home",
+		Example: "  remit agents new schema --extends code-review --description 'Reviews database changes.'",
+		Args:    arguments,
+	}
+	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+		if strings.TrimSpace(description+extends) == "" {
+			return fault.New("usage", "the agent needs a description, by which the root chooses it").WithHint("pass --description, --extends or both")
+		}
+		path, err := library.NewAgent(ctx, args[0], description, extends)
+		return c.created(path, err, "Give it a prompt there, and find it skills with: remit agents suggest "+args[0])
+	})
+	cmd.Flags().StringVar(&description, "description", "", "`TEXT` by which the root chooses the agent")
+	cmd.Flags().StringVar(&extends, "extends", "", "the `AGENT` to start from")
+	return cmd
+}
