@@ -73,3 +73,24 @@ func TestABlockedSkillIsInstalledOnlyWithAWaiver(t *testing.T) {
 	p.says(".toast", "Removed risky.")
 	assert.NoDirExists(t, installed)
 }
+
+func TestAnOperatorStartsASkillOfTheirOwn(t *testing.T) {
+	r := review(t)
+	p := r.open(access.Operator, "/library").expectRefusals()
+	p.click("button", "New skill")
+	p.enter("dialog [name=name]", "Rope Work")
+	p.enter("dialog [name=description]", "Ties knots. Use for rope.")
+	p.click("dialog [type=submit]", "")
+	p.says("dialog [role=alert]", "skill_name_invalid")
+
+	p.enter("dialog [name=name]", "rope-work")
+	p.click("dialog [type=submit]", "")
+	p.shows("h1", "rope-work")
+	p.shows(".lede", "Ties knots. Use for rope.")
+	made, err := filepath.Glob(filepath.Join(r.home, "users", "*", "skills", "rope-work*", "SKILL.md"))
+	require.NoError(t, err)
+	require.Len(t, made, 1)
+
+	r.write(made[0], skillText("rope-work", "Start with a bowline."))
+	p.says("[aria-label=Instructions]", "Start with a bowline.")
+}

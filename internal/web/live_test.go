@@ -257,3 +257,17 @@ func TestActivationNarrowingAndWithdrawalAreShown(t *testing.T) {
 	p.says("[data-type='tools/narrowed']", "Tools narrowed by jwt-review to ")
 	p.says("[data-type='skill/withdrawn']", "It is wrong.")
 }
+
+func TestAPageSaysThatItsRunWasRemoved(t *testing.T) {
+	r := review(t)
+	id := r.finish(r.start("Review the shop.", "")).ID
+	p := r.open(access.Admin, "/runs/"+id).expectRefusals()
+	p.says(".connection", "Connected")
+	_, err := r.Remove(t.Context(), id, "clerk")
+	require.NoError(t, err)
+	p.says(".alerts", "run_removed")
+	p.shows(".connection[data-state=lost]")
+
+	p.visit(r.url + "/runs/" + id)
+	p.shows(".empty h2", "This run was removed")
+}

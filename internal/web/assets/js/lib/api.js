@@ -49,7 +49,7 @@ export async function request(path, init = {}, retries = 3) {
   headers.set("Authorization", `Bearer ${recall("token")}`);
   const response = await server.send(path, { ...init, headers, cache: "no-store" }).catch((error) => {
     if (init.signal?.aborted) throw error;
-    throw new ApiError({ code: "unreachable", message: "Remit does not answer.", hint: "Check that remit serve is still running." });
+    throw new ApiError({ code: "server_unreachable", message: "Remit does not answer.", hint: "Check that remit serve is still running." });
   });
   if (response.ok) return response;
   if (response.status === 429 && retries > 0) {
@@ -58,7 +58,7 @@ export async function request(path, init = {}, retries = 3) {
   }
   if (response.status === 401) server.refused();
   const body = await response.json().catch(() => undefined);
-  throw new ApiError(body?.error ?? { code: "http_error", message: `The server answered ${response.status}.` }, response.status);
+  throw new ApiError(body?.error ?? { code: "server_unexpected", message: `The server answered ${response.status}.` }, response.status);
 }
 
 /** @param {string} path @param {AbortSignal} [signal] */

@@ -34,7 +34,7 @@ export async function follow(path, follower) {
     try {
       await read(path, follower);
     } catch (error) {
-      if (error instanceof ApiError && (["log_corrupt", "run_not_found"].includes(error.code) || [400, 401, 403, 404].includes(error.status))) {
+      if (error instanceof ApiError && (["log_corrupt", "run_not_found", "run_removed"].includes(error.code) || [400, 401, 403, 404].includes(error.status))) {
         connection.changed("");
         return follower.failed?.(error);
       }

@@ -10,6 +10,7 @@ import { action, toast } from "../ui/actions.js";
 import { icon } from "../ui/icons.js";
 import { badge, problem, tabs } from "../ui/parts.js";
 import { askToInstall } from "./install.js";
+import { askForSkill } from "./new.js";
 
 /**
  * Loads a page, and again whenever the library changes.
@@ -34,7 +35,7 @@ export async function keepCurrent(signal, load) {
 /** @param {"Skills" | "Agents" | "Packs and plugins"} view @param {Child[]} content @returns {Page} */
 export function libraryFrame(view, ...content) {
   const reload = async () => {
-    await post("/reload");
+    await post("/library/reload");
     toast("The library was read again.");
   };
   /** @type {[string, typeof view][]} */
@@ -43,7 +44,8 @@ export function libraryFrame(view, ...content) {
     title: view,
     node: h("div", "page",
       h("div", "heading", h("h1", "grow", "Library"),
-        mayOperate() && h("div", "buttons", mayAdminister() && action("", [icon("repeat"), "Reload"], reload), action("primary", [icon("upload"), "Install a skill"], askToInstall))),
+        mayOperate() && h("div", "buttons", mayAdminister() && action("", [icon("repeat"), "Reload"], reload),
+          action("", [icon("plus"), "New skill"], askForSkill), action("primary", [icon("upload"), "Install a skill"], askToInstall))),
       mayOperate() && !mayAdminister() && h("p", "muted", "What you install, grant or turn off here holds for your own runs only."),
       tabs("Parts of the library", views.map(([path, text]) => [path, text, text === view])),
       content),

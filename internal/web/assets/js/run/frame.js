@@ -47,7 +47,7 @@ export function runFrame(watch, view, body, shown) {
     paint(controls, run.status, () => runControls(watch));
     paint(origins, originsOf(run), () => originNotes(run));
     // A server that does not answer is already shown as a lost connection.
-    const failure = watch.failure?.code === "unreachable" ? undefined : watch.failure;
+    const failure = watch.failure?.code === "server_unreachable" ? undefined : watch.failure;
     paint(alerts, [failure?.message, run.stranded, unmetOf(run)], () => [
       failure && problem(failure),
       waitingNotes(watch),

@@ -33,11 +33,14 @@ function focusSearch(event) {
   search.focus();
 }
 
+/** @type {Record<string, string>} */
+const errorTitles = { log_corrupt: "This run's record is damaged", run_removed: "This run was removed" };
+
 /** @param {unknown} error @param {() => void} retry @returns {Page} */
 function errorPage(error, retry) {
   const failure = failureOf(error);
-  const missing = error instanceof ApiError && error.status === 404;
-  const title = missing ? "Not found" : failure.code === "log_corrupt" ? "This run's record is damaged" : "This page could not be shown";
+  const missing = error instanceof ApiError && [404, 410].includes(error.status);
+  const title = errorTitles[failure.code] ?? (missing ? "Not found" : "This page could not be shown");
   const ways = h("div", "buttons", !missing && action("", "Try again", retry), link("/", "button", server.saved ? "Back to the trace" : "Back to the runs"));
   return { title, node: h("div", "page", empty(missing ? "search" : "warning", title, problem(failure, missing ? "plain" : "bad"), ways)) };
 }
