@@ -24,7 +24,7 @@ import (
 type (
 	// Run is a run with its delegations and findings, as run.json has it.
 	Run = audit.Run
-	// Event is one stored fact. Package event has the types of its Data.
+	// Event is one stored fact. Decode gives its data, whose types are in package event.
 	Event = event.Event
 )
 
@@ -102,6 +102,7 @@ type runs interface {
 	Resolve(ctx context.Context, ref string) (string, error)
 	Run(ctx context.Context, id string) (*Run, error)
 	Follow(ctx context.Context, run string, each func(Event) error) error
+	Decode(ctx context.Context, e Event) (event.Data, error)
 	Await(ctx context.Context, run string, delegations []string, seen func(*Run)) (*Run, error)
 	Stop(ctx context.Context, run, actor string) (*Run, error)
 	Close() error
@@ -240,6 +241,12 @@ func (r *Remit) Follow(ctx context.Context, run string, each func(Event) error) 
 		return err
 	}
 	return r.settled(ctx, id)
+}
+
+// Decode returns an event's data as a value of its type, such as event.ToolResult, with the
+// large fields that are stored apart. It is nil for a type that this release does not know.
+func (r *Remit) Decode(ctx context.Context, e Event) (event.Data, error) {
+	return r.runs.Decode(ctx, e)
 }
 
 // Wait returns a run once nobody works on it. A run that failed is no error: see its Status.

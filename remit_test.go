@@ -12,6 +12,7 @@ import (
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/api"
 	"github.com/remit/remit/internal/app"
@@ -71,6 +72,38 @@ func TestCloseInterruptsOnlyTheRunsOfThisProcess(t *testing.T) {
 			request.Agent = "nobody"
 			_, err = r.Start(ctx, request)
 			assert.Equal(t, "agent_not_found", remit.Code(err))
+		})
+	}
+}
+
+func TestDecodeFetchesWhatIsStoredApart(t *testing.T) {
+	for _, where := range []string{"home", "server"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			ctx, opts := t.Context(), remit.Options{Home: t.TempDir()}
+			if where == "server" {
+				opts = serve(t, opts.Home)
+			}
+			r, err := remit.Open(opts)
+			require.NoError(t, err)
+			defer r.Close()
+			script, err := filepath.Abs("testdata/replies.yaml")
+			require.NoError(t, err)
+			id, err := r.Start(ctx, remit.Request{Objective: "Look.", Agent: "code-review", Choices: remit.Choices{Model: "script/" + script, Workspace: t.TempDir()}})
+			require.NoError(t, err)
+			var results []remit.Event
+			require.NoError(t, r.Follow(ctx, id, func(e remit.Event) error {
+				if e.Type == "tool/result" {
+					results = append(results, e)
+				}
+				return nil
+			}))
+			require.NotEmpty(t, results)
+			_, err = results[0].Decode(nil)
+			require.ErrorContains(t, err, "is in object")
+			data, err := r.Decode(ctx, results[0])
+			require.NoError(t, err)
+			assert.Contains(t, data.(event.ToolResult).Text, `<skill_content name="injection-tracing">`)
 		})
 	}
 }

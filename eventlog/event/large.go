@@ -95,6 +95,11 @@ func (e Event) Whole(fetch Fetch) ([]byte, error) {
 	if e.whole != nil {
 		return e.whole, nil
 	}
+	if fetch == nil {
+		fetch = func(digest string) ([]byte, error) {
+			return nil, fmt.Errorf("a field of %s is in object %s, and nothing was given to fetch it", e.Type, digest)
+		}
+	}
 	data := []byte(e.Data)
 	for _, digest := range e.Objects {
 		if bytes.Equal(e.Data, reference("data", digest)) {

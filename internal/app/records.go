@@ -31,6 +31,11 @@ func (a *App) Follow(ctx context.Context, run string, each func(event.Event) err
 	return a.log.FollowRun(ctx, run, each)
 }
 
+// Decode returns an event's data, with its large fields.
+func (a *App) Decode(ctx context.Context, e event.Event) (event.Data, error) {
+	return e.Decode(func(digest string) ([]byte, error) { return a.Record(e.Run).Object(ctx, digest) })
+}
+
 // Tail is a place in a run's events.
 type Tail = eventlog.Tail
 

@@ -7,14 +7,6 @@ import (
 	"github.com/remit/remit/eventlog/event"
 )
 
-// WorkerNames lists the built-in tools that a worker can have.
-func WorkerNames() (names []string) {
-	for _, schema := range append(WorkerSchemas(), FetchSchema()) {
-		names = append(names, schema.Name)
-	}
-	return names
-}
-
 // Matches reports whether all of text fits a pattern in which "*" stands for any text.
 func Matches(pattern, text string) bool {
 	parts := strings.Split(pattern, "*")

@@ -6,76 +6,61 @@ import (
 	"github.com/remit/remit/internal/model"
 )
 
-// The names of the tools with which a worker runs commands and handles files.
+// A worker's tools that do not touch the host.
 const (
-	Exec       = "exec"
-	ReadFile   = "read_file"
-	WriteFile  = "write_file"
-	StrReplace = "str_replace"
-	Glob       = "glob"
-	Grep       = "grep"
+	Skill         = "skill"
+	DescribeSkill = "describe_skill"
+	ReviewSkill   = "review_skill_package"
+	ReportFinding = "report_finding"
 )
 
-// HostSchemas describes those tools. The words hold for every kind of sandbox,
-// since a delegation may be resumed under another.
-func HostSchemas() []model.Tool {
-	return []model.Tool{{
-		Name: Exec,
-		Description: "Run a shell command (bash where it is installed) and get its output and exit status. " +
-			"Name folders by these variables, because their real paths vary: " +
-			"$WORKSPACE (the project; read-only unless you are told otherwise), " +
-			"$OUTPUT (yours to write, and where each command starts), " +
-			"$SKILLS/<name> (the files of skills that you have loaded), " +
-			"$DELEGATIONS/<id> (what finished delegations left), and $TMPDIR (temporary files). " +
-			"Each call is a new shell with no input, no network unless you are told of a scope, and background processes end with it. " +
-			"Of long output you see only the start and the end, so filter it or send it to a file in $OUTPUT.",
+// WorkerSchemas describes every tool that a worker has.
+func WorkerSchemas() []model.Tool {
+	const page = `"page":{"type":"integer","description":"A later page of a long text."}`
+	return append([]model.Tool{{
+		Name: Skill,
+		Description: "Load the instructions of a skill from your catalog. Do this before work that the skill's description covers. " +
+			"Once it is loaded, its other files are under /skills/<name>. With resource or query, which load it too, read or search those files.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"command":{"type":"string","description":"For example: git -C \"$WORKSPACE\" log --oneline | head"},` +
-			`"timeout_s":{"type":"number","description":"Seconds after which the command is killed. Usually 120 if left out."}` +
-			`},"required":["command"]}`),
+			`"name":{"type":"string","description":"The skill's name, exactly as the catalog gives it."},` +
+			`"resource":{"type":"string","description":"A text file of the skill, such as references/notes.md."},` +
+			`"query":{"type":"string","description":"Words to find in the skill's files. Not with resource."},` + page + `},"required":["name"]}`),
 	}, {
-		Name: ReadFile,
-		Description: "Read a text file with line numbers, a page at a time, or list a folder. " +
-			"The file tools take paths in /workspace, /output, /skills and /delegations. A relative path is in /output.",
+		Name:        DescribeSkill,
+		Description: "Find your skills and read their whole descriptions, without loading them. It reaches those that the catalog leaves out.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"path":{"type":"string","description":"For example: /workspace/src/main.go"},` +
-			`"offset":{"type":"integer","description":"The first line to show, counted from 1."},` +
-			`"limit":{"type":"integer","description":"The most lines to show. 2000 if left out; a page may end sooner."}` +
-			`},"required":["path"]}`),
+			`"query":{"type":"string","description":"Words about the work; or select:a,b for those names; or +prefix for every name that starts so."},` +
+			page + `},"required":["query"]}`),
 	}, {
-		Name: WriteFile,
-		Description: "Create a file, or replace all of its content. Missing folders are created. " +
-			"You can write in /output, and in /workspace only if you are told that it is writable.",
+		Name:        ReviewSkill,
+		Description: "Scan a skill for danger and defects, without loading or running it. Give path or name.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"path":{"type":"string","description":"For example: /output/notes.md"},` +
-			`"content":{"type":"string","description":"The whole of the file."}` +
-			`},"required":["path","content"]}`),
-	}, {
-		Name: StrReplace,
-		Description: "Replace one piece of text in a file that you can write. " +
-			"The piece must occur exactly once, so include enough of the lines around it.",
+			`"path":{"type":"string","description":"The folder with its SKILL.md, as the file tools name it."},` +
+			`"name":{"type":"string","description":"One of your own skills."}}}`),
+	}, findingSchema()}, HostSchemas()...)
+}
+
+func findingSchema() model.Tool {
+	return model.Tool{
+		Name: ReportFinding,
+		Description: "Record one flaw for the report, as soon as you have established it. Only what is recorded here counts as a finding. " +
+			"It is refused unless its evidence stands in the result of one of your own commands, reads, searches or requests.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"path":{"type":"string","description":"For example: /output/notes.md"},` +
-			`"old_str":{"type":"string","description":"The text as it is in the file, with its white space and without line numbers."},` +
-			`"new_str":{"type":"string","description":"The text to put in its place. Empty deletes it."}` +
-			`},"required":["path","old_str","new_str"]}`),
-	}, {
-		Name: Glob,
-		Description: "List the files whose paths match a pattern. * matches within one name, ** any number of folders, " +
-			"and {a,b} either. .git is skipped, and links to folders are not entered.",
-		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"pattern":{"type":"string","description":"Relative to path. For example: **/*.{js,ts}"},` +
-			`"path":{"type":"string","description":"The folder to search. /workspace if left out."}` +
-			`},"required":["pattern"]}`),
-	}, {
-		Name: Grep,
-		Description: "Find the lines that match a regular expression, as path:line:text. " +
-			".git, links and binary files are skipped.",
-		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"pattern":{"type":"string","description":"In RE2 syntax, which has no look-around and no back-references."},` +
-			`"path":{"type":"string","description":"The folder or file to search. /workspace if left out."},` +
-			`"glob":{"type":"string","description":"Search only files that match: by name, as *.py, or by path, as src/**/*.py."},` +
-			`"ignore_case":{"type":"boolean","description":"Match upper and lower case alike."}` +
-			`},"required":["pattern"]}`),
-	}}
+			`"title":{"type":"string","description":"The flaw, in one line."},` +
+			`"severity":{"type":"string","enum":["critical","high","medium","low","info"]},` +
+			`"place":{"type":"string","description":"A file and line in the workspace, as src/app.py:42, or a URL."},` +
+			`"cwe":{"type":"string","description":"For example: CWE-89. Leave it out if none fits."},` +
+			`"remedy":{"type":"string","description":"What to change."},` +
+			`"detail":{"type":"string","description":"How it is reached, what it leads to, and what you could not confirm. Plain text."},` +
+			`"evidence":{"type":"string","description":"One unbroken passage that shows the flaw, copied exactly from a tool's result: 12 to 2000 characters, and no words of your own."}` +
+			`},"required":["title","severity","place","remedy","evidence"]}`),
+	}
+}
+
+// WorkerNames lists the built-in tools that a worker can have.
+func WorkerNames() (names []string) {
+	for _, schema := range append(WorkerSchemas(), FetchSchema()) {
+		names = append(names, schema.Name)
+	}
+	return names
 }

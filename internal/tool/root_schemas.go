@@ -6,43 +6,13 @@ import (
 	"github.com/remit/remit/internal/model"
 )
 
-// The tools that do not touch the host.
+// The root's tools.
 const (
-	Skill         = "skill"
-	DescribeSkill = "describe_skill"
-	ReviewSkill   = "review_skill_package"
-	ReportFinding = "report_finding"
-	Delegate      = "delegate"
-	Await         = "await"
-	Message       = "message"
-	Cancel        = "cancel"
+	Delegate = "delegate"
+	Await    = "await"
+	Message  = "message"
+	Cancel   = "cancel"
 )
-
-// WorkerSchemas describes every tool that a worker has.
-func WorkerSchemas() []model.Tool {
-	const page = `"page":{"type":"integer","description":"A later page of a long text."}`
-	return append([]model.Tool{{
-		Name: Skill,
-		Description: "Load the instructions of a skill from your catalog. Do this before work that the skill's description covers. " +
-			"Once it is loaded, its other files are under /skills/<name>. With resource or query, which load it too, read or search those files.",
-		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"name":{"type":"string","description":"The skill's name, exactly as the catalog gives it."},` +
-			`"resource":{"type":"string","description":"A text file of the skill, such as references/notes.md."},` +
-			`"query":{"type":"string","description":"Words to find in the skill's files. Not with resource."},` + page + `},"required":["name"]}`),
-	}, {
-		Name:        DescribeSkill,
-		Description: "Find your skills and read their whole descriptions, without loading them. It reaches those that the catalog leaves out.",
-		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"query":{"type":"string","description":"Words about the work; or select:a,b for those names; or +prefix for every name that starts so."},` +
-			page + `},"required":["query"]}`),
-	}, {
-		Name:        ReviewSkill,
-		Description: "Scan a skill for danger and defects, without loading or running it. Give path or name.",
-		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"path":{"type":"string","description":"The folder with its SKILL.md, as the file tools name it."},` +
-			`"name":{"type":"string","description":"One of your own skills."}}}`),
-	}, findingSchema()}, HostSchemas()...)
-}
 
 // RootSchemas describes the root's tools.
 func RootSchemas() []model.Tool {

@@ -1,0 +1,95 @@
+package tool
+
+import (
+	"encoding/json"
+
+	"github.com/remit/remit/internal/model"
+)
+
+// The names of the tools with which a worker runs commands and handles files.
+const (
+	Exec       = "exec"
+	ReadFile   = "read_file"
+	WriteFile  = "write_file"
+	StrReplace = "str_replace"
+	Glob       = "glob"
+	Grep       = "grep"
+)
+
+// HostSchemas describes those tools. The words hold for every kind of sandbox,
+// since a delegation may be resumed under another.
+func HostSchemas() []model.Tool {
+	return []model.Tool{{
+		Name: Exec,
+		Description: "Run a shell command (bash where it is installed) and get its output and exit status. " +
+			"Name folders by these variables, because their real paths vary: " +
+			"$WORKSPACE (the project; read-only unless you are told otherwise), " +
+			"$OUTPUT (yours to write, and where each command starts), " +
+			"$SKILLS/<name> (the files of skills that you have loaded), " +
+			"$DELEGATIONS/<id> (what finished delegations left), and $TMPDIR (temporary files). " +
+			"Each call is a new shell with no input, no network unless you are told of a scope, and background processes end with it. " +
+			"Of long output you see only the start and the end, so filter it or send it to a file in $OUTPUT.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{` +
+			`"command":{"type":"string","description":"For example: git -C \"$WORKSPACE\" log --oneline | head"},` +
+			`"timeout_s":{"type":"number","description":"Seconds after which the command is killed. Usually 120 if left out."}` +
+			`},"required":["command"]}`),
+	}, {
+		Name: ReadFile,
+		Description: "Read a text file with line numbers, a page at a time, or list a folder. " +
+			"The file tools take paths in /workspace, /output, /skills and /delegations. A relative path is in /output.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{` +
+			`"path":{"type":"string","description":"For example: /workspace/src/main.go"},` +
+			`"offset":{"type":"integer","description":"The first line to show, counted from 1."},` +
+			`"limit":{"type":"integer","description":"The most lines to show. 2000 if left out; a page may end sooner."}` +
+			`},"required":["path"]}`),
+	}, {
+		Name: WriteFile,
+		Description: "Create a file, or replace all of its content. Missing folders are created. " +
+			"You can write in /output, and in /workspace only if you are told that it is writable.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{` +
+			`"path":{"type":"string","description":"For example: /output/notes.md"},` +
+			`"content":{"type":"string","description":"The whole of the file."}` +
+			`},"required":["path","content"]}`),
+	}, {
+		Name: StrReplace,
+		Description: "Replace one piece of text in a file that you can write. " +
+			"The piece must occur exactly once, so include enough of the lines around it.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{` +
+			`"path":{"type":"string","description":"For example: /output/notes.md"},` +
+			`"old_str":{"type":"string","description":"The text as it is in the file, with its white space and without line numbers."},` +
+			`"new_str":{"type":"string","description":"The text to put in its place. Empty deletes it."}` +
+			`},"required":["path","old_str","new_str"]}`),
+	}, {
+		Name: Glob,
+		Description: "List the files whose paths match a pattern. * matches within one name, ** any number of folders, " +
+			"and {a,b} either. .git is skipped, and links to folders are not entered.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{` +
+			`"pattern":{"type":"string","description":"Relative to path. For example: **/*.{js,ts}"},` +
+			`"path":{"type":"string","description":"The folder to search. /workspace if left out."}` +
+			`},"required":["pattern"]}`),
+	}, {
+		Name: Grep,
+		Description: "Find the lines that match a regular expression, as path:line:text. " +
+			".git, links and binary files are skipped.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{` +
+			`"pattern":{"type":"string","description":"In RE2 syntax, which has no look-around and no back-references."},` +
+			`"path":{"type":"string","description":"The folder or file to search. /workspace if left out."},` +
+			`"glob":{"type":"string","description":"Search only files that match: by name, as *.py, or by path, as src/**/*.py."},` +
+			`"ignore_case":{"type":"boolean","description":"Match upper and lower case alike."}` +
+			`},"required":["pattern"]}`),
+	}}
+}
+
+// WebFetch is offered only in a run with a scope.
+const WebFetch = "web_fetch"
+
+// FetchSchema describes WebFetch.
+func FetchSchema() model.Tool {
+	return model.Tool{
+		Name:        WebFetch,
+		Description: "Send one HTTP request to a host in the scope, and return the status, the headers and the body. Redirects are followed while they stay in the scope.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{"url":{"type":"string"},` +
+			`"method":{"type":"string","description":"The default is GET."},` +
+			`"headers":{"type":"object","additionalProperties":{"type":"string"}},"body":{"type":"string"}},"required":["url"]}`),
+	}
+}
