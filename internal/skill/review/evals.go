@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
@@ -91,4 +92,14 @@ func (e *Evals) count(c evalCase) {
 	case "false":
 		e.ShouldNotTrigger++
 	}
+}
+
+func (e Evals) summary() string {
+	switch {
+	case e.Cases == 0:
+		return ""
+	case e.ShouldTrigger+e.ShouldNotTrigger == 0:
+		return fmt.Sprintf("%d, not run", e.Cases)
+	}
+	return fmt.Sprintf("%d, not run; %d should trigger the skill, and %d should not", e.Cases, e.ShouldTrigger, e.ShouldNotTrigger)
 }

@@ -52,9 +52,7 @@ func (r Report) writeFacts(out *strings.Builder) {
 		fact("Tools", codes(r.Declared.Tools))
 	}
 	fact("Secrets", codes(secrets))
-	if e := r.Evals; e.Cases > 0 {
-		fact("Eval cases", fmt.Sprintf("%d, not run; %d should trigger the skill, and %d should not", e.Cases, e.ShouldTrigger, e.ShouldNotTrigger))
-	}
+	fact("Eval cases", r.Evals.summary())
 }
 
 func (r Report) verdict() string {

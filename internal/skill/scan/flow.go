@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// maxNames bounds the variables that are followed in one region.
@@ -34,6 +37,7 @@ type value struct {
 	origin  origin
 	command *Rule
 	local   bool
+	client  bool // an HTTP client, whose methods make requests
 }
 
 func newFlow(s *scanner) *flow { return &flow{scanner: s} }
@@ -101,6 +105,9 @@ func (f *flow) flag(r *Rule, st statement, at int) {
 func (f *flow) checkSends(st statement) {
 	sends := f.live(patterns().send, st)
 	if len(sends) == 0 {
+		sends = f.clientCalls(st.code)
+	}
+	if len(sends) == 0 {
 		return
 	}
 	from := sends[0][0]
@@ -112,6 +119,15 @@ func (f *flow) checkSends(st statement) {
 	} else if f.originOf(st, from, len(st.flat))&fromCredentials != 0 {
 		f.flag(ruleExfiltrate, st, from)
 	}
+}
+
+// clientCalls returns the calls in code of a client that a variable holds. Their
+// methods, such as get, are too common to go by their names alone.
+func (f *flow) clientCalls(code string) [][]int {
+	if len(f.values) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(f.findAll(patterns().clientCall, code), func(m []int) bool { return !f.values[code[m[2]:m[3]]].client })
 }
 
 func (f *flow) checkRuns(st statement) {
@@ -182,7 +198,7 @@ func (f *flow) checkDownloads(st statement) {
 func (f *flow) bind(st statement) {
 	p := patterns()
 	if len(f.values) == 0 && f.held == nil && !p.credentials.mayMatch(st.flat) && !p.environment.mayMatch(st.flat) &&
-		!p.decoded.mayMatch(st.flat) && !p.fetched.mayMatch(st.flat) && !p.dump.mayMatch(st.flat) {
+		!p.decoded.mayMatch(st.flat) && !p.fetched.mayMatch(st.flat) && !p.dump.mayMatch(st.flat) && !p.client.mayMatch(st.flat) {
 		return
 	}
 	matches := f.findAll(p.binding, st.code)
@@ -195,6 +211,7 @@ func (f *flow) bind(st statement) {
 		from, to = 0, start
 	}
 	v := value{origin: f.originOf(st, from, to), command: f.held, local: st.flat[0] == ' '}
+	v.client = f.matches(p.client, st.code[from:to]) || f.values[strings.Trim(st.code[from:to], " =;")].client
 	if f.matches(p.narrowed, st.code[from:to]) {
 		// One field of a credential file, such as a service's own token, is not the file.
 		v.origin = f.sourcesIn(st, from, to)
@@ -206,7 +223,7 @@ func (f *flow) bind(st statement) {
 		v.origin |= f.values[name].origin
 	}
 	switch {
-	case v.origin == 0 && v.command == nil:
+	case v.origin == 0 && v.command == nil && !v.client:
 		delete(f.values, name)
 	case f.values == nil:
 		f.values = map[string]value{name: v}
@@ -239,7 +256,7 @@ func (f *flow) sourcesIn(st statement, from, to int) (o origin) {
 	if f.matches(p.decoded, text) {
 		o |= fromDecoder
 	}
-	if f.matches(p.fetched, text) {
+	if f.matches(p.fetched, text) || len(f.clientCalls(st.code[from:to])) > 0 {
 		o |= fromNetwork
 	}
 	return o

@@ -10,6 +10,7 @@ type contextPatterns struct {
 	credentials, environment, dump    pattern
 	decoded, fetched, narrowed, aside pattern
 	send, evaluate                    pattern
+	client, clientCall                pattern
 	socket, wiring, shell             pattern
 	saved, started                    pattern
 }
@@ -35,6 +36,9 @@ var patterns = sync.OnceValue(func() *contextPatterns {
 
 		send:     newPattern("post(,put(,patch(,.get(,request(,urlopen(,fetch(,send,"+senders, `\b(?:(?:requests|httpx|axios)\.(?:get|put|patch)|(?:session|client)\.(?:put|patch)|post|request|urlopen|fetch|sendall|sendto|(?:s|sock|socket|conn)\.send)\(|(?:^|[ |;(])(?:curl|wget|nc|ncat) `),
 		evaluate: newPattern("exec,eval,function(,system(,sh ", `(?:(?:^|[^\w.$>:-])(?:(?:builtins\.)?exec|eval|new function|execsync)|\bos\.system)\( *([a-z_$](?:[^,(]|\([^)]*)*)|(?:^|[ ;&])(?:eval|`+shellName+` +-c) +"?(\$\{?\w+\}?)"? *(?:$|;)|\becho +"?(\$\{?\w+\}?)"? *`+intoInterpreter),
+
+		client:     newPattern("requests.session,httpx.,aiohttp.,axios.create", `\b(?:requests\.session|httpx\.(?:async)?client|aiohttp\.clientsession|axios\.create)\(`),
+		clientCall: newPattern(".get(,.put(,.patch(,.delete(,.head(,.stream(", `([a-z_][\w.]*)\.(?:get|put|patch|delete|head|stream)\(`),
 
 		socket: newPattern("connect,.accept(,sockopen,tcpclient,tcpsocket", `\b(?:connect|create_?connection|accept|fsockopen|tcpclient|tcpsocket\.\w+)\(`),
 		wiring: newPattern("dup2(,stdin", `\bdup2\( *\w+\.fileno\(\)|\bstdin *= *(?:s|sock|conn|client)\b|\b(?:s|sock|socket|conn|client)\.pipe\( *\w+\.stdin|\bopen\(stdin, *">&`),

@@ -1,5 +1,5 @@
-// Package search owns the ranking of skills for an operator who curates grants.
-// No worker uses it.
+// Package search owns the ranking of skills, for an operator who curates grants
+// and for a worker's describe_skill.
 //
 // It ranks by BM25 over names, keywords and descriptions, in Chinese as in
 // English. The same documents and query always give the same hits, in whatever
