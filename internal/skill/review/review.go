@@ -62,7 +62,8 @@ func Review(b bundle.Bundle, folder string) Report {
 	found := &findings{list: scanned.Findings, counts: map[string]int{}}
 	checkResources(b, found)
 	evals, unread := checkEvals(b, found)
-	r.Evals, r.Findings, r.NotAssessed = evals, found.list, append(scanned.Incomplete, unread...)
+	r.Evals, r.Findings = evals, found.list
+	r.NotAssessed = append(append(r.NotAssessed, scanned.Incomplete...), unread...)
 	slices.SortStableFunc(r.Findings, graverFirst)
 	for _, f := range b {
 		r.Bytes += len(f.Content)
