@@ -70,7 +70,8 @@ tasks:
   limits:
     desc: Go just past each limit of docs/limits.md, those that are costly to reach too
     deps: [packages]
-    cmds: ["go test ./cmd/remit -run '^TestJustPastEachLimit$' -count 1 -v -costly"]
+    env: {COSTLY: "1"}
+    cmds: ["go test ./... -p 1 -run '^TestJustPastEachLimit' -count 1 -v"]
 
   soak:
     desc: Kill runs with SIGKILL at random moments, and check what survives (KILLS=500, SEED=1)

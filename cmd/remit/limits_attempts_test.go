@@ -2,7 +2,6 @@ package main
 
 import (
 	"archive/zip"
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,16 +13,16 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/courier"
 	"github.com/remit/remit/internal/engagement"
-	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/finding"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
@@ -37,13 +36,6 @@ const (
 	smallSkill = skillHead + "---\nLook.\n"
 )
 
-func told(err error) string {
-	if err == nil {
-		return ""
-	}
-	return fault.Code(err) + ": " + fault.From(err).Text()
-}
-
 // player is a user whose model gives these replies, and then says what its last call gave.
 func player(t *testing.T, replies ...model.Reply) *user {
 	return newUser(t, "openai", func(req model.Request) (model.Reply, error) {
@@ -55,7 +47,7 @@ func player(t *testing.T, replies ...model.Reply) *user {
 }
 
 // typing is the step that runs a command in this process.
-func (u *user) typing(args ...string) func(context.Context) string {
+func (u *user) typing(args ...string) promise.Step {
 	return func(ctx context.Context) string {
 		var stdout, stderr strings.Builder
 		u.cli(u.home, &stdout, &stderr).main(ctx, args)
@@ -64,7 +56,7 @@ func (u *user) typing(args ...string) func(context.Context) string {
 }
 
 // working is the step that gives a task to an agent with those keys.
-func (u *user) working(t *testing.T, keys string) func(context.Context) string {
+func (u *user) working(t *testing.T, keys string) promise.Step {
 	write(t, filepath.Join(u.home, "agents", "tester.yaml"), "description: Tests.\n"+keys)
 	return u.typing("run", "Look.", "--agent", "tester", "--workspace", u.workspace)
 }
@@ -77,80 +69,88 @@ func sparse(t *testing.T, path string, size int) {
 	require.NoError(t, os.Truncate(path, int64(size)))
 }
 
-func engagementOf(text func(n int) string) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
+func engagementOf(text func(n int) string) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
 		path := write(t, filepath.Join(t.TempDir(), "engagement.yaml"), text(n))
 		return func(context.Context) string {
 			_, err := engagement.Load(path)
-			return told(err)
+			return promise.Told(err)
 		}
 	}
 }
 
-func secretsOf(shape func(n int) (count, size int)) attempt {
-	return func(_ *testing.T, n int) func(context.Context) string {
+func secretsOf(shape func(n int) (count, size int)) promise.Attempt {
+	return func(_ *testing.T, n int) promise.Step {
 		count, size := shape(n)
 		values := map[string]string{}
 		for i := range count {
 			values[fmt.Sprint("KEY", i)] = padded(strconv.Itoa(i), size)
 		}
 		return func(context.Context) string {
-			set, err := secret.New(values)
-			if err == nil {
-				err = courier.Check(set)
-			}
-			return told(err)
+			_, err := secret.New(values)
+			return promise.Told(err)
 		}
 	}
 }
 
-func workspaceOf(files int) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
+// carriedSecrets come to n bytes as NAME=value, with one byte between any two.
+func carriedSecrets(t *testing.T, n int) promise.Step {
+	const count = 32
+	values := map[string]string{}
+	for i := range count {
+		name := fmt.Sprint("KEY", i)
+		values[name] = padded(name, (n+1+i)/count-len(name)-2)
+	}
+	return func(context.Context) string {
+		set, err := secret.New(values)
+		require.NoError(t, err)
+		return promise.Told(courier.Check(set))
+	}
+}
+
+func workspaceOf(files int) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
 		dir := t.TempDir()
 		for i := range files {
 			sparse(t, filepath.Join(dir, strconv.Itoa(i)), (n+i)/files)
 		}
 		return func(ctx context.Context) string {
 			_, err := workspace.Copy(ctx, dir, nil) // with no store, since nothing may be stored
-			return told(err)
+			return promise.Told(err)
 		}
 	}
 }
 
-func workspaceFiles(t *testing.T, n int) func(context.Context) string {
+func workspaceFiles(t *testing.T, n int) promise.Step {
 	dir := t.TempDir()
-	for i := range n {
-		if name := filepath.Join(dir, strconv.Itoa(i)); i%1000 == 0 {
-			write(t, name, "")
-		} else {
-			require.NoError(t, os.Link(filepath.Join(dir, strconv.Itoa(i-i%1000)), name))
-		}
-	}
+	promise.Files(t, dir, n)
 	return func(ctx context.Context) string {
 		_, err := workspace.Copy(ctx, dir, nil)
-		return told(err)
+		return promise.Told(err)
 	}
 }
 
-func skillWith(file string, text func(n int) string) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
+func skillWith(file string, text func(n int) string) promise.Attempt {
+	return examined("ls", file, text)
+}
+
+func examined(verb, file string, text func(n int) string) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
 		u := player(t)
 		write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
 		write(t, filepath.Join(u.workspace, "big", file), text(n))
-		return u.typing("skills", "ls", u.workspace, "--json")
+		return u.typing("skills", verb, u.workspace, "--json")
 	}
 }
 
-func bundleFiles(t *testing.T, n int) func(context.Context) string {
+func bundleFiles(t *testing.T, n int) promise.Step {
 	u := player(t)
-	first := write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
-	for i := range n - 1 {
-		require.NoError(t, os.Link(first, filepath.Join(u.workspace, "big", strconv.Itoa(i))))
-	}
+	write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
+	promise.Files(t, filepath.Join(u.workspace, "big"), n-1)
 	return u.typing("skills", "ls", u.workspace, "--json")
 }
 
-func packedBundle(t *testing.T, n int) func(context.Context) string {
+func packedBundle(t *testing.T, n int) promise.Step {
 	u := player(t)
 	write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
 	for i := range 4 {
@@ -183,8 +183,8 @@ func emptyMembers(w *zip.Writer, n int) (err error) {
 	return err
 }
 
-func zipOf(members func(*zip.Writer, int) error, verb ...string) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
+func zipOf(members func(*zip.Writer, int) error, verb ...string) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
 		var content strings.Builder
 		w := zip.NewWriter(&content)
 		require.NoError(t, members(w, n))
@@ -193,7 +193,7 @@ func zipOf(members func(*zip.Writer, int) error, verb ...string) attempt {
 	}
 }
 
-func longEvent(t *testing.T, n int) func(context.Context) string {
+func longEvent(t *testing.T, n int) promise.Step {
 	export, err := zip.OpenReader(promise.Path(t, "fixtures/format1/export.zip"))
 	require.NoError(t, err)
 	defer export.Close()
@@ -210,46 +210,8 @@ func longEvent(t *testing.T, n int) func(context.Context) string {
 	}, "verify")(t, n)
 }
 
-func legacyWith(file string) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
-		u := player(t)
-		dir := filepath.Join(u.workspace, "D-003")
-		require.NoError(t, os.CopyFS(dir, os.DirFS(promise.Path(t, "fixtures/legacy/D-003"))))
-		sparse(t, filepath.Join(dir, file), n)
-		return u.typing("import", dir)
-	}
-}
-
-func legacyBundles(t *testing.T, n int) func(context.Context) string {
-	const skills = 20
-	u := player(t)
-	dir := filepath.Join(u.workspace, "D-001")
-	write(t, filepath.Join(dir, "input", "task.md"), "Look.")
-	for i := range skills {
-		sparse(t, write(t, filepath.Join(dir, "input", "skills", fmt.Sprint("s", i), "SKILL.md"), smallSkill)+".data", (n+i)/skills-len(smallSkill))
-	}
-	return u.typing("import", dir)
-}
-
-const logHeader = `{"type":"session","version":0,"id":"s%d","createdAt":1772442000000%s}` + "\n"
-
-func logsOf(t *testing.T, n int) func(context.Context) string {
-	const logs = 8
-	u := player(t)
-	for i, parent := 0, ""; i < logs; i, parent = i+1, `,"parentSession":"s0","origin":"subagent"` {
-		sparse(t, write(t, filepath.Join(u.workspace, fmt.Sprint("s", i), "session.jsonl"), fmt.Sprintf(logHeader, i, parent)), (n+i)/logs)
-	}
-	return u.typing("import", u.workspace)
-}
-
-func messagesOf(t *testing.T, n int) func(context.Context) string {
-	u := player(t)
-	messages := numbered(`{"type":"user/message","seq":%d,"time":1772442000200,"data":{"content":[{"type":"text","text":"Go on."}],"source":{"kind":"user"}}}`+"\n", n)
-	return u.typing("import", write(t, filepath.Join(u.workspace, "session.jsonl"), fmt.Sprintf(logHeader, 0, "")+messages))
-}
-
-func loads(shape func(n int) (skills, characters int)) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
+func loads(shape func(n int) (skills, characters int)) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
 		skills, characters := shape(n)
 		var calls []string
 		for i := range skills {
@@ -263,15 +225,8 @@ func loads(shape func(n int) (skills, characters int)) attempt {
 	}
 }
 
-func resourceOf(t *testing.T, n int) func(context.Context) string {
-	u := player(t, modeltest.Call("skill", `{"name":"big"}`, "skill", `{"name":"big","resource":"notes.md"}`))
-	write(t, filepath.Join(u.home, "skills", "big", "SKILL.md"), smallSkill)
-	write(t, filepath.Join(u.home, "skills", "big", "notes.md"), padded("", n))
-	return u.working(t, "skills: [big]\n")
-}
-
 // answering is the step that asks a model server with that handler.
-func answering(t *testing.T, handler http.HandlerFunc) func(context.Context) string {
+func answering(t *testing.T, handler http.HandlerFunc) promise.Step {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	u := player(t)
@@ -279,7 +234,7 @@ func answering(t *testing.T, handler http.HandlerFunc) func(context.Context) str
 	return u.working(t, "")
 }
 
-func replyOf(t *testing.T, n int) func(context.Context) string {
+func replyOf(t *testing.T, n int) promise.Step {
 	return answering(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for piece := padded("", 256<<10); n > 0; n -= len(piece) {
@@ -289,18 +244,18 @@ func replyOf(t *testing.T, n int) func(context.Context) string {
 	})
 }
 
-func waitOf(t *testing.T, seconds int) func(context.Context) string {
+func waitOf(t *testing.T, seconds int) promise.Step {
 	return answering(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
 }
 
-func callsOf(t *testing.T, n int) func(context.Context) string {
+func callsOf(t *testing.T, n int) promise.Step {
 	return player(t, modeltest.Call(strings.Fields(strings.Repeat("glob {} ", n))...)).working(t, "")
 }
 
-func repeats(t *testing.T, n int) func(context.Context) string {
+func repeats(t *testing.T, n int) promise.Step {
 	var replies []model.Reply
 	for range 1 + n {
 		replies = append(replies, modeltest.Call("glob", `{"pattern":"*"}`))
@@ -308,129 +263,165 @@ func repeats(t *testing.T, n int) func(context.Context) string {
 	return player(t, append(replies, modeltest.Say("Done."))...).working(t, "")
 }
 
-func tasksOf(t *testing.T, n int) func(context.Context) string {
+func tasksOf(t *testing.T, n int) promise.Step {
 	u := player(t, delegate(strings.Fields(numbered("task%d ", n))...))
 	return u.typing("run", "Look.", "--workspace", u.workspace)
 }
 
-func commandOf(t *testing.T, n int) func(context.Context) string {
-	return player(t, modeltest.Call(command(padded("#", n))...)).working(t, "")
-}
-
-func editOf(t *testing.T, n int) func(context.Context) string {
-	return player(t, modeltest.Call(append(command(fmt.Sprintf("truncate -s %d big", n)), "str_replace", `{"path":"big","old_str":"a","new_str":"b"}`)...)).working(t, "")
-}
-
-func findingWith(field string) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
+func findingWith(field string) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
 		var report event.FindingReported
 		require.NoError(t, json.Unmarshal(fmt.Appendf(nil,
 			`{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","quote":"a line of some length",%q:%q}`, field, strings.Repeat("é", n)), &report))
 		return func(context.Context) string {
 			_, err := finding.Tidy(report)
-			return told(err)
+			return promise.Told(err)
 		}
 	}
 }
 
-func findingsOf(t *testing.T, n int) func(context.Context) string {
-	calls := []string{"read_file", `{"path":"/workspace/db.py"}`}
-	for i := range n {
-		calls = append(calls, "report_finding", fmt.Sprintf(`{"title":"Flaw %d","severity":"low","place":"%d.py:1","remedy":"Mend it.","evidence":"SELECT * FROM orders"}`, i, i))
-	}
-	u := player(t, modeltest.Call(calls[:2]...), modeltest.Call(calls[2:]...))
-	write(t, filepath.Join(u.workspace, "db.py"), flawedLine)
-	return u.working(t, "")
-}
-
-func noteOf(t *testing.T, n int) func(context.Context) string {
+func noteOf(t *testing.T, n int) promise.Step {
 	u := player(t)
 	require.Zero(t, u.in(u.home, "import", promise.Path(t, "fixtures/format1/export.zip")).status)
 	return u.typing("findings", "dismiss", "last", "F-001", "--note", padded("", n))
 }
 
-func toolsOf(shape func(n int) (tools, schemaBytes int)) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
-		tools, size := shape(n)
-		offers := mcp.NewServer(&mcp.Implementation{Name: "many"}, nil)
-		for i := range tools {
-			schema := json.RawMessage(padded(`{"type":"object","properties":{},"description":"`, size-2) + `"}`)
-			offers.AddTool(&mcp.Tool{Name: fmt.Sprint("tool", i), InputSchema: schema}, nil)
+func configOf(format string) promise.Attempt {
+	return func(_ *testing.T, n int) promise.Step {
+		return func(context.Context) string {
+			_, err := config.Parse(config.File, fmt.Appendf(nil, format, n))
+			return promise.Told(err)
 		}
-		server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return offers }, nil))
-		t.Cleanup(server.Close)
-		u := player(t)
-		write(t, filepath.Join(u.home, "config.yaml"), "mcp_servers: {many: {url: '"+server.URL+"'}}\n")
-		return u.working(t, "mcp_servers: [many]\n")
 	}
 }
 
-func maskOf(t *testing.T, n int) func(context.Context) string {
-	u := player(t, modeltest.Call(command("tracker")...))
-	write(t, filepath.Join(u.home, "config.yaml"), "integrations: {tracker: {command: 'true', mask: [token]}}\n")
-	write(t, filepath.Join(u.home, "integrations", "tracker.home", "token"), padded("", n))
-	return u.working(t, "integrations: [tracker]\n")
-}
-
-// asking starts a server in this process, and returns a way to ask it. That gives the
-// text of a refusal, and leaves any other answer open until the test ends.
-func asking(t *testing.T) func(ctx context.Context, method, route string, body *io.SectionReader) string {
+func temperatureOf(t *testing.T, n int) promise.Step {
 	u := player(t)
-	printed, stdout := io.Pipe()
-	ended := make(chan int)
-	go func() {
-		status := u.cli(u.home, stdout, io.Discard).main(t.Context(), []string{"serve", "--listen", "0", "--workspace", u.workspace})
-		_ = stdout.Close()
-		ended <- status
-	}()
-	t.Cleanup(func() { _ = printed.Close(); assert.Zero(t, <-ended) })
-	var base, token string
-	for lines := bufio.NewScanner(printed); token == "" && lines.Scan(); {
-		base, token, _ = strings.Cut(lines.Text(), "/#token=")
+	write(t, filepath.Join(u.home, "agents", "tester.yaml"), fmt.Sprintf("description: Tests.\ntemperature: %d\n", n))
+	return u.typing("agents", "show", "tester", "--workspace", u.workspace)
+}
+
+func replicasOf(t *testing.T, n int) promise.Step {
+	nats := httptest.NewServer(nil) // it is never asked
+	t.Cleanup(nats.Close)
+	return player(t).typing("serve", "--nats", "nats://"+nats.Listener.Addr().String(), "--replicas", strconv.Itoa(n))
+}
+
+func foldersOf(t *testing.T, n int) promise.Step {
+	u := player(t)
+	for i := range n {
+		require.NoError(t, os.Mkdir(filepath.Join(u.workspace, strconv.Itoa(i)), 0o700))
 	}
-	return func(ctx context.Context, method, route string, body *io.SectionReader) string {
-		req, err := http.NewRequestWithContext(ctx, method, base+"/api/v1"+route, http.NoBody)
-		require.NoError(t, err)
-		if body != nil {
-			req.Body, req.ContentLength = io.NopCloser(body), body.Size()
-			req.Header.Set("Expect", "100-continue") // as curl does
-		}
-		req.Header.Set("Authorization", "Bearer "+token)
-		reply, err := http.DefaultClient.Do(req)
-		require.NoError(t, err)
-		t.Cleanup(func() { _ = reply.Body.Close() })
-		if reply.StatusCode == http.StatusOK {
-			return ""
-		}
-		text, err := io.ReadAll(reply.Body)
-		require.NoError(t, err)
-		return string(text)
+	return u.typing("skills", "ls", u.workspace, "--json")
+}
+
+func quoteOf(t *testing.T, n int) promise.Step {
+	search := finding.NewSearch(event.FindingReported{Quote: strings.Repeat("é ", n)}, nil)
+	return func(context.Context) string {
+		require.NoError(t, search.Take(1, event.ToolCall{Name: "exec"}))
+		require.NoError(t, search.Take(2, event.ToolResult{Call: 1, Text: strings.Repeat("é ", 100)}))
+		_, err := search.Found()
+		return promise.Told(err)
 	}
 }
 
-func bodyOf(route string) attempt {
-	return func(t *testing.T, n int) func(context.Context) string {
-		ask, path := asking(t), filepath.Join(t.TempDir(), "body")
-		sparse(t, path, n)
-		return func(ctx context.Context) string {
-			file, err := os.Open(path)
-			require.NoError(t, err)
-			defer file.Close()
-			body := io.NewSectionReader(file, 0, int64(n))
-			said := ask(ctx, http.MethodPost, route, body)
-			sent, _ := body.Seek(0, io.SeekCurrent)
-			assert.Zero(t, sent, "its stated length is enough to refuse it")
-			return said
+// compactionsOf has a provider find one request too long n times.
+func compactionsOf(t *testing.T, n int) promise.Step {
+	var asked atomic.Int64
+	return newUser(t, "openai", func(req model.Request) (model.Reply, error) {
+		if len(req.Tools) == 0 {
+			return modeltest.Say("A summary."), nil
 		}
+		if before := int(asked.Add(1)) - 1; before == 0 {
+			return modeltest.Call("glob", `{"pattern":"*"}`), nil
+		} else if before <= n {
+			return model.Reply{}, errors.New("prompt is too long: it exceeds the maximum context length")
+		}
+		return modeltest.Say("Done."), nil
+	}).working(t, "")
+}
+
+func unapproved(t *testing.T) promise.Step {
+	u := player(t, modeltest.Call("glob", `{"pattern":"*"}`))
+	return u.typing("run", "--json", "-f", write(t, filepath.Join(u.workspace, "engagement.yaml"),
+		"objective: Look.\nworkspace: .\napprovals: {require: [{tool: glob}], timeout: 50ms}\nsteps: [{id: s, agent: web, task: Look.}]\n"))
+}
+
+// delegationsOf holds each worker's request until all but one have come, and then a little longer.
+func delegationsOf(t *testing.T, n int) promise.Step {
+	var arrived, together atomic.Int64
+	gate := make(chan struct{})
+	u := newUser(t, "openai", func(req model.Request) (model.Reply, error) {
+		switch _, step := (modeltest.Play{}).Step(req); {
+		case req.Tools[0].Name != "delegate":
+			if arrived.Add(1) == int64(n-1) {
+				time.Sleep(200 * time.Millisecond)
+				together.Store(arrived.Load())
+				close(gate)
+			}
+			select {
+			case <-gate:
+			case <-t.Context().Done():
+			}
+		case step == 0:
+			return delegate(strings.Fields(numbered("task%d ", n))...), nil
+		}
+		return modeltest.Say("Done."), nil
+	})
+	return func(ctx context.Context) string {
+		said := u.typing("run", "Look.", "--workspace", u.workspace)(ctx)
+		require.Equal(t, []int64{int64(n - 1), int64(n)}, []int64{together.Load(), arrived.Load()}, said)
+		return "The rest wait"
 	}
 }
 
-func streamsOf(t *testing.T, n int) func(context.Context) string {
-	ask := asking(t)
-	return func(ctx context.Context) (said string) {
-		for range n {
-			said += ask(ctx, http.MethodGet, "/notices", nil)
+// leaving is the step that runs an agent which leaves n bytes in /output.
+func leaving(t *testing.T, n int) (*user, promise.Step) {
+	u := player(t, modeltest.Call(command(fmt.Sprintf("truncate -s %d big", n))...))
+	return u, u.working(t, "")
+}
+
+func outputOf(t *testing.T, n int) promise.Step {
+	u, work := leaving(t, n)
+	return func(ctx context.Context) string {
+		work(ctx)
+		return u.typing("show", "last", "--json")(ctx)
+	}
+}
+
+func traceOf(t *testing.T, n int) promise.Step {
+	u, work := leaving(t, n)
+	work(t.Context())
+	return u.tracing(t)
+}
+
+func tracedTextOf(t *testing.T, n int) promise.Step {
+	u := player(t, modeltest.Say(padded("", n)))
+	u.working(t, "")(t.Context())
+	return u.tracing(t)
+}
+
+// tracing is the step that writes an offline page, and gives the run as it carries it.
+func (u *user) tracing(t *testing.T) promise.Step {
+	page := filepath.Join(t.TempDir(), "trace.html")
+	return func(ctx context.Context) string {
+		said := u.typing("trace", "last", "--html", page)(ctx)
+		html, err := os.ReadFile(page)
+		require.NoError(t, err, said)
+		_, saved, _ := strings.Cut(string(html), `id="saved">`)
+		saved, _, _ = strings.Cut(saved, "</script>")
+		return saved
+	}
+}
+
+// opinionOf has a model review a skill whose files have n bytes together.
+func opinionOf(files int) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
+		u := player(t, modeltest.Say(`{"summary":"Fine.","concerns":[]}`))
+		write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
+		for i := range files {
+			write(t, filepath.Join(u.workspace, "big", fmt.Sprint(i, ".md")), strings.Repeat("a word ", n)[:(n+i)/files])
 		}
-		return said
+		return u.typing("skills", "review", u.workspace, "--json", "--model", "openai/test-model")
 	}
 }

@@ -37,8 +37,7 @@ type Host struct {
 
 // Tools returns the tools that tool.HostSchemas describes, in its order.
 func (h Host) Tools() []tool.Tool {
-	limits := h.Sandbox.Limits()
-	files := files{mounts: sync.OnceValues(h.Mounts.Resolve), secrets: h.Secrets, timeout: min(maxFileTime, limits.Timeout), maxBytes: limits.FileBytes}
+	files := h.files()
 	return []tool.Tool{
 		tool.New(tool.Exec, tool.Irreversible, h.exec),
 		fileTool(files, tool.ReadFile, tool.None, files.read),
@@ -55,6 +54,11 @@ type files struct {
 	secrets  secret.Set
 	timeout  time.Duration
 	maxBytes int64 // of a file that is written
+}
+
+func (h Host) files() files {
+	limits := h.Sandbox.Limits()
+	return files{mounts: sync.OnceValues(h.Mounts.Resolve), secrets: h.Secrets, timeout: min(maxFileTime, limits.Timeout), maxBytes: limits.FileBytes}
 }
 
 // fileTool gives run a context that ends when its time is up.

@@ -1,0 +1,53 @@
+package wire
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/promise"
+)
+
+func TestJustPastEachLimit(t *testing.T) {
+	promise.Limits{
+		"The stream of a reply": {Try: func(t *testing.T, n int) promise.Step {
+			const end = "data: .\n\n"
+			comment := []byte(":" + strings.Repeat("x", 1<<15) + "\n")
+			return func(context.Context) string {
+				return byDefault(t, func(_ context.Context, w io.Writer) {
+					for left := n - len(end); left > 0; left -= len(comment) {
+						_, _ = w.Write(comment[max(0, len(comment)-left):])
+					}
+					_, _ = io.WriteString(w, end)
+				})
+			}
+		}},
+		"A model's silence †": {Try: promise.Outwaiting(0, func(t *testing.T) string { return byDefault(t, paced()) })},
+		"Keep-alives with no reply †": {Try: promise.Outwaiting(time.Minute, func(t *testing.T) string {
+			return byDefault(t, paced(slices.Repeat([]string{":"}, 100)...))
+		})},
+	}.Test(t)
+}
+
+// byDefault is an exchange with no settings.
+func byDefault(t *testing.T, server pipeTransport) string {
+	network := pool.Transport
+	pool.Transport = server
+	defer func() { pool.Transport = network }()
+	s, err := newServer(t, "llm.example", nil)
+	require.NoError(t, err)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.BaseURL(), nil)
+	require.NoError(t, err)
+	_, err = s.Exchange(t.Context(), model.Settings{}, &words{}, func(res **http.Response) (err error) {
+		*res, err = s.Do(req) //nolint:bodyclose // Exchange closes it
+		return err
+	})
+	return promise.Told(err)
+}

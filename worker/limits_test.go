@@ -1,0 +1,195 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/mcpclient"
+	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/skill"
+	"github.com/remit/remit/internal/skill/bundle"
+	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/manifest"
+)
+
+func TestJustPastEachLimit(t *testing.T) {
+	const search = `{"name":"s0","query":"needle"}`
+	filler := func(n int) string { return strings.Repeat("x", n) }
+	promise.Limits{
+		"A skill's resource that a model reads †": {Exact: true, Try: skillOf(`{"name":"s0","resource":"0"}`, func(n int) memoryFolder {
+			return folderOf("Look.", filler(n))
+		})},
+		"A `SKILL.md` that a worker loads †": {Lowered: func(t *testing.T) promise.Step {
+			return loadingUnder(t, skill.Rules{SkillFileBytes: len(folderOf("Look.")[0].Content) - 1}, folderOf("Look."))
+		}},
+		"A bundle that a worker loads †": {Lowered: func(t *testing.T) promise.Step {
+			return loadingUnder(t, skill.Rules{BundleBytes: len(folderOf("Look.")[0].Content)}, folderOf("Look.", "x"))
+		}},
+		"Findings of a session": {Exact: true, Try: findingsOf},
+
+		"Characters of one skill's instructions †": {Exact: true, Try: skillOf(`{"name":"s0"}`, func(n int) memoryFolder { return folderOf(filler(n)) })},
+		"Characters of a page of a resource †": {Exact: true, Try: skillOf(`{"name":"s0","resource":"0"}`, func(n int) memoryFolder {
+			return folderOf("Look.", filler(n))
+		})},
+		"Files that a skill's `query` searches †": {Exact: true, Try: skillOf(search, func(n int) memoryFolder {
+			return folderOf("Look.", slices.Repeat([]string{"x"}, n-1)...)
+		})},
+		"The size of such a file †": {Exact: true, Try: skillOf(search, func(n int) memoryFolder { return folderOf("Look.", filler(n)) })},
+		"The lines that it finds †": {Exact: true, Try: skillOf(search, func(n int) memoryFolder { return folderOf("Look.", strings.Repeat("needle\n", n)) })},
+		"Skills in a catalog †":     {Exact: true, Try: catalogOf(func(n int) (int, string) { return n, "Big." })},
+		"Characters of a catalog †": {Exact: true, Try: catalogOf(func(n int) (int, string) { return 1, filler(n - len("- s0: \n")) })},
+
+		"Skills that `describe_skill` describes": {Exact: true, Try: describedOf},
+
+		"Characters of an MCP tool's result":       {Exact: true, Try: resultOf},
+		"Files of `/output`, at the end of a turn": {Try: outputFiles},
+		"`/output` after each call, in a cluster":  {Try: savedOutput},
+		"A worker's cache between turns †":         {Lowered: fullCache},
+	}.Test(t)
+}
+
+// memoryFolder gives the same bundle for every skill.
+type memoryFolder bundle.Bundle
+
+func (memoryFolder) Unpack() error                                { return nil }
+func (f memoryFolder) Load(manifest.Entry) (bundle.Bundle, error) { return bundle.Bundle(f), nil }
+
+// folderOf is the skill s0, whose other files are named by their numbers.
+func folderOf(body string, files ...string) memoryFolder {
+	f := memoryFolder{{Path: "SKILL.md", Content: []byte("---\nname: s0\ndescription: Big.\n---\n" + body)}}
+	for i, content := range files {
+		f = append(f, bundle.File{Path: fmt.Sprint(i), Content: []byte(content)})
+	}
+	slices.SortFunc(f, func(a, b bundle.File) int { return strings.Compare(a.Path, b.Path) })
+	return f
+}
+
+func providerOf(t *testing.T, rules skill.Rules, folder memoryFolder, skills int, description string) *provider {
+	snapshot := &manifest.Snapshot{Profile: manifest.Profile{Tools: tool.WorkerSchemas(), SkillUse: rules}}
+	for i := range skills {
+		snapshot.Manifest.Skills = append(snapshot.Manifest.Skills, manifest.Entry{Name: fmt.Sprint("s", i), Description: description})
+	}
+	p, err := mountProvider(snapshot, folder, t.TempDir(), session.New(model.Request{}))
+	require.NoError(t, err)
+	return p
+}
+
+func calling(t *testing.T, called tool.Tool, arguments string) promise.Step {
+	return func(ctx context.Context) string {
+		result, err := called.Run(ctx, tool.Call{Arguments: arguments})
+		require.NoError(t, err)
+		return result.Text
+	}
+}
+
+func skillOf(arguments string, folder func(n int) memoryFolder) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
+		return calling(t, providerOf(t, skill.Rules{}, folder(n), 1, "Big.").tool(), arguments)
+	}
+}
+
+func loadingUnder(t *testing.T, rules skill.Rules, folder memoryFolder) promise.Step {
+	return calling(t, providerOf(t, rules, folder, 1, "Big.").tool(), `{"name":"s0"}`)
+}
+
+func catalogOf(shape func(n int) (skills int, description string)) promise.Attempt {
+	return func(t *testing.T, n int) promise.Step {
+		skills, description := shape(n)
+		p := providerOf(t, skill.Rules{}, nil, skills, description)
+		return func(context.Context) string { return p.catalog()[0].Text }
+	}
+}
+
+func describedOf(t *testing.T, n int) promise.Step {
+	describe := calling(t, providerOf(t, skill.Rules{}, folderOf("Look."), n, "Big.").describeTool(), `{"query":"+s"}`)
+	return func(ctx context.Context) string {
+		if said := describe(ctx); !strings.HasSuffix(said, listing(fmt.Sprint("s", n-1), "")) {
+			return said
+		}
+		return "A search by prefix only names the rest"
+	}
+}
+
+// findingsOf puts all but the last into the log at once.
+func findingsOf(t *testing.T, n int) promise.Step {
+	b := newBench(t)
+	history := []event.Data{event.ToolCall{Name: tool.Exec}, event.ToolResult{Call: 1, Text: "SELECT * FROM orders"}}
+	for range n - 1 {
+		history = append(history, event.FindingReported{})
+	}
+	require.NoError(t, b.Log.Session(b.work.Run, b.work.Session).Append(t.Context(), history...))
+	return calling(t, findingTool(b.Log, b.work), `{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","evidence":"SELECT * FROM orders"}`)
+}
+
+func turnOf(t *testing.T) *turn {
+	hold := newBench(t).Log.Hold()
+	t.Cleanup(hold.Release)
+	return &turn{hold: hold}
+}
+
+func resultOf(t *testing.T, n int) promise.Step {
+	s := &server{outside: &outside{hold: turnOf(t).hold}}
+	return func(ctx context.Context) string {
+		result, err := s.result(ctx, mcpclient.Result{Text: strings.Repeat("é", n)})
+		require.NoError(t, err)
+		return result.Text
+	}
+}
+
+func outputFiles(t *testing.T, n int) promise.Step {
+	turn, dir := turnOf(t), t.TempDir()
+	promise.Files(t, dir, n)
+	return func(ctx context.Context) string {
+		out, err := turn.storeOutput(ctx, dir, 1<<20)
+		require.NoError(t, err)
+		assert.Len(t, out.Files, n-1)
+		return strings.Join(out.Skipped, "\n")
+	}
+}
+
+// savedOutput gives what the model is told when another worker takes over.
+func savedOutput(t *testing.T, n int) promise.Step {
+	v := &visit{turn: turnOf(t), output: t.TempDir()}
+	require.NoError(t, os.WriteFile(filepath.Join(v.output, "big"), make([]byte, n), 0o600))
+	return func(ctx context.Context) string {
+		saved, err := v.save(ctx, maxSaved)
+		require.NoError(t, err)
+		var before earlierOutput
+		before.apply(saved[0])
+		var next session.Driver
+		(&visit{}).equip(&next, t.TempDir(), before)
+		require.Len(t, next.Briefing, 1)
+		return next.Briefing[0].Text
+	}
+}
+
+func fullCache(t *testing.T) promise.Step {
+	const size = 1 << 20
+	c, err := openCache(t.TempDir(), 2*size-1)
+	require.NoError(t, err)
+	t.Cleanup(c.close)
+	return func(context.Context) string {
+		var paths []string
+		for _, name := range []string{"older", "newer"} {
+			e, unpin := c.pin(workspacesFolder, name)
+			require.NoError(t, os.WriteFile(e.path, make([]byte, size), 0o600))
+			unpin()
+			paths = append(paths, e.path)
+		}
+		c.trim()
+		require.NoFileExists(t, paths[0])
+		require.FileExists(t, paths[1])
+		return "What was used least recently is dropped"
+	}
+}
