@@ -56,11 +56,11 @@ func (h Host) Fetch(dial Dialer) tool.Tool {
 				return nil
 			},
 		}
-		return h.fetched(ctx, &page, fetchInto(&page, &client, req, h.Sandbox.Limits().OutputBytes))
+		return h.fetched(ctx, &page, h.fetchInto(&page, &client, req))
 	})
 }
 
-func fetchInto(page *bytes.Buffer, client *http.Client, req *http.Request, limit int64) error {
+func (h Host) fetchInto(page *bytes.Buffer, client *http.Client, req *http.Request) error {
 	reply, err := client.Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return wrapped.Err
@@ -70,7 +70,8 @@ func fetchInto(page *bytes.Buffer, client *http.Client, req *http.Request, limit
 	var headers strings.Builder
 	_ = reply.Header.Write(&headers) // a builder does not fail
 	page.WriteString(strings.ReplaceAll(headers.String(), "\r\n", "\n") + "\n")
-	n, err := io.Copy(page, io.LimitReader(reply.Body, limit))
+	limit := h.Sandbox.Limits().OutputBytes
+	n, err := io.Copy(page, io.LimitReader(h.Secrets.Reader(reply.Body), limit)) // masked first, or the cut could leave a part of a value
 	if n == limit {
 		fmt.Fprintf(page, "\n[no more than %d bytes of the body were read]", limit)
 	}

@@ -55,6 +55,7 @@ func (f files) grep(ctx context.Context, args grepArguments) (string, error) {
 	}
 
 	s := grepSearch{search: search{page: page{limit: maxMatches}}, pattern: pattern, reader: newLineReader(), secrets: f.secrets}
+	defer s.reader.close()
 	if info.IsDir() {
 		s.walk(ctx, start, func(p place, rel string, entry fs.DirEntry) {
 			if entry.Type().IsRegular() && args.selects(p, rel) && s.searchFile(ctx, p) != nil {

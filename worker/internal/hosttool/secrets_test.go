@@ -1,6 +1,11 @@
 package hosttool_test
 
 import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -10,6 +15,7 @@ import (
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/worker/internal/hosttool"
 )
 
 func TestNoCutLeavesAPartOfASecret(t *testing.T) {
@@ -34,4 +40,20 @@ func TestNoCutLeavesAPartOfASecret(t *testing.T) {
 		assert.NotContains(t, shown, "QZ")
 	}
 	assert.Contains(t, b.text(tool.Grep, args{"pattern": "QZ"}), "no line")
+}
+
+func TestNoCutOfAPageLeavesAPartOfASecret(t *testing.T) {
+	const value = "QZQZQZQZQZQZQZQZQZQZQZQZQZQZQZQZ-42"
+	b := newBench(t, sandbox.None, sandbox.Limits{OutputBytes: 20})
+	secrets, err := secret.New(map[string]string{"TOKEN": value})
+	require.NoError(t, err)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "key: "+value+" and more") }))
+	defer site.Close()
+
+	fetch := hosttool.Host{Sandbox: b.box, Secrets: secrets}.Fetch(func(ctx context.Context, _ tool.Call, hostport string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "tcp", hostport)
+	})
+	result, err := fetch.Run(t.Context(), tool.Call{Arguments: `{"url":"` + site.URL + `"}`})
+	require.NoError(t, err)
+	assert.Contains(t, result.Text, "key: [secret:TOKEN] \n[no more than 20 bytes")
 }
