@@ -43,11 +43,11 @@ func Copy(ctx context.Context, path string, store Store) (event.Workspace, error
 		return fault.New("workspace_invalid", "the workspace %s cannot be copied to the workers: %s", path, fmt.Sprintf(format, args...)).
 			WithHint("name a narrower folder, or move that out of it")
 	}
-	files, partial := list(ctx, path)
+	files, missed := list(ctx, path, maxFiles)
 	if err := context.Cause(ctx); err != nil {
 		return w, err
-	} else if partial {
-		return w, uncopied("it has a folder that cannot be read, or more than %d files or %d GiB", maxFiles, maxBytes>>30)
+	} else if missed != nil {
+		return w, uncopied("%v", missed)
 	}
 	sortByPath(files)
 	out, packs, size := listing{Links: map[string]string{}}, [][]*file{nil}, int64(0)

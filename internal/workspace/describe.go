@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -32,8 +33,7 @@ const (
 // DIGEST is the SHA-256 of the content or of the link's target.
 func Describe(ctx context.Context, path string) (event.Workspace, error) {
 	w := event.Workspace{Path: path, Commit: gitCommit(path)}
-	var files []file
-	files, w.Partial = list(ctx, path)
+	files, missed := list(ctx, path, maxFiles)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for part := range slices.Chunk(files, 16) {
@@ -50,7 +50,7 @@ func Describe(ctx context.Context, path string) (event.Workspace, error) {
 	}
 	sortByPath(files)
 	tree, whole := treeOf(files)
-	w.Tree, w.Partial = tree, w.Partial || !whole
+	w.Tree, w.Partial = tree, missed != nil || !whole
 	return w, nil
 }
 
@@ -75,7 +75,8 @@ type file struct {
 	size               int64
 }
 
-func list(ctx context.Context, root string) (files []file, partial bool) {
+// list returns up to most files, and why the first that it left out was.
+func list(ctx context.Context, root string, most int) (files []file, missed error) {
 	room := int64(maxBytes)
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // its callback returns no error
 		var info fs.FileInfo
@@ -84,16 +85,21 @@ func list(ctx context.Context, root string) (files []file, partial bool) {
 		}
 		rel, _ := filepath.Rel(root, path)
 		switch {
-		case ctx.Err() != nil || len(files) == maxFiles:
-			partial = true
+		case ctx.Err() != nil:
 			return fs.SkipAll
-		case err != nil || (info.Mode().IsRegular() && info.Size() > room):
-			partial = true
+		case err != nil:
+			missed = cmp.Or(missed, err)
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
+		case info.Mode()&fs.ModeSymlink == 0 && !info.Mode().IsRegular():
+		case len(files) == most:
+			missed = cmp.Or(missed, fmt.Errorf("it has more than %d files", most))
+			return fs.SkipAll
 		case info.Mode()&fs.ModeSymlink != 0:
 			files = append(files, file{path: rel, kind: "link"})
-		case info.Mode().IsRegular():
+		case info.Size() > room:
+			missed = cmp.Or(missed, fmt.Errorf("%s takes it past %d GiB", rel, maxBytes>>30))
+		default:
 			f := file{path: rel, kind: "644", size: info.Size()}
 			if info.Mode()&0o100 != 0 {
 				f.kind = "755"
@@ -102,7 +108,7 @@ func list(ctx context.Context, root string) (files []file, partial bool) {
 		}
 		return nil
 	})
-	return files, partial
+	return files, missed
 }
 
 // read leaves the digest empty if the file cannot be read.

@@ -44,6 +44,19 @@ func TestTreeDigest(t *testing.T) {
 	assert.Equal(t, event.Workspace{Path: dir, Tree: event.Digest(want)}, w)
 }
 
+func TestOnlyFilesCountTowardsTheLimit(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "a"), nil, 0o600))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "b"), 0o700))
+	_, missed := list(t.Context(), dir, 1)
+	require.NoError(t, missed)
+
+	require.NoError(t, os.Symlink("a", filepath.Join(dir, "b", "c")))
+	files, missed := list(t.Context(), dir, 1)
+	assert.Len(t, files, 1)
+	assert.EqualError(t, missed, "it has more than 1 files")
+}
+
 func TestTheCommitIsTheOneThatGitNames(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
