@@ -20,6 +20,9 @@ import (
 	"github.com/remit/remit/internal/secret"
 )
 
+// maxBytes leaves room for the encryption in the 1 MiB that any NATS server accepts.
+const maxBytes = 960 << 10
+
 // Key is a node's own, and lasts as long as its process.
 type Key struct{ private hpke.PrivateKey }
 
@@ -61,8 +64,7 @@ func Hold(ctx context.Context, log *eventlog.Log, run string, secrets secret.Set
 		if err != nil {
 			return nil
 		}
-		plain := strings.Join(secrets.Environ(secrets.Names()), "\x00")
-		sealed, _ := hpke.Seal(recipient, hpke.HKDFSHA256(), hpke.ChaCha20Poly1305(), purpose(run, q), []byte(plain)) // nil if it fails
+		sealed, _ := hpke.Seal(recipient, hpke.HKDFSHA256(), hpke.ChaCha20Poly1305(), purpose(run, q), pack(secrets)) // nil if it fails
 		return sealed
 	})
 }
@@ -91,6 +93,15 @@ func (k Key) Fetch(ctx context.Context, log *eventlog.Log, t *eventlog.Tenure, r
 	if err != nil {
 		return secret.Set{}, fault.New("secret_required", "no server gives this node the secrets of run %.8s", run)
 	}
+	return unpack(plain)
+}
+
+// pack parts the secrets with NUL, which none can hold.
+func pack(secrets secret.Set) []byte {
+	return []byte(strings.Join(secrets.Environ(secrets.Names()), "\x00"))
+}
+
+func unpack(plain []byte) (secret.Set, error) {
 	values := map[string]string{}
 	for pair := range strings.SplitSeq(string(plain), "\x00") {
 		name, value, _ := strings.Cut(pair, "=")
@@ -101,10 +112,8 @@ func (k Key) Fetch(ctx context.Context, log *eventlog.Log, t *eventlog.Tenure, r
 
 // Check refuses secrets that one reply could not carry.
 func Check(secrets secret.Set) error {
-	if size := len(strings.Join(secrets.Environ(secrets.Names()), " ")); size > maxBytes {
-		return fault.New("secret_invalid", "the secrets have %d bytes together, and a cluster carries up to %d", size, maxBytes).WithHint("pass fewer")
+	if size := len(pack(secrets)); size > maxBytes {
+		return fault.New("secret_invalid", "the secrets have %d bytes together with their names, and a cluster carries up to %d", size, maxBytes).WithHint("pass fewer")
 	}
 	return nil
 }
-
-const maxBytes = 960 << 10

@@ -110,7 +110,8 @@ func (m *money) UnmarshalText(text []byte) error {
 type span time.Duration
 
 func (s *span) UnmarshalText(text []byte) error {
-	if yamlfile.Decode("", []byte(strconv.Quote(string(text))), (*time.Duration)(s)) != nil || time.Duration(*s) < time.Millisecond {
+	d, ok := yamlfile.ParseDuration(string(text))
+	if *s = span(d); !ok || d < time.Millisecond {
 		return mustBe("a length of time above zero", text, "write a number and a unit, such as 90s, 30 minutes or 2h")
 	}
 	return nil

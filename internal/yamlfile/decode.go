@@ -48,7 +48,7 @@ func decode(node *yaml.Node, out reflect.Value, at place) *Problem {
 		return at.refusal(node, target.UnmarshalYAML(node))
 	case *time.Duration:
 		var ok bool
-		if *target, ok = parseDuration(node.Value); !ok {
+		if *target, ok = ParseDuration(node.Value); !ok {
 			return at.mismatch(node, "a length of time", "write a number and a unit, such as 90s, 5m or 1h30m")
 		}
 		return nil

@@ -17,9 +17,9 @@ var timeUnits = map[string]string{
 	"hr": "h", "hrs": "h", "hour": "h", "hours": "h",
 }
 
-// parseDuration reads "90s", "1h 30m" and "2 minutes". A number other than 0
+// ParseDuration reads "90s", "1h 30m" and "2 minutes". A number other than 0
 // needs a unit, and nothing is negative.
-func parseDuration(text string) (time.Duration, bool) {
+func ParseDuration(text string) (time.Duration, bool) {
 	rest, compact := strings.ToLower(strings.TrimSpace(text)), ""
 	if rest == "0" {
 		return 0, true

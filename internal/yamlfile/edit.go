@@ -109,9 +109,10 @@ func (d *draft) list() *yaml.Node {
 	return nil
 }
 
-func (d *draft) items() []any {
-	value := d.values
-	for _, key := range d.path {
+func (d *draft) items() []any { return listAt(d.values, d.path) }
+
+func listAt(value any, path []string) []any {
+	for _, key := range path {
 		mapping, _ := value.(map[string]any)
 		value = mapping[key]
 	}
@@ -125,7 +126,7 @@ func (d *draft) settle(items []any, tries []string, change func(list *yaml.Node)
 	want := withList(d.values, d.path, items)
 	means := func(text string) bool {
 		var got any
-		return Decode(d.name, []byte(text), &got) == nil && reflect.DeepEqual(withList(got, d.path, (&draft{path: d.path, values: got}).items()), want)
+		return Decode(d.name, []byte(text), &got) == nil && reflect.DeepEqual(withList(got, d.path, listAt(got, d.path)), want)
 	}
 	if i := slices.IndexFunc(tries, means); i >= 0 {
 		return encodeLike(d.data, tries[i]), nil
