@@ -3,7 +3,9 @@ package web
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
@@ -270,4 +272,24 @@ func TestAPageSaysThatItsRunWasRemoved(t *testing.T) {
 
 	p.visit(r.url + "/runs/" + id)
 	p.shows(".empty h2", "This run was removed")
+}
+
+// A browser keeps a page that was left for its Back button, and has only six connections to a server.
+func TestAPageThatWasLeftGivesUpItsConnection(t *testing.T) {
+	r := review(t)
+	p := r.open(access.Viewer, "/").expectRefusals()
+	p.shows(".connection", "Connected")
+	value[bool](p, `window.kept = true`)
+	p.visit(r.url + "/workers") // which follows no stream
+	p.says("h1", "Workers")
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		metrics, err := evaluate[string](p, `fetch("/metrics").then((answer) => answer.text())`)
+		require.NoError(c, err)
+		assert.Equal(c, "remit_event_streams 0", regexp.MustCompile(`remit_event_streams \d+`).FindString(metrics))
+	}, patience/3, 20*time.Millisecond) // the browser itself drops such a page after a minute
+
+	value[bool](p, `(history.back(), true)`)
+	becomes(p, true, `window.kept === true`)
+	r.finish(r.start("Review the shop.", ""))
+	p.shows("tbody .status", "Completed")
 }

@@ -59,6 +59,8 @@ async function read(path, follower) {
     if (!document.hidden) seen = Date.now();
     if (Date.now() - heard > silence || Date.now() - seen > hiddenGrace) ended.abort();
   }, 1000);
+  // A page that is kept for the Back button has its timers stopped, but would keep its connection.
+  addEventListener("pagehide", () => ended.abort(), { signal });
   try {
     const response = await request(path, { signal, headers: follower.cursor ? { "Last-Event-ID": follower.cursor } : {} });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
