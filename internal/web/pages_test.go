@@ -103,7 +103,7 @@ func TestSigningInAndRoles(t *testing.T) {
 	p.says("main", "jwt-review")
 	p.says("main button", "Revoke") // for the operator's own runs
 	p.visit(r.url + "/library/packs")
-	p.shows("main button", "Install a skill")
+	p.shows("main button", "New skill", "Install a skill")
 
 	p.visit(r.url + "/#token=of-an-earlier-server")
 	p.says("h1", "Runs")

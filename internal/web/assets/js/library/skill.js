@@ -56,9 +56,9 @@ function askToRemove(path, skill) {
 
 /** @param {SkillDetail} skill */
 function about(skill) {
-  const holders = skill.grantedTo?.map((id) => link(url`/library/agents/${id}`, "", id));
+  const holders = skill.grantedTo?.map((id, i) => [i > 0 && ", ", link(url`/library/agents/${id}`, "", id)]);
   return card("Details", undefined, padded(facts([
-    ["Granted to", holders?.length ? h("span", "words", holders) : "no agent"],
+    ["Granted to", holders?.length ? holders : "no agent"],
     ["Source", skill.source],
     ["Path", h("span", "mono", skill.path)],
     ["Revision", skill.revision && h("span", "mono", skill.revision)],

@@ -33,7 +33,7 @@ export function budgetCard(run, raise) {
     { name: "Requests", spent: requests, limit: budget.requests, text: number, reserve },
     {
       name: "Tokens", spent: tokens || !unmetered ? tokens : undefined, limit: budget.tokens, text: number, reserve,
-      remark: estimatedTokens ? `${number(estimatedTokens)} of them are estimated.` : unmetered > 0 && `${count(unmetered, "request")} came back with no count.`,
+      remark: estimatedTokens ? `${estimatedTokens === tokens ? "All" : number(estimatedTokens)} of them are estimated.` : unmetered > 0 && `${count(unmetered, "request")} came back with no count.`,
     },
     { name: "Cost", spent: cost, limit: budget.cost, text: money, reserve, remark: cost !== undefined && priced < requests && `Without ${count(requests - priced, "request")} with no count or no price.` },
     { name: "Time", spent: run.workedMs ?? (run.imported ? undefined : 0), limit: budget.timeMs, text: period, reserve },

@@ -57,7 +57,7 @@ function remarks(activity) {
 
 /** @param {string} run @param {RunFinding[]} found */
 const findingsLink = (run, found) =>
-  link(`${run}/findings${params({ id: found[0]?.id })}`, { class: "delivery found", title: count(found.length, "finding") }, icon("bug"), severityCounts(found));
+  link(`${run}/findings${params({ id: found[0]?.id })}`, { class: "delivery found", title: count(found.length, "finding") }, icon("bug"), h("span", "words", severityCounts(found)));
 
 /** @param {string} run @param {Delegation} d @param {RunFinding[]} found */
 function deliveries(run, d, found) {
