@@ -30,12 +30,10 @@ func TestJustPastEachLimit(t *testing.T) {
 		"A skill's resource that a model reads †": {Exact: true, Try: skillOf(`{"name":"s0","resource":"0"}`, func(n int) memoryFolder {
 			return folderOf("Look.", filler(n))
 		})},
-		"A `SKILL.md` that a worker loads †": {Lowered: func(t *testing.T) promise.Step {
-			return loadingUnder(t, skill.Rules{SkillFileBytes: len(folderOf("Look.")[0].Content) - 1}, folderOf("Look."))
-		}},
-		"A bundle that a worker loads †": {Lowered: func(t *testing.T) promise.Step {
-			return loadingUnder(t, skill.Rules{BundleBytes: len(folderOf("Look.")[0].Content)}, folderOf("Look.", "x"))
-		}},
+		"A `SKILL.md` that a worker loads †": {Try: loweredSkillFile},
+		"A bundle that a worker loads †": {Try: skillOf(`{"name":"s0"}`, func(n int) memoryFolder {
+			return folderOf("Look.", filler(n-len(folderOf("Look.")[0].Content)))
+		})},
 		"Findings of a session": {Exact: true, Try: findingsOf},
 
 		"Characters of one skill's instructions †": {Exact: true, Try: skillOf(`{"name":"s0"}`, func(n int) memoryFolder { return folderOf(filler(n)) })},
@@ -55,7 +53,7 @@ func TestJustPastEachLimit(t *testing.T) {
 		"Characters of an MCP tool's result":       {Exact: true, Try: resultOf},
 		"Files of `/output`, at the end of a turn": {Try: outputFiles},
 		"`/output` after each call, in a cluster":  {Try: savedOutput},
-		"A worker's cache between turns †":         {Lowered: fullCache},
+		"A worker's cache between turns †":         {Try: fullCache},
 	}.Test(t)
 }
 
@@ -99,8 +97,11 @@ func skillOf(arguments string, folder func(n int) memoryFolder) promise.Attempt 
 	}
 }
 
-func loadingUnder(t *testing.T, rules skill.Rules, folder memoryFolder) promise.Step {
-	return calling(t, providerOf(t, rules, folder, 1, "Big.").tool(), `{"name":"s0"}`)
+// loweredSkillFile checks the default, and goes past a lower one: the library has the same limit, so it freezes no such skill.
+func loweredSkillFile(t *testing.T, n int) promise.Step {
+	assert.Equal(t, n-1, skill.Rules{}.Complete(0).SkillFileBytes)
+	folder := folderOf("Look.")
+	return calling(t, providerOf(t, skill.Rules{SkillFileBytes: len(folder[0].Content) - 1}, folder, 1, "Big.").tool(), `{"name":"s0"}`)
 }
 
 func catalogOf(shape func(n int) (skills int, description string)) promise.Attempt {
@@ -174,16 +175,18 @@ func savedOutput(t *testing.T, n int) promise.Step {
 	}
 }
 
-func fullCache(t *testing.T) promise.Step {
-	const size = 1 << 20
-	c, err := openCache(t.TempDir(), 2*size-1)
+// fullCache finds the default in the list of flags, which is held to the command.
+func fullCache(t *testing.T, n int) promise.Step {
+	assert.Regexp(t, fmt.Sprintf("`--cache.* %dGiB ", n>>30), promise.Read(t, "docs/flags.md"))
+	c, err := openCache(t.TempDir(), int64(n-1))
 	require.NoError(t, err)
 	t.Cleanup(c.close)
 	return func(context.Context) string {
 		var paths []string
-		for _, name := range []string{"older", "newer"} {
+		for i, name := range []string{"older", "newer"} {
 			e, unpin := c.pin(workspacesFolder, name)
-			require.NoError(t, os.WriteFile(e.path, make([]byte, size), 0o600))
+			require.NoError(t, os.WriteFile(e.path, nil, 0o600))
+			require.NoError(t, os.Truncate(e.path, int64(n+i)/2))
 			unpin()
 			paths = append(paths, e.path)
 		}

@@ -341,10 +341,15 @@ func compactionsOf(t *testing.T, n int) promise.Step {
 	}).working(t, "")
 }
 
-func unapproved(t *testing.T) promise.Step {
+// unapproved checks the default, and outwaits a shorter time.
+func unapproved(t *testing.T, seconds int) promise.Step {
+	const text = "objective: Look.\nworkspace: .\napprovals: {require: [{tool: glob}], %s}\nsteps: [{id: s, agent: web, task: Look.}]\n"
 	u := player(t, modeltest.Call("glob", `{"pattern":"*"}`))
-	return u.typing("run", "--json", "-f", write(t, filepath.Join(u.workspace, "engagement.yaml"),
-		"objective: Look.\nworkspace: .\napprovals: {require: [{tool: glob}], timeout: 50ms}\nsteps: [{id: s, agent: web, task: Look.}]\n"))
+	path := filepath.Join(u.workspace, "engagement.yaml")
+	usual, err := engagement.Load(write(t, path, fmt.Sprintf(text, "")))
+	require.NoError(t, err)
+	require.EqualValues(t, 1000*(seconds-1), usual.Rules.Approvals.TimeoutMS)
+	return u.typing("run", "--json", "-f", write(t, path, fmt.Sprintf(text, "timeout: 50ms")))
 }
 
 // delegationsOf holds each worker's request until all but one have come, and then a little longer.

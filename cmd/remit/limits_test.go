@@ -87,7 +87,7 @@ func TestJustPastEachLimit(t *testing.T) {
 		"Replies in a row that repeat the calls of one of the last four": {Exact: true, Try: repeats},
 		"Tasks in one `delegate` call":                                   {Try: tasksOf},
 		"Compactions for one request":                                    {Exact: true, Try: compactionsOf},
-		"The wait for an approval †":                                     {Lowered: unapproved},
+		"The wait for an approval †":                                     {Try: unapproved},
 		"Delegations at once †":                                          {Try: delegationsOf},
 		"`/output`, at the end of a turn †":                              {Try: outputOf},
 		"An offline trace":                                               {Costly: true, Try: traceOf},

@@ -42,7 +42,7 @@ type Limit struct {
 	Exact bool
 	// Costly keeps Try for "./task limits", since the limit is only reached by doing all the work within it.
 	Costly bool
-	// Lowered goes past the limit with its setting lowered, wherever Try does not run.
+	// Lowered goes past the limit with its setting lowered, wherever a costly Try does not run.
 	Lowered func(*testing.T) Step
 }
 
@@ -63,14 +63,13 @@ func (all Limits) Test(t *testing.T) {
 			row, stated := rows[name]
 			require.True(t, stated, "%s has no such row", limitsPage)
 			switch {
-			case l.Try != nil && !l.Costly:
+			case !l.Costly:
 				row.expect(t, l.Try(t, row.past), timeCap, allocationCap)
-			case l.Try != nil && costly:
+			case costly:
 				row.expect(t, l.Try(t, row.past), timeCap+row.time, 0)
 			case l.Lowered != nil:
 				row.expect(t, l.Lowered(t), timeCap, allocationCap)
 			default:
-				require.NotNil(t, l.Try)
 				t.Skip(`runs in "./task limits"`)
 			}
 			if l.Exact {

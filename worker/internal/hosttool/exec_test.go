@@ -43,14 +43,6 @@ func TestExecReportsHowACommandEnded(t *testing.T) {
 	b.call(tool.Exec, "command_invalid", args{"command": strings.Repeat("x", 1<<20)})
 }
 
-func TestExecReportsTheMemoryLimit(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("memory is watched only on Linux")
-	}
-	b := newBench(t, sandbox.None, sandbox.Limits{MemoryBytes: 16 << 20})
-	b.call(tool.Exec, "command_limit_exceeded", args{"command": "x=$(yes | head -c 40000000); sleep 600; echo ${#x}"})
-}
-
 func TestExecShowsTheEndsOfAHugeOutput(t *testing.T) {
 	b := newBench(t, sandbox.None, sandbox.Limits{OutputBytes: 1 << 20})
 	var before, after runtime.MemStats

@@ -203,11 +203,6 @@ func TestGlob(t *testing.T) {
 	b.call(tool.Glob, "file_not_found", args{"pattern": "absent/*"})
 	b.call(tool.Glob, "tool_arguments_invalid", args{"pattern": "[a"})
 	b.call(tool.Glob, "tool_arguments_invalid", args{"pattern": strings.Repeat("{*,*}", 40) + "x"})
-
-	for i := range 1001 {
-		b.put(fmt.Sprintf("%s/%04d", b.Output, i), "")
-	}
-	assert.Contains(t, b.text(tool.Glob, args{"pattern": "/output/*"}), "/output/0999\n[cut: there are more")
 }
 
 func TestGrep(t *testing.T) {
@@ -224,9 +219,6 @@ func TestGrep(t *testing.T) {
 	assert.Equal(t, "/output/minified:1:[cut]"+strings.Repeat("a", 100)+"needle"+strings.Repeat("b", 294)+"[cut]\n"+
 		"[1 binary file skipped]\n[cut: only the first 1048576 bytes of 1 long line were searched]",
 		b.text(tool.Grep, args{"pattern": "ne+dle", "path": "/output"}))
-
-	b.put(b.Output+"/many", strings.Repeat("x\n", 501))
-	assert.Contains(t, b.text(tool.Grep, args{"pattern": "x", "path": "many"}), ":500:x\n[cut: there are more")
 }
 
 func TestFileToolsStopWhenTheirTimeIsUp(t *testing.T) {

@@ -48,7 +48,8 @@ func TestJustPastEachLimit(t *testing.T) {
 		}},
 		"A command's processes":          {Try: commandOf(promise.Swarm)},
 		"A file that a command writes †": {Exact: true, Try: formatted("truncate -s %d big")},
-		"A file that a file tool writes †": {Lowered: func(t *testing.T) promise.Step {
+		"A file that a file tool writes †": {Try: func(t *testing.T, n int) promise.Step {
+			assert.EqualValues(t, n-1, hostOf(t, box).files().maxBytes) // no reply holds that much, so a lower one is passed
 			return calling(t, hostOf(t, sandboxWith(t, sandbox.Limits{FileBytes: 3})), tool.WriteFile, `{"path":"f","content":"four"}`)
 		}},
 		"A file for `str_replace`": {Exact: true, Try: fileOf(tool.StrReplace, `{"path":"f","old_str":"b","new_str":""}`, line)},
