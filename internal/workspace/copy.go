@@ -46,8 +46,8 @@ func Copy(ctx context.Context, path string, store Store) (event.Workspace, error
 	files, missed := list(ctx, path, maxFiles)
 	if err := context.Cause(ctx); err != nil {
 		return w, err
-	} else if missed != nil {
-		return w, uncopied("%v", missed)
+	} else if missed != "" {
+		return w, uncopied("%s", missed)
 	}
 	sortByPath(files)
 	out, packs, size := listing{Links: map[string]string{}}, [][]*file{nil}, int64(0)

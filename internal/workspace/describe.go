@@ -50,7 +50,7 @@ func Describe(ctx context.Context, path string) (event.Workspace, error) {
 	}
 	sortByPath(files)
 	tree, whole := treeOf(files)
-	w.Tree, w.Partial = tree, missed != nil || !whole
+	w.Tree, w.Partial = tree, missed != "" || !whole
 	return w, nil
 }
 
@@ -76,7 +76,7 @@ type file struct {
 }
 
 // list returns up to most files, and why the first that it left out was.
-func list(ctx context.Context, root string, most int) (files []file, missed error) {
+func list(ctx context.Context, root string, most int) (files []file, missed string) {
 	room := int64(maxBytes)
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // its callback returns no error
 		var info fs.FileInfo
@@ -88,17 +88,17 @@ func list(ctx context.Context, root string, most int) (files []file, missed erro
 		case ctx.Err() != nil:
 			return fs.SkipAll
 		case err != nil:
-			missed = cmp.Or(missed, err)
+			missed = cmp.Or(missed, err.Error())
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
 		case info.Mode()&fs.ModeSymlink == 0 && !info.Mode().IsRegular():
 		case len(files) == most:
-			missed = cmp.Or(missed, fmt.Errorf("it has more than %d files", most))
+			missed = cmp.Or(missed, fmt.Sprintf("it has more than %d files", most))
 			return fs.SkipAll
 		case info.Mode()&fs.ModeSymlink != 0:
 			files = append(files, file{path: rel, kind: "link"})
 		case info.Size() > room:
-			missed = cmp.Or(missed, fmt.Errorf("%s takes it past %d GiB", rel, maxBytes>>30))
+			missed = cmp.Or(missed, fmt.Sprintf("%s takes it past %d GiB", rel, maxBytes>>30))
 		default:
 			f := file{path: rel, kind: "644", size: info.Size()}
 			if info.Mode()&0o100 != 0 {

@@ -49,12 +49,12 @@ func TestOnlyFilesCountTowardsTheLimit(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "a"), nil, 0o600))
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "b"), 0o700))
 	_, missed := list(t.Context(), dir, 1)
-	require.NoError(t, missed)
+	require.Empty(t, missed)
 
 	require.NoError(t, os.Symlink("a", filepath.Join(dir, "b", "c")))
 	files, missed := list(t.Context(), dir, 1)
 	assert.Len(t, files, 1)
-	assert.EqualError(t, missed, "it has more than 1 files")
+	assert.Equal(t, "it has more than 1 files", missed)
 }
 
 func TestTheCommitIsTheOneThatGitNames(t *testing.T) {
