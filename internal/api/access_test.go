@@ -148,3 +148,7 @@ func TestAnOperatorCannotGoOnWithARunThatItCouldNotHaveStarted(t *testing.T) {
 		assert.Equal(t, "403 forbidden", r.do("POST /runs/last/delegations/1/message", `{"text":"More."}`, operator...).refusal())
 	}
 }
+
+func TestAWrongMethodIsToldEveryRightOne(t *testing.T) {
+	assert.Contains(t, string(newRig(t).do("PUT /runs", "").body), "use GET or POST")
+}

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -174,7 +175,7 @@ func noRoute(c *call, mux *http.ServeMux) error {
 			c.w.Header().Add("Allow", method)
 		}
 	}
-	if allowed := c.w.Header().Get("Allow"); allowed != "" {
+	if allowed := strings.Join(c.w.Header().Values("Allow"), " or "); allowed != "" {
 		return fault.New("method_not_allowed", "%s does not take %s", c.r.URL.Path, c.r.Method).WithHint("use %s", allowed)
 	}
 	return fault.New("route_not_found", "there is no route %s", c.r.URL.Path).WithHint("see %s/openapi.json", prefix)

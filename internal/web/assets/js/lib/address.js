@@ -4,7 +4,7 @@ import { server } from "./api.js";
 import { h } from "./dom.js";
 
 /** @param {string} path */
-export const href = (path) => (server.saved ? `#${path}` : path);
+const href = (path) => (server.saved ? `#${path}` : path);
 
 export function here() {
   const path = server.saved ? location.hash.slice(1) : location.pathname + location.search;

@@ -36,7 +36,10 @@ export function budgetCard(run, raise) {
       remark: estimatedTokens ? `${estimatedTokens === tokens ? "All" : number(estimatedTokens)} of them are estimated.` : unmetered > 0 && `${count(unmetered, "request")} came back with no count.`,
     },
     { name: "Cost", spent: cost, limit: budget.cost, text: money, reserve, remark: cost !== undefined && priced < requests && `Without ${count(requests - priced, "request")} with no count or no price.` },
-    { name: "Time", spent: run.workedMs ?? (run.imported ? undefined : 0), limit: budget.timeMs, text: period, reserve },
+    {
+      name: "Time", spent: run.workedMs ?? (run.imported ? undefined : 0), limit: budget.timeMs, text: period, reserve,
+      remark: run.status === "waiting" && !!budget.timeMs && "Up to the last event. The wait since then counts too.",
+    },
     { name: "Delegations", spent: run.delegations.length, limit: budget.delegations, text: number },
   ];
   const heirs = [run.root && "the root", ...(budget.reserveFor ?? [])].filter(Boolean).join(", ");

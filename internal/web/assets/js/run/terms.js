@@ -17,13 +17,13 @@ export const money = (n) => (n > 0 && n < 0.0001 ? "under 0.0001" : amount.forma
 export const period = (ms) => duration(ms).replace(/ 0[smh]$/, "").replace(".0 s", " s");
 
 /** @param {number} rate connections a second */
-export function rateText(rate) {
+function rateText(rate) {
   const [n, unit] = rate >= 1 ? [rate, "a second"] : rate * 60 >= 1 ? [rate * 60, "a minute"] : [rate * 3600, "an hour"];
   return `${count(Number(n.toFixed(2)), "connection")} ${unit}`;
 }
 
 /** @param {ScopeWindow} window */
-export const windowText = ({ from, until, days, hours, zone }) =>
+const windowText = ({ from, until, days, hours, zone }) =>
   [from && `from ${date(from)}`, until && `until ${date(until)}`, days?.join(" "), hours, (days || hours) && zone && `in ${zone}`].filter(Boolean).join(", ");
 
 /** @param {ScopeChange} change */
