@@ -142,11 +142,14 @@ func (a *App) trySandbox(ctx context.Context, s Settings, d *Diagnosis) error {
 	} else if box, err = box.In(ctx, image); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "remit-")
+	dir, err := os.MkdirTemp(a.home, ".doctor-") // where a run's folders are
 	if err != nil {
-		return err
+		dir, err = os.MkdirTemp("", "remit-") // the check of the disk has reported the home
 	}
-	defer func() { _ = disk.RemoveAll(dir) }() // it is in the system's temporary folder
+	if err != nil {
+		return fault.New("home_unusable", "no folder can be made for a command: %w", err).WithHint("set REMIT_HOME to a folder that you can write")
+	}
+	defer func() { _ = disk.RemoveAll(dir) }() // what is left does no harm
 	mounts := sandbox.Mounts{Output: filepath.Join(dir, "output"), Scratch: filepath.Join(dir, "scratch")}
 	if err := errors.Join(os.Mkdir(mounts.Output, 0o700), os.Mkdir(mounts.Scratch, 0o700)); err != nil {
 		return err
