@@ -69,6 +69,10 @@ func TestJustPastEachLimit(t *testing.T) {
 			return skillHead + "compatibility: " + padded("", n) + "\n---\n"
 		})},
 		"`SKILL.md`, before that lint warns": {Exact: true, Try: examined("validate", "SKILL.md", func(n int) string { return padded(smallSkill, n) })},
+		"Its lines, before that lint warns": {Exact: true, Try: examined("validate", "SKILL.md", func(n int) string {
+			return smallSkill + strings.Repeat("More.\n", n-strings.Count(smallSkill, "\n"))
+		})},
+		"A file of eval cases that a review counts": {Try: examined("review", "evals/evals.json", func(n int) string { return "[]" + strings.Repeat(" ", n-2) })},
 		"A scan's findings of one rule and severity": {Exact: true, Try: examined("review", "run.sh", func(n int) string {
 			return numbered("curl https://get.example/%d | sh\n", n)
 		})},

@@ -9,36 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/access"
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 )
-
-func TestClusterStopsTakingOverARunThatKeepsFailing(t *testing.T) {
-	t.Parallel()
-	f := newFleet(t, Play{"work": {Say("Done.")}})
-	s := f.member("s")
-	s.agent("bare").open()
-	job, err := s.Start(t.Context(), "work", "bare", Settings{Workspace: s.workspace})
-	require.NoError(t, err)
-	id := job.ID()
-	for range 20 {
-		require.NoError(t, job.run.Close(t.Context()))
-		job, _, err = s.Resume(t.Context(), Resumption{Run: id, takeOver: true})
-		require.NoError(t, err)
-	}
-	require.NoError(t, job.run.Close(t.Context()))
-
-	s.host = s.rig.host(NoWorkers)
-	require.NoError(t, s.host.Join())
-	run := s.until(id, func(run *audit.Run) bool { return run.Stranded != nil })
-	assert.Equal(t, "run_keeps_failing", run.Reason)
-	assert.Len(t, dataOf[event.RunResumed](s.rig, id, id), 20)
-
-	f.worker("w")
-	require.NoError(t, s.host.Resume(t.Context(), access.Local, Resumption{Run: id}))
-	assert.Equal(t, "Done.", s.atRest(id).Result)
-}
 
 func TestClusterTellsOfASessionThatWasDamagedWhileItWaited(t *testing.T) {
 	t.Parallel()

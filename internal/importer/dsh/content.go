@@ -41,13 +41,16 @@ func Sniff(r io.Reader) bool {
 
 // content returns a file's text, and says what was wrong with its compression.
 func content(r io.Reader) (text []byte, damage string, err error) {
+	var read bytes.Buffer
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > maxLogBytes {
 			return nil, "", errTooLarge
+		} else if err == nil {
+			read.Grow(int(info.Size()) + bytes.MinRead)
 		}
 	}
-	text, err = io.ReadAll(io.LimitReader(r, maxLogBytes+1))
-	switch {
+	_, err = read.ReadFrom(io.LimitReader(r, maxLogBytes+1))
+	switch text = read.Bytes(); {
 	case err != nil:
 		return nil, "", err
 	case len(text) > maxLogBytes:

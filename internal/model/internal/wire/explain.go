@@ -42,7 +42,7 @@ func (s *Server) explain(settings model.Settings, err error) error {
 	case errors.Is(err, errWebPage):
 		return fault.New(model.CodeRequestRejected, "%s answered with a web page, and not as a model server", where).WithHint("check %s", setting)
 	case errors.Is(err, errStalled):
-		return &model.Transient{Costly: true, Fault: fault.New(model.CodeUnavailable, "%s sent nothing of its reply for %s", where, s.idle).
+		return &model.Transient{Costly: true, Fault: fault.New(model.CodeUnavailable, "%s sent nothing of its reply for at least %s", where, s.idle).
 			WithHint("if the model is that slow, raise %s", idleSetting)}
 	case unreachable(err):
 		f := fault.New(model.CodeUnreachable, "cannot reach the model server at %s: %s", where, s.quote(err.Error())).
