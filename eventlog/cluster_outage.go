@@ -47,13 +47,16 @@ func (c *cluster) answered() {
 // clusterPatience covers two elections.
 const clusterPatience = 20 * time.Second
 
+// leastAttempt is the time of a try that begins as the patience ends.
+const leastAttempt = 500 * time.Millisecond
+
 // retry starts with a short timeout, since a request to a leader that has gone gets no
 // refusal. Once an outage has outlasted the patience, each call has one try.
 func (c *cluster) retry(ctx context.Context, try func(context.Context) error) error {
 	deadline := time.Now().Add(clusterPatience)
 	for timeout, rest := 1500*time.Millisecond, retryPause; ; rest = min(2*rest, 200*time.Millisecond) {
 		began := time.Now()
-		err := c.log.attempt(ctx, timeout, try)
+		err := c.log.attempt(ctx, min(timeout, max(deadline.Sub(began), leastAttempt)), try)
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return context.Cause(ctx)

@@ -136,8 +136,9 @@ func hitsOf(t *testing.T, n int) promise.Step {
 	s := serveHome(t, u)
 	return func(ctx context.Context) string {
 		said := u.typing("skills", "search", "big", "--limit", "0", "--json", "--server", s.base+"/#token="+s.token)(ctx)
-		require.Len(t, parse[struct{ Skills []any }](t, said).Skills, n-1)
-		return "Cut, with no mark"
+		hits, warning, _ := strings.Cut(said, "warning")
+		require.Len(t, parse[struct{ Skills []any }](t, hits).Skills, n-1)
+		return warning
 	}
 }
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"path/filepath"
@@ -83,21 +84,23 @@ func (l Library) SearchIn(ctx context.Context, ref, query string) ([]app.SkillMa
 // maxHits is the most that a server ranks.
 const maxHits = 500
 
-func hits(limit int) string {
-	if limit == 0 {
-		limit = maxHits
+func (l Library) ranked(ctx context.Context, r request, limit int) ([]app.SkillHit, error) {
+	asked := min(cmp.Or(limit, maxHits), maxHits)
+	hits, err := member[[]app.SkillHit](ctx, l.c, r.with("limit", strconv.Itoa(asked)), "skills")
+	if asked != limit && len(hits) == maxHits {
+		l.c.opts.Warn(fault.New("search_cut", "a server gives the best %d skills, and there may be more", maxHits).WithHint("narrow the search, or "+onTheServer))
 	}
-	return strconv.Itoa(min(limit, maxHits))
+	return hits, err
 }
 
 // Search ranks the skills.
 func (l Library) Search(ctx context.Context, query string, limit int) ([]app.SkillHit, error) {
-	return member[[]app.SkillHit](ctx, l.c, get("/library/search").with("q", query, "limit", hits(limit)), "skills")
+	return l.ranked(ctx, get("/library/search").with("q", query), limit)
 }
 
 // Suggest ranks the skills that an agent lacks.
 func (l Library) Suggest(ctx context.Context, agent string, limit int) ([]app.SkillHit, error) {
-	return member[[]app.SkillHit](ctx, l.c, get(route("/agents/%s/suggestions", agent)).with("limit", hits(limit)), "skills")
+	return l.ranked(ctx, get(route("/agents/%s/suggestions", agent)), limit)
 }
 
 // Usage counts the uses of one skill or, with "", of all.

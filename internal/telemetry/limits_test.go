@@ -20,9 +20,9 @@ func TestJustPastEachLimit(t *testing.T) {
 					text("key", long).GetValue().GetStringValue(), userMessage(event.UserMessage{Text: long}).Parts[0].Content,
 					toolMessage(event.ToolResult{Text: long}).Parts[0].Response, reply(event.AssistantMessage{Text: long}).Parts[0].Content,
 				} {
-					require.Equal(t, long[1:], kept)
+					require.Equal(t, long[1:]+"…", kept)
 				}
-				return "Cut, with no mark"
+				return clip(long, maxText)
 			}
 		}},
 		"A command's wait to send its last spans": {Try: promise.Outwaiting(0, func(t *testing.T) string {
