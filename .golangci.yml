@@ -15,7 +15,7 @@ linters:
           deny: &ours [{pkg: github.com/remit/remit, desc: "see the import rules in docs/architecture.md"}]
         base:
           list-mode: lax
-          files: ["**/eventlog/*.go", "**/manifest/*.go", "**/internal/skill/**", "**/internal/sandbox/**", "**/internal/tool/**", "**/internal/secret/*.go", "**/internal/budget/*.go", "**/internal/signer/*.go", "**/internal/access/*.go", "**/internal/telemetry/*.go", "**/internal/workspace/*.go", "**/internal/config/*.go", "**/internal/yamlfile/*.go", "!$test"]
+          files: ["**/eventlog/*.go", "**/manifest/*.go", "**/internal/skill/**", "**/internal/sandbox/**", "**/internal/tool/**", "**/internal/secret/*.go", "**/internal/budget/*.go", "**/internal/phrase/*.go", "**/internal/signer/*.go", "**/internal/access/*.go", "**/internal/telemetry/*.go", "**/internal/workspace/*.go", "**/internal/config/*.go", "**/internal/yamlfile/*.go", "!$test"]
           deny: *ours
           allow:
             - &event github.com/remit/remit/eventlog/event
@@ -109,7 +109,8 @@ linters:
           list-mode: lax
           files: ["**/internal/report/*.go", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *model-only, *tool, *finding, *sarif, *audit]
+          allow: [*event, *fault, *model-only, *tool, *finding, *sarif, *audit,
+            &phrase github.com/remit/remit/internal/phrase]
         faces:
           list-mode: lax
           files: ["**/internal/api/**", "**/internal/web/**", "**/internal/mcpserver/**", "**/internal/client/**", "!$test"]
@@ -122,7 +123,7 @@ linters:
           list-mode: lax
           files: ["**/cmd/remit/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *audit, *app, *access, *secret, *finding, *report,
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *audit, *app, *access, *secret, *finding, *report, *phrase,
             github.com/remit/remit/internal/api,
             github.com/remit/remit/internal/client,
             github.com/remit/remit/internal/web,
@@ -131,10 +132,10 @@ linters:
           list-mode: lax
           files: ["**/internal/evaluation/*.go", "!$test"]
           deny: *ours
-          allow: [*fault, *yamlfile, *finding, *audit, *app]
+          allow: [*fault, *yamlfile, *finding, *audit, *app, *phrase]
         nats:
           list-mode: lax
-          files: ["$all", "!**/examples/follow/*.go", "!**/eventlog/**"]
+          files: ["$all", "!**/examples/follow/*.go", "!**/eventlog/**", "!**/internal/natstest/*.go"]
           deny: [{pkg: github.com/nats-io, desc: only eventlog speaks to NATS}]
         pebble:
           list-mode: lax

@@ -144,7 +144,7 @@ func (x *index) resolve(ref string) ([]string, error) {
 
 // present returns a run's projection and view, and whether a process has its lease. The log is read
 // again between two looks at the lease, so a run that ends or is resumed meanwhile is not taken for interrupted.
-func (x *index) present(ctx context.Context, id string, askAnyway bool) (p *Projection, r Run, leased bool, err error) {
+func (x *index) present(ctx context.Context, id string, askAnyway bool) (p *projection, r Run, leased bool, err error) {
 	for range 2 {
 		if err = x.catchUp(ctx); err == nil {
 			p, err = x.projection(id)

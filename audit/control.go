@@ -9,7 +9,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 )
 
-func (p *Projection) control(e event.Event, data event.Data) error {
+func (p *projection) control(e event.Event, data event.Data) error {
 	r := &p.run
 	if _, first := data.(event.RunStarted); first != (e.Seq == 1) {
 		return errors.New("a run has one run/started, as its first event")
@@ -59,7 +59,7 @@ func (p *Projection) control(e event.Event, data event.Data) error {
 	return nil
 }
 
-func (p *Projection) delegationEvent(e event.Event, data event.Data) error {
+func (p *projection) delegationEvent(e event.Event, data event.Data) error {
 	update := func(id string, change func(*Delegation)) error {
 		n := event.DelegationNumber(id)
 		if n == 0 || n > len(p.delegations) {
@@ -104,7 +104,7 @@ func (p *Projection) delegationEvent(e event.Event, data event.Data) error {
 }
 
 // expect checks that a session stands where the control session says that it does.
-func (p *Projection) expect(session string, head event.Head, witness string) {
+func (p *projection) expect(session string, head event.Head, witness string) {
 	if head.Seq == 0 {
 		return
 	}

@@ -60,7 +60,7 @@ func (r *Run) Finding(typed string) (*Finding, error) {
 }
 
 // find folds in an event that is about a finding.
-func (p *Projection) find(e event.Event, data event.Data) error {
+func (p *projection) find(e event.Event, data event.Data) error {
 	found := &p.run.Found
 	switch d := data.(type) {
 	case event.FindingReported:

@@ -33,8 +33,8 @@ type index struct {
 	mu           sync.Mutex
 	store        *store
 	at           cursor
-	open         map[string]*Projection // runs that were used lately
-	unsaved      map[string]*Projection
+	open         map[string]*projection // runs that were used lately
+	unsaved      map[string]*projection
 	places       []place // of the commits that unsaved holds
 	written      bool    // some rows are not on disk yet
 	checkpointed time.Time
@@ -118,7 +118,7 @@ func (x *index) reopen(ctx context.Context, fresh bool) (err error) {
 	}
 	at.Version, at.SetAside = indexVersion, len(x.log.SetAside())
 	x.store, x.at = store, at
-	x.open, x.unsaved, x.unwritten, x.places = map[string]*Projection{}, map[string]*Projection{}, map[string]error{}, nil
+	x.open, x.unsaved, x.unwritten, x.places = map[string]*projection{}, map[string]*projection{}, map[string]error{}, nil
 	return nil
 }
 
@@ -132,7 +132,7 @@ func (x *index) matches(ctx context.Context, at cursor) error {
 	return err
 }
 
-func (x *index) projection(run string) (*Projection, error) {
+func (x *index) projection(run string) (*projection, error) {
 	if p := x.open[run]; p != nil {
 		return p, nil
 	}
@@ -166,7 +166,7 @@ func (x *index) catchUp(ctx context.Context) error {
 	})
 	if err != nil {
 		// Half a commit may have been folded, so go back to what is stored.
-		x.open, x.unsaved, x.places = map[string]*Projection{}, map[string]*Projection{}, nil
+		x.open, x.unsaved, x.places = map[string]*projection{}, map[string]*projection{}, nil
 		return err
 	}
 	return save()
@@ -193,7 +193,7 @@ func (x *index) fold(ctx context.Context, commit eventlog.Commit) error {
 		p.run.Events, p.run.Last = p.run.Events+n, events[n-1].Cursor
 	}
 	for _, e := range events {
-		if _, err := p.Apply(e, x.log.Fetch(ctx)); err != nil {
+		if _, err := p.apply(e, x.log.Fetch(ctx)); err != nil {
 			return err
 		}
 	}
@@ -208,7 +208,7 @@ func (x *index) save(ctx context.Context) error {
 	if len(x.unsaved) == 0 {
 		return nil
 	}
-	var changed []*Projection
+	var changed []*projection
 	for id, p := range x.unsaved {
 		r := p.Run()
 		if damage := p.Damage(nil).Err(); damage != nil {
@@ -243,7 +243,7 @@ func (x *index) save(ctx context.Context) error {
 
 // outdates reports whether the changes show in the delegation's folder. Most steps do not,
 // and one that is yet to be frozen has nothing to show.
-func (p *Projection) outdates(r *Run, d *Delegation) bool {
+func (p *projection) outdates(r *Run, d *Delegation) bool {
 	if !p.changed[d.ID] && !p.changed[d.SessionID] || (d.Status == Starting && d.Snapshot.Manifest == "") {
 		return false
 	}

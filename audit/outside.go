@@ -52,23 +52,6 @@ func CommandLine(d event.IntegrationCall) string {
 	return string(line)
 }
 
-// DescribeBinding says who asked for a secret, and what came of that.
-func DescribeBinding(b event.Binding) string {
-	asker := "skill " + b.Skill
-	if b.Server != "" {
-		asker = "MCP server " + b.Server
-	} else if b.Integration != "" {
-		asker = "integration " + b.Integration
-	}
-	switch b.Withheld {
-	case "":
-		return "secret " + b.Name + " given to " + asker
-	case event.NeedsOperator:
-		return "secret " + b.Name + " withheld from " + asker + ", which no operator activated"
-	}
-	return "secret " + b.Name + " not supplied for " + asker
-}
-
 func (a *Activity) applyOutside(e event.Event, data event.Data) {
 	switch d := data.(type) {
 	case event.SecretBound:

@@ -12,9 +12,9 @@ import (
 	"github.com/remit/remit/internal/fault"
 )
 
-// Projection folds the events of one run, in log order, into its view. It does
+// projection folds the events of one run, in log order, into its view. It does
 // no I/O but to fetch large fields.
-type Projection struct {
+type projection struct {
 	run         runRow
 	delegations []*Delegation // without their Activity, which is their session's
 	sessions    map[string]*sessionRow
@@ -35,22 +35,22 @@ type runRow struct {
 	Latest      time.Time              `json:"latest,omitzero"` // of the events that WorkedMS counts; zero while no process is at work
 }
 
-// NewProjection returns the projection of a run with no events.
-func NewProjection(run string) *Projection {
-	return &Projection{run: runRow{Run: Run{ID: run, Status: Running}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}, shown: map[string][sha256.Size]byte{}}
+// newProjection returns the projection of a run with no events.
+func newProjection(run string) *projection {
+	return &projection{run: runRow{Run: Run{ID: run, Status: Running}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}, shown: map[string][sha256.Size]byte{}}
 }
 
-func (p *Projection) session(id string) *sessionRow {
+func (p *projection) session(id string) *sessionRow {
 	if p.sessions[id] == nil {
 		p.sessions[id] = &sessionRow{Activity: Activity{SessionID: id}}
 	}
 	return p.sessions[id]
 }
 
-// Apply folds in the next event and returns its data. An event that does not fit
+// apply folds in the next event and returns its data. An event that does not fit
 // marks its session as damaged, and the rest of that session is left out.
 // An error means only that a fetch failed, and nothing was folded.
-func (p *Projection) Apply(e event.Event, fetch event.Fetch) (event.Data, error) {
+func (p *projection) apply(e event.Event, fetch event.Fetch) (event.Data, error) {
 	s := p.session(e.Session)
 	if s.damaged() {
 		return nil, nil
@@ -97,7 +97,7 @@ func (r *runRow) tick(now time.Time, data event.Data) {
 func (s *sessionRow) damaged() bool { return s.Damage != nil }
 
 // damage marks the event after the session's head.
-func (p *Projection) damage(session string, why error) {
+func (p *projection) damage(session string, why error) {
 	if s := p.session(session); s.Damage == nil {
 		s.Damage = &eventlog.Damage{Run: p.run.ID, Session: session, Seq: s.Head.Seq + 1, Reason: why.Error()}
 		p.changed[session] = true
@@ -106,7 +106,7 @@ func (p *Projection) damage(session string, why error) {
 
 // Damage lists the damaged sessions. acknowledged are heads that the run is
 // known to have reached, from before its last event was folded in.
-func (p *Projection) Damage(acknowledged map[string]event.Head) eventlog.Damages {
+func (p *projection) Damage(acknowledged map[string]event.Head) eventlog.Damages {
 	var all eventlog.Damages
 	for _, s := range p.sessions {
 		if s.Damage != nil {
@@ -127,8 +127,8 @@ func (p *Projection) Damage(acknowledged map[string]event.Head) eventlog.Damages
 	return all
 }
 
-// Run returns the view as it is now. It shares nothing that a later Apply changes.
-func (p *Projection) Run() Run {
+// Run returns the view as it is now. It shares nothing that a later apply changes.
+func (p *projection) Run() Run {
 	r := p.run.Run
 	r.Scripted, r.Findings = scripted(r.Model), bySeverity(p.run.Found)
 	activity := func(session string) Activity {

@@ -24,9 +24,9 @@ func TestTheAuditOfLoads(t *testing.T) {
 	s.call("skill", `{"name":`, "tool_arguments_invalid")
 	s.add(storyChild, event.ToolCall{CallID: "same", Name: "skill", Arguments: `{"name":"beta"}`})
 
-	p := NewProjection(storyRun)
+	p := newProjection(storyRun)
 	for _, e := range s.events {
-		_, err := p.Apply(e, nil)
+		_, err := p.apply(e, nil)
 		require.NoError(t, err)
 	}
 	r := p.Run()

@@ -77,9 +77,9 @@ type replaying struct {
 func replay(ctx context.Context, record Record, visit func(Step, event.Event, *session.State)) (*Replayed, error) {
 	out := &Replayed{Run: record.ID(), Steps: []Step{}}
 	fetch, sessions := fetchFrom(ctx, record), map[string]*replaying{}
-	projection := NewProjection(record.ID())
+	p := newProjection(record.ID())
 	err := record.Events(ctx, func(e event.Event) error {
-		data, err := projection.Apply(e, fetch)
+		data, err := p.apply(e, fetch)
 		if err != nil {
 			return err
 		}
@@ -106,10 +106,10 @@ func replay(ctx context.Context, record Record, visit func(Step, event.Event, *s
 		}
 		return nil
 	})
-	if err = cmp.Or(err, projection.Damage(nil).Err()); err != nil {
+	if err = cmp.Or(err, p.Damage(nil).Err()); err != nil {
 		return nil, err
 	}
-	out.Requests, out.Scripted = len(out.Steps), projection.Run().Scripted
+	out.Requests, out.Scripted = len(out.Steps), p.Run().Scripted
 	out.OK = out.Matched == out.Requests
 	return out, nil
 }

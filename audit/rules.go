@@ -2,7 +2,9 @@ package audit
 
 import (
 	"cmp"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -100,7 +102,7 @@ func (s *sessionRow) contact(e event.Event, d event.Connection) {
 }
 
 // rule folds in a control event that is about the rules.
-func (p *Projection) rule(e event.Event, data event.Data) {
+func (p *projection) rule(e event.Event, data event.Data) {
 	r := &p.run
 	switch d := data.(type) {
 	case event.Rules:
@@ -177,4 +179,12 @@ func (r *Run) unended(d *Delegation) (steps []string) {
 		}
 	}
 	return steps
+}
+
+// Target is the host and port.
+func (c Contact) Target() string {
+	if c.Host == "" {
+		return "further hosts"
+	}
+	return net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port)))
 }

@@ -1,6 +1,6 @@
 // Package audit answers questions about runs from their events alone.
 //
-// A Projection folds a run into its view. The Index keeps every run's fold in
+// A projection folds a run into its view. The index keeps every run's fold in
 // Pebble and writes the files under runs/; both can be deleted and are rebuilt.
 // Verify, Replay and Export go to the log itself and trust no view.
 package audit

@@ -116,8 +116,8 @@ func (s *store) runs() (map[string]uint64, error) {
 }
 
 // load returns an empty projection for a run that has no rows.
-func (s *store) load(run string) (*Projection, error) {
-	p := NewProjection(run)
+func (s *store) load(run string) (*projection, error) {
+	p := newProjection(run)
 	err := s.rows("run/"+run, func(_ string, value []byte) error { return json.Unmarshal(value, &p.run) })
 	if err != nil {
 		return nil, err
@@ -176,7 +176,7 @@ func (s *store) places(of string, from, end int) (found []place, err error) {
 }
 
 // save stores what has changed in the projections, as of the cursor.
-func (s *store) save(at cursor, changed []*Projection, places []place) error {
+func (s *store) save(at cursor, changed []*projection, places []place) error {
 	batch := s.db.NewBatch()
 	defer batch.Close()
 	set := func(key string, row any) { _ = batch.Set([]byte(key), event.Marshal(row), nil) } // only an indexed batch can fail here

@@ -51,7 +51,7 @@ func Verify(ctx context.Context, record Record) (*Verification, error) {
 func verify(ctx context.Context, record Record, each func(event.Event) error) (*Verification, error) {
 	v := &verifier{
 		Verification: Verification{Run: record.ID(), objects: map[string]bool{}, heads: map[string]event.Head{}},
-		projection:   NewProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{},
+		projection:   newProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{},
 	}
 	err := record.Events(ctx, func(e event.Event) error {
 		if err := v.take(e); err != nil {
@@ -94,7 +94,7 @@ func (v *Verification) Pin(key string) error {
 
 type verifier struct {
 	Verification
-	projection *Projection
+	projection *projection
 	fetch      event.Fetch
 	granted    map[string]*grant // by session
 	bundles    map[string]bool
@@ -111,7 +111,7 @@ type grant struct {
 
 func (v *verifier) take(e event.Event) error {
 	before := v.projection.session(e.Session).Head
-	data, err := v.projection.Apply(e, v.fetch)
+	data, err := v.projection.apply(e, v.fetch)
 	s := v.projection.session(e.Session)
 	if err != nil || s.Head == before {
 		return err

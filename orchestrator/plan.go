@@ -62,7 +62,7 @@ type Plan struct {
 // Step is what would happen to one session.
 type Step struct {
 	Delegation string `json:"delegation,omitempty"` // empty for the root
-	Agent      string `json:"agent"`
+	Agent      string `json:"agentId"`
 	Action     Action `json:"action"`
 	Model      string `json:"model,omitempty"`
 	// Unknown are calls that started and have no result. They will not run again.

@@ -25,7 +25,7 @@ type Preview struct {
 type PlannedStep struct {
 	event.Step
 	Delegation string `json:"delegation"`
-	Agent      string `json:"agent"`
+	Agent      string `json:"agentId"`
 	Task       string `json:"task"`
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/finding"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // Completion. What an argument can be is read from the word for it in the verb's Use line.
@@ -101,7 +102,7 @@ func (c *cli) complete(values offer) cobra.CompletionFunc {
 func described[T any](all []T, describe func(T) (value, about string)) (out []cobra.Completion) {
 	for _, one := range all {
 		if value, about := describe(one); value != "" {
-			out = append(out, cobra.CompletionWithDesc(audit.Neutral(brief(value, 100)), audit.Neutral(brief(about, 60))))
+			out = append(out, cobra.CompletionWithDesc(phrase.Neutral(brief(value, 100)), phrase.Neutral(brief(about, 60))))
 		}
 	}
 	return slices.Compact(out)

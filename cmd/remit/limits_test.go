@@ -135,7 +135,12 @@ func TestJustPastEachLimit(t *testing.T) {
 			Costly: true, Try: skillsPage,
 			Lowered: func(t *testing.T) promise.Step { return pageOf(t, "/skills?limit=1", withSkills(t, 2)) },
 		},
-		"A stopping server's wait for requests":         {Costly: true, Try: stopping},
+		"A stopping server's wait for requests": {Costly: true, Try: stopping},
+		"Lines that `skills search --in` finds": {Try: func(t *testing.T, n int) promise.Step {
+			u := player(t)
+			write(t, filepath.Join(u.home, "skills", "big", "SKILL.md"), smallSkill+numbered("needle %d\n", n))
+			return u.typing("skills", "search", "needle", "--in", "big")
+		}},
 		"Skills that a search through `--server` finds": {Try: hitsOf},
 	}.Test(t)
 }

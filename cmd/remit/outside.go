@@ -6,6 +6,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // How secrets, MCP servers and integrations are printed.
@@ -16,7 +17,7 @@ const maxTracedCalls = 50
 func (c *cli) addOutside(n *node, a audit.Activity) {
 	p := c.out
 	for _, b := range a.Secrets {
-		n.add(p.paint(bindingStyle(b), "⚿ %s", brief(audit.DescribeBinding(b), 200)))
+		n.add(p.paint(bindingStyle(b), "⚿ %s", brief(phrase.DescribeBinding(b), 200)))
 	}
 	for _, change := range a.ServerChanges {
 		n.add(p.paint(yellow, "≠ %s", serverChange(change)))

@@ -144,10 +144,6 @@ func (h here) Events(ctx context.Context, run string, each func(event.Event) err
 	return h.Record(run).Events(ctx, each)
 }
 
-func (h here) Decode(ctx context.Context, e event.Event) (event.Data, error) {
-	return e.Decode(func(digest string) ([]byte, error) { return h.Record(e.Run).Object(ctx, digest) })
-}
-
 func (h here) WriteTrace(ctx context.Context, w io.Writer, run string) error {
 	return web.WriteTrace(ctx, w, h.App, run)
 }

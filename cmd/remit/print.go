@@ -13,6 +13,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // style is an SGR parameter.
@@ -53,7 +54,7 @@ func (p *printer) paint(s style, format string, args ...any) styled {
 	for i, arg := range args {
 		switch arg.(type) {
 		case string, error, audit.Status, audit.Outcome:
-			args[i] = audit.Neutral(fmt.Sprint(arg))
+			args[i] = phrase.Neutral(fmt.Sprint(arg))
 		}
 	}
 	text := fmt.Sprintf(format, args...)
@@ -141,7 +142,7 @@ func brief(text string, n int) string {
 	return string(runes[:n-1]) + "…"
 }
 
-func count(n int, noun string) string { return audit.Count(n, noun) }
+func count(n int, noun string) string { return phrase.Count(n, noun) }
 
 func span(d time.Duration) string {
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // progress shows a run as it goes. A terminal gets a live line for each agent
@@ -149,7 +150,7 @@ func (g *progress) show(e event.Event, data event.Data) {
 	case event.SecretBound:
 		for _, b := range d.Bindings {
 			if b.Integration == "" { // which would come with each of its calls
-				keep(a, bindingStyle(b), "%s", brief(audit.DescribeBinding(b), 200))
+				keep(a, bindingStyle(b), "%s", brief(phrase.DescribeBinding(b), 200))
 			}
 		}
 	case event.ServerChanged:

@@ -8,15 +8,16 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // How rules, and what came of them, are printed.
 
-func (p *printer) rules(r event.Rules) { p.facts(audit.RuleFacts(r)) }
+func (p *printer) rules(r event.Rules) { p.facts(phrase.RuleFacts(r)) }
 
-func (p *printer) scope(s *event.Scope) { p.facts(audit.ScopeFacts(s)) }
+func (p *printer) scope(s *event.Scope) { p.facts(phrase.ScopeFacts(s)) }
 
-func (p *printer) facts(all []audit.Fact) {
+func (p *printer) facts(all []phrase.Fact) {
 	for _, f := range all {
 		p.fact(f.Name, f.Values...)
 	}

@@ -55,6 +55,9 @@ func (c *cli) printHits(hits []app.SkillHit, none string) {
 
 func (c *cli) searchSkill(ctx context.Context, library shelf, ref, query string) error {
 	matches, err := library.SearchIn(ctx, ref, query)
+	if len(matches) == app.MaxSkillMatches {
+		c.options.Warn(fault.New("search_cut", "these are the first %d lines, and there may be more", len(matches)).WithHint("add a word to the query"))
+	}
 	switch {
 	case err != nil:
 		return err

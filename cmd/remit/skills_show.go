@@ -58,6 +58,7 @@ func (c *cli) printDeclarations(d app.SkillDetail) {
 	p := c.out
 	p.fact("title", d.Interface.DisplayName)
 	p.fact("license", d.License)
+	p.fact("requires", d.Extra["compatibility"])
 	p.fact("arguments", d.ArgumentHint)
 	if d.AllowedTools != nil {
 		p.fact("tools", cmp.Or(strings.Join(d.AllowedTools, ", "), "none"))

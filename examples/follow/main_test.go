@@ -13,8 +13,8 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/eventlog/natstest"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/natstest"
 )
 
 func TestItPrintsWhatTheLogHolds(t *testing.T) {

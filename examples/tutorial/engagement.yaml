@@ -4,7 +4,7 @@ model: script/replies.yaml   # replace this to use a real model
 scope:
   allow: ["127.0.0.1:8765"]
   rate: 5/s
-budget: {requests: 40, time: 10m}
+budget: {requests: 40, time: 2h}
 approvals:
   - command: "curl * -X"
 steps:

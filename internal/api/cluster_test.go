@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/eventlog/natstest"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/natstest"
 )
 
 // join starts the rig's home again, as a server of a cluster.

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog/natstest"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model/modeltest"
+	"github.com/remit/remit/internal/natstest"
 )
 
 // fleet is a real NATS server, and nodes that have nothing else in common but the model's server.

@@ -13,13 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/jwt/v2"
-	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/internal/fault"
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
+	"github.com/remit/remit/internal/natstest"
 )
 
 func must[T any](value T, err error) T {
@@ -35,21 +34,6 @@ func fileWith(t *testing.T, content []byte) string {
 	return path
 }
 
-// operated returns the settings of a NATS server that trusts an operator, and how to make the credentials of a user of its account.
-func operated() (config string, credentials func(issuer nkeys.KeyPair) []byte, account nkeys.KeyPair) {
-	operator, system, account := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateAccount())
-	claims := jwt.NewAccountClaims(must(account.PublicKey()))
-	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: -1, DiskStorage: -1, Streams: -1, Consumer: -1}
-	config = fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload: {%[2]q: %q, %q: %q}",
-		must(jwt.NewOperatorClaims(must(operator.PublicKey())).Encode(operator)),
-		must(system.PublicKey()), must(jwt.NewAccountClaims(must(system.PublicKey())).Encode(operator)),
-		claims.Subject, must(claims.Encode(operator)))
-	return config, func(issuer nkeys.KeyPair) []byte {
-		user := must(nkeys.CreateUser())
-		return must(jwt.FormatUserConfig(must(jwt.NewUserClaims(must(user.PublicKey())).Encode(issuer)), must(user.Seed())))
-	}, account
-}
-
 // selfSigned writes a certificate that is its own authority, and is good for a client and for 127.0.0.1.
 func selfSigned(t *testing.T) (cert, key string) {
 	public, private, err := ed25519.GenerateKey(nil)
@@ -61,19 +45,18 @@ func selfSigned(t *testing.T) (cert, key string) {
 
 func TestClusterTakesEachKindOfCredentials(t *testing.T) {
 	t.Parallel()
-	user := must(nkeys.CreateUser())
-	operator, credentials, account := operated()
+	seeded, seed := natstest.SeedUser()
+	_, otherSeed := natstest.SeedUser()
+	operated, credentials := natstest.JWTUser()
+	_, otherCredentials := natstest.JWTUser()
 	cert, key := selfSigned(t)
 	otherCert, otherKey := selfSigned(t)
 	for name, c := range map[string]struct {
 		config       string
 		right, wrong Cluster
 	}{
-		"a seed": {
-			fmt.Sprintf("authorization { users: [{nkey: %q}] }", must(user.PublicKey())),
-			Cluster{Credentials: fileWith(t, must(user.Seed()))}, Cluster{Credentials: fileWith(t, must(must(nkeys.CreateUser()).Seed()))},
-		},
-		"a JWT": {operator, Cluster{Credentials: fileWith(t, credentials(account))}, Cluster{Credentials: fileWith(t, credentials(must(nkeys.CreateAccount())))}},
+		"a seed": {seeded, Cluster{Credentials: fileWith(t, seed)}, Cluster{Credentials: fileWith(t, otherSeed)}},
+		"a JWT":  {operated, Cluster{Credentials: fileWith(t, credentials)}, Cluster{Credentials: fileWith(t, otherCredentials)}},
 		"a certificate": {
 			fmt.Sprintf("tls { cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true }", cert, key),
 			Cluster{CA: cert, Cert: cert, Key: key}, Cluster{CA: cert, Cert: otherCert, Key: otherKey},

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/phrase"
 	"github.com/remit/remit/internal/sandbox"
 )
 
@@ -121,7 +121,7 @@ func (a *App) tryLog(ctx context.Context, _ Settings, d *Diagnosis) (err error) 
 	defer func() { err = errors.Join(err, open.Close()) }()
 	if !open.log.Clustered() {
 		runs, err := open.IDs(ctx)
-		d.Found = audit.Count(len(runs), "run")
+		d.Found = phrase.Count(len(runs), "run")
 		return err
 	}
 	cluster, err := open.Nodes(ctx)
@@ -195,12 +195,12 @@ func (a *App) tryLibrary(ctx context.Context, s Settings, d *Diagnosis) error {
 		}
 	}
 	if n := skills[SkillInvalid]; n > 0 {
-		d.warn(fault.New("skill_invalid", "%s cannot be used", audit.Count(n, "skill")).WithHint("see why with: remit skills ls"))
+		d.warn(fault.New("skill_invalid", "%s cannot be used", phrase.Count(n, "skill")).WithHint("see why with: remit skills ls"))
 	}
 	if root := catalog.Untrusted(); root != "" {
 		d.warn(fault.New("skill_untrusted", "the project's own skills are off").WithHint("review them, and then: remit trust %s", root))
 	}
-	if d.Found = audit.Count(usable, "agent") + " and " + audit.Count(skills[SkillActive], "skill"); usable == 0 {
+	if d.Found = phrase.Count(usable, "agent") + " and " + phrase.Count(skills[SkillActive], "skill"); usable == 0 {
 		return fault.New("agent_not_found", "no agent can be given work")
 	}
 	return nil

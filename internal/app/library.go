@@ -63,6 +63,9 @@ const (
 	NoticeChanged = library.NoticeChanged
 )
 
+// MaxSkillMatches is the most lines that a search in one skill gives.
+const MaxSkillMatches = library.MaxMatches
+
 // OpenLibrary returns the home's library as it is seen from a workspace. It opens the log
 // only for a change to the library of a cluster.
 func OpenLibrary(opts Options, workspace string) (*Library, error) {

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/phrase"
 	"github.com/remit/remit/internal/signer"
 )
 
@@ -119,7 +119,7 @@ func (n Nodes) diagnose(d *Diagnosis) error {
 			d.warn(fault.New("release_mismatch", "%s runs release %s, and this is %s", node.Name, node.Release, Release()).WithHint("finish the upgrade"))
 		}
 	}
-	d.Found = fmt.Sprintf("%s and %s, for %s at once", audit.Count(servers, "server"), audit.Count(len(n.Nodes)-servers, "worker"), audit.Count(slots, "delegation"))
+	d.Found = fmt.Sprintf("%s and %s, for %s at once", phrase.Count(servers, "server"), phrase.Count(len(n.Nodes)-servers, "worker"), phrase.Count(slots, "delegation"))
 	for _, risk := range n.Warnings {
 		d.warn(risk)
 	}

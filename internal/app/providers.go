@@ -1,14 +1,12 @@
 package app
 
 import (
-	"cmp"
 	"io/fs"
 	"path/filepath"
 	"sync"
 
 	"github.com/remit/remit/fixtures"
 
-	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/anthropic"
@@ -75,27 +73,14 @@ func anchor(spec string) string {
 	return s.String()
 }
 
-// Reviewer returns the model that gives a second opinion: the one named, or else that of runs.
+// Reviewer returns the model that gives a second opinion on a skill. It needs no home.
 func Reviewer(opts Options, spec string) (model.Client, model.Settings, error) {
-	getenv := opts.getenv()
-	if spec = cmp.Or(spec, getenv("REMIT_MODEL")); spec == "" {
-		if home, err := opts.Home(); err == nil {
-			settings, err := config.Load(home)
-			if err != nil {
-				return nil, model.Settings{}, err
-			}
-			spec = settings.Model
-		}
-	}
-	if spec == "" {
-		return nil, model.Settings{}, fault.New("model_missing", "no model is set").WithHint("pass --model PROVIDER/NAME, or set REMIT_MODEL")
-	}
 	settings, err := model.Parse(spec)
 	if err != nil {
 		return nil, settings, err
 	}
 	if opts.Models == nil {
-		opts.Models = newProviders(getenv).client
+		opts.Models = newProviders(opts.getenv()).client
 	}
 	client, err := opts.Models(settings)
 	return client, settings, err

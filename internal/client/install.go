@@ -61,7 +61,7 @@ func uploadSkills[Out any](ctx context.Context, c *Client, r request, path strin
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return out, fault.New("path_not_found", "%s does not exist", path).WithHint("name a folder or an archive")
+		return out, fault.New("file_not_found", "%s does not exist", path).WithHint("name a folder or an archive")
 	case err != nil:
 		return out, fault.New("path_unreadable", "%w", err).WithHint("name a folder or an archive that you can read")
 	case info.IsDir():

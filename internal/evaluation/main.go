@@ -17,6 +17,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/phrase"
 )
 
 //go:embed sample
@@ -27,7 +28,7 @@ func main() {
 	err := evaluate(ctx, os.Getenv, os.Stdout, os.Stderr)
 	if stop(); err != nil {
 		f := fault.From(err)
-		fmt.Fprintf(os.Stderr, "error: %s (%s)\n", audit.Neutral(f.Text()), f.Code)
+		fmt.Fprintf(os.Stderr, "error: %s (%s)\n", phrase.Neutral(f.Text()), f.Code)
 		os.Exit(1)
 	}
 }
@@ -48,7 +49,7 @@ func evaluate(ctx context.Context, getenv func(string) string, stdout, stderr io
 	home := filepath.Join(dir, "home")
 	fmt.Fprintf(stderr, "Four agents are reviewing the sample. To look at their work: REMIT_HOME=%s remit trace last\n", home)
 	run, err := review(ctx, sample, dir, app.Options{
-		Warn: func(err error) { fmt.Fprintln(stderr, "warning:", audit.Neutral(fault.From(err).Text())) },
+		Warn: func(err error) { fmt.Fprintln(stderr, "warning:", phrase.Neutral(fault.From(err).Text())) },
 		Getenv: func(name string) string {
 			if name == "REMIT_HOME" { // so that no skill or agent of the user's stands in
 				return home
@@ -98,6 +99,6 @@ func present(w io.Writer, run *audit.Run, s score) error {
 		return fault.New("eval_incomplete", "there is no score, since not every agent finished: %s", strings.Join(s.unfinished, "; "))
 	}
 	_, err := fmt.Fprintf(w, "Model            %s, with Remit %s\n%s\nThis is one run of %s on one small project, against a model-labelled key.\n",
-		run.Model, app.Release(), s, audit.Count(run.Usage.Requests, "request"))
+		run.Model, app.Release(), s, phrase.Count(run.Usage.Requests, "request"))
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/finding"
+	"github.com/remit/remit/internal/phrase"
 	"github.com/remit/remit/internal/yamlfile"
 )
 
@@ -121,7 +122,7 @@ func (s score) String() string {
 	part := func(head, label string, names []string) {
 		out.WriteString(head)
 		for _, name := range names {
-			fmt.Fprintf(&out, "  %s %s\n", label, audit.Neutral(name))
+			fmt.Fprintf(&out, "  %s %s\n", label, phrase.Neutral(name))
 		}
 	}
 	part(fmt.Sprintf("Skills loaded    %d of %d expected\n", len(s.loaded), len(s.loaded)+len(s.notLoaded)), "not loaded", s.notLoaded)

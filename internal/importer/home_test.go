@@ -54,16 +54,10 @@ func (h *home) one(path string) audit.Run {
 // view also demands that the run verifies, under the home's key.
 func (h *home) view(id string) audit.Run {
 	h.Helper()
-	v, err := audit.Verify(h.Context(), audit.InLog(h.log, id))
+	run, v, err := audit.Examine(h.Context(), audit.InLog(h.log, id), func(event.Event, event.Data) {})
 	require.NoError(h, err)
-	require.NoError(h, v.Damage.Err())
 	require.Equal(h, h.key.Fingerprint(), v.Signer)
-	p := audit.NewProjection(id)
-	for _, e := range h.events(id) {
-		_, err := p.Apply(e, h.log.Fetch(h.Context()))
-		require.NoError(h, err)
-	}
-	return p.Run()
+	return *run
 }
 
 func (h *home) events(id string) (all []event.Event) {

@@ -64,7 +64,7 @@ func labelOf(path string) string {
 // withFolder calls use with the absolute path of a folder, which it unpacks first if path is an archive.
 func withFolder(ctx context.Context, path string, limits archive.Limits, use func(dir string) error) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return fault.New("path_not_found", "%s does not exist", path).WithHint("name a folder or an archive")
+		return fault.New("file_not_found", "%s does not exist", path).WithHint("name a folder or an archive")
 	} else if err != nil {
 		return fault.New("path_unreadable", "%w", err).WithHint("name a folder or an archive that you can read")
 	}
@@ -109,7 +109,7 @@ func withFiles(files bundle.Bundle, path string, use func(path string) error) er
 			return err
 		}
 		if _, err := os.Stat(filepath.Join(dir, path)); err != nil || !filepath.IsLocal(path) {
-			return fault.New("path_not_found", "the delegation's output has no %s", path).WithHint(`name a folder of the output, or "." for all of it`)
+			return fault.New("file_not_found", "the delegation's output has no %s", path).WithHint(`name a folder of the output, or "." for all of it`)
 		}
 		err := use(filepath.Join(dir, path))
 		if f, ok := errors.AsType[*fault.Error](err); ok {

@@ -75,7 +75,7 @@ func TestARefusedInstallLeavesTheLibraryAsItWas(t *testing.T) {
 	before := h.state()
 	for from, code := range map[string]string{
 		"linked": "skill_invalid", "heavy": "skill_invalid", "bomb": "skill_invalid", "pipe": "skill_invalid", "rival": "skill_duplicate_name",
-		"two": "skill_ambiguous", "none": "skill_not_found", "out": "skill_not_found", "absent": "path_not_found", "loop": "path_unreadable",
+		"two": "skill_ambiguous", "none": "skill_not_found", "out": "skill_not_found", "absent": "file_not_found", "loop": "path_unreadable",
 		"text.skill": "archive_invalid", "pipe.skill": "archive_invalid", "shell": "skill_blocked",
 	} {
 		_, err := h.install("in/"+from, InstallOptions{Force: true})

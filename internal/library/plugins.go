@@ -139,7 +139,7 @@ func inspectPlugin(ctx context.Context, dir string) (*Plugin, []vetted, error) {
 		return nil, nil, err
 	}
 	if !isDir(absolute) {
-		return nil, nil, fault.New("path_not_found", "%s is not a folder", dir).WithHint("name the folder that holds plugin.json")
+		return nil, nil, fault.New("file_not_found", "%s is not a folder", dir).WithHint("name the folder that holds plugin.json")
 	}
 	p := &Plugin{ID: "plg_" + strings.ToLower(rand.Text()[:16]), Path: resolved(absolute), Status: Active, Skills: []string{}}
 	if p.Plugin, err = plugin.Read(p.Path); err != nil {

@@ -45,8 +45,9 @@ const (
 	maxListings     = 100_000
 	maxListingBytes = 256 << 10
 	maxDiagnostics  = 100
-	maxMatches      = 100
-	maxMatchRunes   = 240
+	// MaxMatches is the most lines that a search in one skill gives.
+	MaxMatches    = 100
+	maxMatchRunes = 240
 )
 
 // SearchBundle is a Provider's Search for a bundle in memory.
@@ -65,7 +66,7 @@ func SearchBundle(b bundle.Bundle, query string) []Match {
 				continue
 			}
 			runes := []rune(strings.TrimSpace(line))
-			if matches = append(matches, Match{f.Path, number, string(runes[:min(len(runes), maxMatchRunes)])}); len(matches) == maxMatches {
+			if matches = append(matches, Match{f.Path, number, string(runes[:min(len(runes), maxMatchRunes)])}); len(matches) == MaxMatches {
 				return matches
 			}
 		}
@@ -119,7 +120,7 @@ func (s *source) read(location string) (bundle.Bundle, error) {
 
 func (s *source) search(location, query string) ([]Match, error) {
 	matches, err := s.provider.Search(location, query)
-	if len(matches) > maxMatches || slices.ContainsFunc(matches, func(m Match) bool { return len(m.Text) > 4*maxMatchRunes || !fs.ValidPath(m.File) }) {
+	if len(matches) > MaxMatches || slices.ContainsFunc(matches, func(m Match) bool { return len(m.Text) > 4*maxMatchRunes || !fs.ValidPath(m.File) }) {
 		return nil, s.misbehaved("gave matches in %q that are too many, too long or outside the skill", location)
 	}
 	return matches, err

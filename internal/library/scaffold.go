@@ -43,6 +43,9 @@ func (l *Library) NewSkill(ctx context.Context, name, description, dir string) (
 	description = cmp.Or(strings.TrimSpace(description), "Guides work on "+words+". Use when a task calls for it.")
 	b := bundle.Bundle{{Path: "SKILL.md", Content: fmt.Appendf(nil, scaffold, quoteYAML(name), quoteYAML(description), strings.ToUpper(words[:1])+words[1:])}}
 	if dir != "" {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return "", fault.New("path_unreadable", "no skill can be written there: %w", err).WithHint("name a folder that you can write")
+		}
 		return filepath.Join(dir, name, b[0].Path), l.storeAt(dir).Update(ctx, func(files store.Files) error {
 			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 				return fault.New("skill_exists", "%s already exists", filepath.Join(dir, name)).WithHint("choose another name or folder")

@@ -26,7 +26,7 @@ func (l *Library) SetTrust(ctx context.Context, dir string, trusted bool) (chang
 	switch {
 	case !trusted:
 	case !isDir(given):
-		return change, fault.New("path_not_found", "%s is not a folder", dir).WithHint("name the root of the project")
+		return change, fault.New("file_not_found", "%s is not a folder", dir).WithHint("name the root of the project")
 	case change.Name == "/" || l.opts.UserHome != "" && change.Name == resolved(l.opts.UserHome):
 		return change, fault.New("project_invalid", "%s is too wide to be a project", change.Name).WithHint("name the root of one project; your own skills need no trust")
 	}

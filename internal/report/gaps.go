@@ -11,6 +11,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/finding"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/phrase"
 	"github.com/remit/remit/internal/tool"
 )
 
@@ -109,7 +110,7 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 	}
 	for _, c := range d.Contacts {
 		if !c.Allowed {
-			all = append(all, Gap{Kind: "connection-refused", What: c.Target(), Why: "Remit refused " + audit.Count(c.Attempts, "connection") + ".", Code: c.Code})
+			all = append(all, Gap{Kind: "connection-refused", What: c.Target(), Why: "Remit refused " + phrase.Count(c.Attempts, "connection") + ".", Code: c.Code})
 		}
 	}
 	for _, c := range d.SkillCalls {

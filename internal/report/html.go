@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/phrase"
 )
 
 //go:embed page.html page.css
@@ -15,7 +15,7 @@ var files embed.FS
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"show": audit.Neutral, "count": audit.Count, "clip": clip, "clipLines": clipLines, "lower": strings.ToLower,
+		"show": phrase.Neutral, "count": phrase.Count, "clip": clip, "clipLines": clipLines, "lower": strings.ToLower,
 		"typed": call, "source": source, "judgement": judgement, "cweURL": cweURL,
 		"anchor": func(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) },
 	}).ParseFS(files, "page.html", "page.css"))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/phrase"
 )
 
 type document struct{ bytes.Buffer }
@@ -22,7 +23,7 @@ func markdown(r *Report) []byte {
 		d.block("> **%s**", inline(notice))
 	}
 	d.table(r.overview())
-	d.block("## Summary\n\n%s. Not covered: %s.", Tally(slices.Concat(r.Findings, r.Dismissed)), audit.Count(len(r.NotCovered), "item"))
+	d.block("## Summary\n\n%s. Not covered: %s.", Tally(slices.Concat(r.Findings, r.Dismissed)), phrase.Count(len(r.NotCovered), "item"))
 	if len(r.Findings) > 0 {
 		d.WriteString("| ID | Severity | Finding | Place | Status |\n|---|---|---|---|---|\n")
 		for _, f := range r.Findings {
@@ -95,7 +96,7 @@ func (c cell) markdown() string {
 	out := inline(c.Text)
 	// Readers disagree on what ends a code span in a table, so text with these is escaped instead.
 	if c.Code && c.Text != "" && !strings.ContainsAny(c.Text, "`|<") {
-		out = "`" + oneLine(audit.Neutral(c.Text)) + "`"
+		out = "`" + oneLine(phrase.Neutral(c.Text)) + "`"
 	}
 	if c.Note != "" {
 		out += " (" + inline(c.Note) + ")"
@@ -108,7 +109,7 @@ var markup = regexp.MustCompile("(?i)[\\\\`*_~\\[\\]<>&|#$@]|://|www\\.")
 
 // inline is text on one line, which must not be put at the start of one.
 func inline(s string) string {
-	return markup.ReplaceAllStringFunc(oneLine(audit.Neutral(s)), func(m string) string {
+	return markup.ReplaceAllStringFunc(oneLine(phrase.Neutral(s)), func(m string) string {
 		if len(m) == len("www.") {
 			return m[:3] + `\.`
 		}
@@ -122,7 +123,7 @@ func fenced(s string) string {
 	for strings.Contains(s, fence) {
 		fence += "`"
 	}
-	return fence + "text\n" + strings.TrimRight(audit.Neutral(s), "\n") + "\n" + fence
+	return fence + "text\n" + strings.TrimRight(phrase.Neutral(s), "\n") + "\n" + fence
 }
 
 // clipLines bounds a text and keeps its lines.

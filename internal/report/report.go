@@ -18,6 +18,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/finding"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // Report is the JSON format, and the source of the others.
@@ -157,7 +158,7 @@ func FormatOf(name string) (Format, error) {
 	case "json":
 		return Format{"json", "application/json", func(r *Report) []byte { return indented(r) }}, nil
 	}
-	return Format{}, fault.New("format_invalid", "%q is not a format of a report", name).WithHint("use md, html, sarif or json")
+	return Format{}, fault.New("usage", "%q is not a format of a report", name).WithHint("use md, html, sarif or json")
 }
 
 func indented(document any) []byte {
@@ -177,7 +178,7 @@ func Gate(findings []audit.Finding, severity string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return fault.New("findings_present", "%s at or above %s: %s", audit.Count(len(ids), "finding"), severity, strings.Join(ids, ", ")).
+	return fault.New("findings_present", "%s at or above %s: %s", phrase.Count(len(ids), "finding"), severity, strings.Join(ids, ", ")).
 		WithHint(`fix them, or set aside those that are wrong with "remit findings dismiss"`)
 }
 
@@ -190,7 +191,7 @@ func Tally(findings []audit.Finding) string {
 			parts = append(parts, fmt.Sprint(c.N, " ", c.Severity))
 		}
 	}
-	text := strings.TrimSuffix(audit.Count(len(standing), "finding")+": "+strings.Join(parts, ", "), ": ")
+	text := strings.TrimSuffix(phrase.Count(len(standing), "finding")+": "+strings.Join(parts, ", "), ": ")
 	if n := len(findings) - len(standing); n > 0 {
 		text += fmt.Sprintf("; %d dismissed", n)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // What Markdown and HTML say alike. Nothing here is escaped yet.
@@ -54,7 +55,7 @@ func (r *Report) overview() section {
 	s.fact("Ended", plain(moment(r.Ended)))
 	s.fact("Workspace", plain(r.Workspace.Path))
 	s.fact("Commit", code(fmt.Sprintf("%.12s", r.Workspace.Commit)))
-	s.fact("Cost", text("%s, for %s", cost(r.Usage), audit.Count(r.Usage.Requests, "model request")))
+	s.fact("Cost", text("%s, for %s", cost(r.Usage), phrase.Count(r.Usage.Requests, "model request")))
 	s.fact("Record", plain(r.verified()))
 	return s
 }
@@ -93,12 +94,12 @@ func (r *Report) ruleSection() section {
 	if !r.Rules.Writable {
 		s.fact("Workspace", plain("read-only"))
 	}
-	for _, f := range audit.RuleFacts(r.Rules) {
+	for _, f := range phrase.RuleFacts(r.Rules) {
 		s.fact(cmp.Or(ruleNames[f.Name], capital(f.Name)), plain(strings.Join(f.Values, ", ")))
 	}
 	for _, n := range r.Narrowings {
 		var changes []string
-		for _, f := range audit.ScopeFacts(&event.Scope{Deny: n.Deny, Rate: n.Rate, Window: event.Window{Until: n.Until}}) {
+		for _, f := range phrase.ScopeFacts(&event.Scope{Deny: n.Deny, Rate: n.Rate, Window: event.Window{Until: n.Until}}) {
 			changes = append(changes, f.Name+" "+strings.Join(f.Values, ", "))
 		}
 		s.fact("Scope narrowed", cell{Text: strings.Join(changes, "; "), Note: moment(n.Time) + ", by " + operator(n.Actor)})
@@ -167,7 +168,7 @@ func (r *Report) recordSection() section {
 	v := r.Verification
 	s := section{Title: "Verification", Lead: "This report is not signed; the record that it was made from is. Ask for the run's export, " +
 		"check it with \"remit verify\" against the signer's fingerprint, and make this report again from it with \"remit report\"."}
-	s.fact("Record", text("%s: %s in %s", r.verified(), audit.Count(v.Events, "event"), audit.Count(v.Sessions, "session")))
+	s.fact("Record", text("%s: %s in %s", r.verified(), phrase.Count(v.Events, "event"), phrase.Count(v.Sessions, "session")))
 	s.fact("Run", code(r.Run))
 	s.fact("Signer", code(cmp.Or(v.Signer, "none yet")))
 	for _, sealer := range v.Sealers {

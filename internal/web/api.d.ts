@@ -22,7 +22,7 @@ interface Rules { writable?: boolean; scope?: Scope; budget?: Budget; approvals?
 interface WorkflowStep { id: string; needs?: string[]; after?: string[] }
 interface Preview {
   workspace: string; sandbox: string; model?: string; rules: Rules;
-  steps?: (WorkflowStep & { delegation: string; agent: string })[]; agents: { id: string }[] | null;
+  steps?: (WorkflowStep & { delegation: string; agentId: string })[]; agents: { id: string }[] | null;
 }
 
 interface Contact { host: string; port: number; allowed: boolean; code?: string; attempts: number; lastAt: string; seq: number }
@@ -92,7 +92,7 @@ interface Verification {
   signer?: string; damage?: { session: string; seq: number; reason: string }[];
 }
 interface Replayed { ok: boolean; requests: number; matched: number; foreign?: number }
-interface Plan { steps: { delegation?: string; agent: string; action: string; unknownOutcome?: Call[] }[] | null; secrets?: string[] }
+interface Plan { steps: { delegation?: string; agentId: string; action: string; unknownOutcome?: Call[] }[] | null; secrets?: string[] }
 
 interface Diagnostic { code: string; severity: string; message: string }
 interface Skill {

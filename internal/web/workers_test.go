@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/eventlog/natstest"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
+	"github.com/remit/remit/internal/natstest"
 )
 
 func TestAHomeThatIsNoClusterSaysHowToGetWorkers(t *testing.T) {

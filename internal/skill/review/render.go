@@ -20,7 +20,7 @@ func Render(w io.Writer, format string, reports []Report) error {
 	case "sarif":
 		return writeJSON(w, asSARIF(reports))
 	}
-	return fault.New("format_invalid", "%q is not a format of a review", format).WithHint("use md, json or sarif")
+	return fault.New("usage", "%q is not a format of a review", format).WithHint("use md, json or sarif")
 }
 
 func writeJSON(w io.Writer, document any) error {

@@ -141,5 +141,5 @@ func TestSARIF(t *testing.T) {
 }
 
 func TestAnUnknownFormatIsRefused(t *testing.T) {
-	assert.Equal(t, "format_invalid", fault.Code(review.Render(io.Discard, "xml", nil)))
+	assert.Equal(t, "usage", fault.Code(review.Render(io.Discard, "xml", nil)))
 }

@@ -28,7 +28,7 @@ function planned({ steps }) {
   if (!steps?.length) return h("p", "muted", "Nothing is left unfinished. A message gives the run a new turn.");
   const unknown = steps.flatMap((step) => step.unknownOutcome ?? []);
   return h("div", "stack",
-    h("ul", "plan", steps.map((step) => h("li", "", h("b", "", step.delegation ? `${step.delegation} ${step.agent}` : step.agent), ` ${plans[step.action] ?? step.action}`))),
+    h("ul", "plan", steps.map((step) => h("li", "", h("b", "", step.delegation ? `${step.delegation} ${step.agentId}` : step.agentId), ` ${plans[step.action] ?? step.action}`))),
     unknown.length > 0 && callout("warn", `${count(unknown.length, "tool call")} started and left no result. None will run again: the model is told that the outcome is unknown.`));
 }
 

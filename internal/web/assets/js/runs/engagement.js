@@ -25,7 +25,7 @@ function previewed({ workspace, sandbox, model, rules, steps = [], agents }) {
     ["Sandbox", sandbox],
     ...ruleFacts(rules),
     steps.length
-      ? ["Steps", steps.map((step) => h("p", "", h("b", "", step.id), ` ${step.agent} `, h("span", "muted", waitsText(step, nameOf))))]
+      ? ["Steps", steps.map((step) => h("p", "", h("b", "", step.id), ` ${step.agentId} `, h("span", "muted", waitsText(step, nameOf))))]
       : ["Agents", count(agents?.length ?? 0, "agent")],
   ])];
 }

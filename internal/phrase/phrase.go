@@ -1,8 +1,8 @@
-package audit
+// Package phrase has the words that the terminal and a report share.
+package phrase
 
 import (
 	"fmt"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +11,6 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 )
-
-// The words that the terminal and a report share.
 
 // Fact is a rule, for people.
 type Fact struct {
@@ -80,14 +78,6 @@ func limits(l event.Limits) (all []string) {
 	return all
 }
 
-// Target is the host and port.
-func (c Contact) Target() string {
-	if c.Host == "" {
-		return "further hosts"
-	}
-	return net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port)))
-}
-
 // Count is n with its noun.
 func Count(n int, noun string) string {
 	if n == 1 {
@@ -107,4 +97,21 @@ func Neutral(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// DescribeBinding says who asked for a secret, and what came of that.
+func DescribeBinding(b event.Binding) string {
+	asker := "skill " + b.Skill
+	if b.Server != "" {
+		asker = "MCP server " + b.Server
+	} else if b.Integration != "" {
+		asker = "integration " + b.Integration
+	}
+	switch b.Withheld {
+	case "":
+		return "secret " + b.Name + " given to " + asker
+	case event.NeedsOperator:
+		return "secret " + b.Name + " withheld from " + asker + ", which no operator activated"
+	}
+	return "secret " + b.Name + " not supplied for " + asker
 }
