@@ -88,7 +88,7 @@ func (l Library) ranked(ctx context.Context, r request, limit int) ([]app.SkillH
 	asked := min(cmp.Or(limit, maxHits), maxHits)
 	hits, err := member[[]app.SkillHit](ctx, l.c, r.with("limit", strconv.Itoa(asked)), "skills")
 	if asked != limit && len(hits) == maxHits {
-		l.c.opts.Warn(fault.New("search_cut", "a server gives the best %d skills, and there may be more", maxHits).WithHint("narrow the search, or "+onTheServer))
+		l.c.opts.Warn(fault.New("search_cut", "a server gives the best %d skills, and there may be more", maxHits).WithHint("narrow the search, or " + onTheServer))
 	}
 	return hits, err
 }
