@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/remit/remit/eventlog"
@@ -101,6 +102,9 @@ func OpenArchive(r io.ReaderAt, size int64) (*Archive, error) {
 }
 
 func (a *Archive) list(files []*zip.File) error {
+	if slices.ContainsFunc(files, func(f *zip.File) bool { return f.Name == "backup.json" }) {
+		return fault.New("file_is_backup", "the file is a backup of a whole home, not the export of a run").WithHint("use: remit restore FILE")
+	}
 	room := uint64(maxArchiveBytes)
 	for _, f := range files {
 		var limit uint64

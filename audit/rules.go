@@ -23,6 +23,7 @@ type Contact struct {
 	Allowed  bool      `json:"allowed"`
 	Code     string    `json:"code,omitempty"`
 	Attempts int       `json:"attempts"`
+	Failed   int       `json:"failed,omitempty"` // the allowed attempts at which nothing answered
 	First    time.Time `json:"firstAt"`
 	Last     time.Time `json:"lastAt"`
 	Seq      uint64    `json:"seq"` // of the first
@@ -70,6 +71,10 @@ func (s *sessionRow) enforce(e event.Event, data event.Data) {
 	switch d := data.(type) {
 	case event.Connection:
 		s.contact(e, d)
+	case event.ConnectionFailed:
+		if i := slices.IndexFunc(s.Contacts, func(c Contact) bool { return c.Allowed && c.Host == d.Host && c.Port == d.Port }); i >= 0 {
+			s.Contacts[i].Failed++
+		}
 	case event.ApprovalRequested:
 		s.Approvals = append(s.Approvals, Approval{Request: e.Seq, Tool: d.Name, Arguments: d.Arguments, Rule: d.Rule, Asked: e.Time, Deadline: d.Deadline, Verdict: Pending})
 	case event.ApprovalSettled:

@@ -16,7 +16,7 @@ import (
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 5
+const indexVersion = 6
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //

@@ -65,7 +65,7 @@ type Step struct {
 	Agent      string `json:"agentId"`
 	Action     Action `json:"action"`
 	Model      string `json:"model,omitempty"`
-	// Unknown are calls that started and have no result. They will not run again.
+	// Unknown are calls that started and did not finish. They will not run again.
 	Unknown []event.Call `json:"unknownOutcome,omitempty"`
 	// NotStarted are calls that were asked for. Only those free of effects will run.
 	NotStarted []event.Call `json:"notStarted,omitempty"`
@@ -204,6 +204,9 @@ func (s Step) of(state *session.State, turn request) Step {
 		s.Action, s.Model = Record, ""
 	default:
 		s.Action = Continue
+	}
+	for _, c := range state.Stopped() {
+		s.Unknown = append(s.Unknown, event.Call(c))
 	}
 	for _, c := range state.Open() {
 		switch {

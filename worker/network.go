@@ -42,9 +42,16 @@ func (r *rules) tools(host hosttool.Host) []tool.Tool {
 }
 
 func (n *network) recorder(call tool.Call) egress.Recorder {
-	return func(attempt event.Connection) error {
-		attempt.Call = call.Seq
-		return call.Record(attempt)
+	return func(data event.Data) error {
+		switch d := data.(type) {
+		case event.Connection:
+			d.Call = call.Seq
+			data = d
+		case event.ConnectionFailed:
+			d.Call = call.Seq
+			data = d
+		}
+		return call.Record(data)
 	}
 }
 
@@ -54,9 +61,11 @@ func (n *network) equip(call tool.Call, command *sandbox.Command) {
 	}
 	record := n.recorder(call)
 	command.Egress = func(ctx context.Context, conn io.ReadWriteCloser) {
-		n.guard.Serve(ctx, conn, func(attempt event.Connection) error {
-			n.note(attempt)
-			return record(attempt)
+		n.guard.Serve(ctx, conn, func(data event.Data) error {
+			if attempt, ok := data.(event.Connection); ok {
+				n.note(attempt)
+			}
+			return record(data)
 		})
 	}
 }

@@ -30,6 +30,7 @@ type agent struct {
 	since   time.Time
 	loaded  map[string]bool
 	refused string // the last target that was
+	silent  string // the last host that did not answer
 	// asking shows its pending request for approval.
 	asking func()
 }
@@ -188,6 +189,11 @@ func (g *progress) show(e event.Event, data event.Data) {
 		if where := fmt.Sprint(d.Host, ":", d.Port); !d.Allowed && a.refused != where {
 			a.refused = where
 			keep(a, yellow, "refused a connection to %s (%s)", brief(where, 100), d.Code)
+		}
+	case event.ConnectionFailed:
+		if a.silent != d.Host { // once for a host, since a scan meets many closed ports
+			a.silent = d.Host
+			keep(a, yellow, "%s did not answer", brief(fmt.Sprint(d.Host, ":", d.Port), 100))
 		}
 	case event.DelegationCancelled:
 		keep(g.agent(d.DelegationID), yellow, "cancelled")

@@ -59,7 +59,9 @@ func (c *cli) printPreview(v *app.Preview) {
 
 func (p *printer) contact(c audit.Contact) styled {
 	where := c.Target()
-	if c.Allowed {
+	if c.Failed > 0 {
+		return p.paint(yellow, "→ %s, %s, %d not answered", where, count(c.Attempts, "connection"), c.Failed)
+	} else if c.Allowed {
 		return p.paint(plain, "→ %s, %s", where, count(c.Attempts, "connection"))
 	}
 	return p.paint(yellow, "✗ %s, %s refused (%s)", where, count(c.Attempts, "connection"), c.Code)

@@ -128,6 +128,7 @@ func init() {
 	register[Rules]()
 	register[ScopeNarrowed]()
 	register[Connection]()
+	register[ConnectionFailed]()
 	register[BudgetChanged]()
 	register[Estimated]()
 	register[Prices]()

@@ -73,6 +73,14 @@ type Connection struct {
 	Code    string `json:"code,omitempty"` // why it was refused
 }
 
+// ConnectionFailed follows an allowed Connection at which nothing answered.
+type ConnectionFailed struct {
+	Call    uint64 `json:"call"`
+	Host    string `json:"host"`
+	Port    uint16 `json:"port"`
+	Address string `json:"address"`
+}
+
 // Budget bounds what a run spends.
 type Budget struct {
 	Limits
@@ -196,6 +204,9 @@ func (ScopeNarrowed) Type() Type { return "scope/narrowed" }
 
 // Type implements Data.
 func (Connection) Type() Type { return "net/connection" }
+
+// Type implements Data.
+func (ConnectionFailed) Type() Type { return "net/connection-failed" }
 
 // Type implements Data.
 func (BudgetChanged) Type() Type { return "budget/changed" }

@@ -119,7 +119,7 @@ func TestImportedBackupPointsToRestore(t *testing.T) {
 	_, err := a.Backup(t.Context(), path)
 	require.NoError(t, err)
 	_, err = a.Import(t.Context(), path)
-	require.Equal(t, "import_is_backup", fault.Code(err))
+	require.Equal(t, "file_is_backup", fault.Code(err))
 	assert.Contains(t, fault.From(err).Hint, "remit restore")
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -169,4 +170,25 @@ func TestAnotherHomesRunChoosesNeitherFolderNorSandbox(t *testing.T) {
 	ours.sound(run.ID)
 	assert.Equal(t, anySandbox(), run.Sandbox)
 	assert.Equal(t, ours.workspace, run.Workspace.Path)
+}
+
+func TestAPlanNamesTheCommandThatACleanStopCutShort(t *testing.T) {
+	t.Parallel()
+	r := scopedRig(t, Play{"work": {Call("exec", shell("touch started; sleep 600")), Say("Done.")}})
+	ctx, interrupt := context.WithCancel(t.Context())
+	job, err := r.Start(ctx, "work", "bare", Settings{Workspace: r.workspace})
+	require.NoError(t, err)
+	done := make(chan error)
+	go func() { done <- job.Do(ctx) }()
+	require.Eventually(t, func() bool {
+		_, err := os.Stat(filepath.Join(r.Folder(job.ID()), "D-001", "output", "started"))
+		return err == nil
+	}, time.Minute, 10*time.Millisecond)
+	interrupt()
+	require.ErrorIs(t, <-done, context.Canceled)
+
+	plan, err := r.Plan(t.Context(), Resumption{Run: job.ID()})
+	require.NoError(t, err)
+	require.Len(t, plan.Steps[0].Unknown, 1)
+	assert.Contains(t, plan.Steps[0].Unknown[0].Arguments, "sleep 600")
 }

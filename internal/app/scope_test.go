@@ -246,3 +246,24 @@ func TestALookupThatOutlastsItsCallRecordsNothing(t *testing.T) {
 	assert.Never(t, func() bool { return len(r.events(id)) > stored }, 300*time.Millisecond, 50*time.Millisecond)
 	r.sound(id)
 }
+
+func TestAHostThatNeverAnswersIsNotCovered(t *testing.T) {
+	t.Parallel()
+	up := newSite(t, http.NotFound)
+	gone := newSite(t, http.NotFound)
+	down := gone.address()
+	gone.Close()
+	play := Play{"dead": {curl("http://" + down), fetch("http://" + down), Say("Done.")}, "mixed": {fetch("http://" + down), fetch(up.URL), Say("Done.")}}
+	r := scopedRig(t, play)
+	run := r.engaged(fmt.Sprintf("scope: {allow: [%q, %q]}\n", down, up.address()) + "steps: [{id: a, agent: bare, task: dead}, {id: b, agent: bare, task: mixed}]")
+	contact := run.Delegations[0].Contacts[0]
+	assert.Equal(t, []any{true, 2, 2}, []any{contact.Allowed, contact.Attempts, contact.Failed})
+	var unreachable []string
+	for _, g := range r.reportOf(run.ID).NotCovered {
+		if g.Kind == "host-unreachable" {
+			unreachable = append(unreachable, g.Delegation+" "+g.What)
+		}
+	}
+	assert.Equal(t, []string{"D-001 127.0.0.1"}, unreachable, "a closed port of a host that answers is no gap")
+	r.sound(run.ID)
+}

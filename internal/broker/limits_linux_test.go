@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,15 @@ func TestJustPastEachLimit(t *testing.T) {
 		"An integration's errors": {Try: scriptOf("head -c %d /dev/zero >&2")},
 		"An integration's time for a call †": {Costly: true, Try: scriptOf("sleep %d"), Lowered: func(t *testing.T) promise.Step {
 			return serving(shell(t, config.Integration{Timeout: 50 * time.Millisecond}), "sleep 1", "")
+		}},
+		"Arguments of an integration's call under bubblewrap, with the sandbox's own": {Try: func(t *testing.T, n int) promise.Step {
+			b := shell(t, config.Integration{})
+			b.Record = func(...event.Data) error { return nil }
+			b.Sandbox, err = sandbox.New(t.Context(), string(sandbox.Bubblewrap), sandbox.Limits{})
+			require.NoError(t, err)
+			return func(ctx context.Context) string {
+				return string(b.Serve(ctx, slices.Repeat([]string{"a"}, n), strings.NewReader("")).Stderr)
+			}
 		}},
 		"An integration's `mask` file": {Exact: true, Try: func(t *testing.T, n int) promise.Step {
 			b := shell(t, config.Integration{Mask: []string{"token"}})

@@ -8,7 +8,6 @@
 package importer
 
 import (
-	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
@@ -100,8 +98,6 @@ func (im *importer) file(ctx context.Context, path string) error {
 		return err
 	case !zipped:
 		return im.sessions(ctx, []*logFile{{source: path, open: open}})
-	case isBackup(path):
-		return fault.New("import_is_backup", "%s is a backup of a whole home, not the export of a run", path).WithHint("use: remit restore %s", path)
 	}
 	return audit.WithArchive(path, func(archive *audit.Archive) error {
 		archive.Own = func(fingerprint string) bool {
@@ -124,15 +120,6 @@ func isZIP(open func() (fs.File, error)) (bool, error) {
 	defer file.Close()
 	magic, err := io.ReadAll(io.LimitReader(file, 2))
 	return string(magic) == "PK", err
-}
-
-func isBackup(path string) bool {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return false // the reader of exports says what is wrong with it
-	}
-	defer archive.Close()
-	return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "backup.json" })
 }
 
 func (im *importer) folder(ctx context.Context, path string) error {

@@ -113,6 +113,7 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 			all = append(all, Gap{Kind: "connection-refused", What: c.Target(), Why: "Remit refused " + phrase.Count(c.Attempts, "connection") + ".", Code: c.Code})
 		}
 	}
+	all = append(all, silentHosts(d.Contacts)...)
 	for _, c := range d.SkillCalls {
 		gap := Gap{Kind: "skill-not-loaded", What: "The skill " + clip(c.Name, 80), Why: "The agent asked for it, and did not get it.", Code: c.Code}
 		if c.Outcome == audit.LoadFailed && !slices.Contains(d.LoadedSkills, c.Name) && !slices.Contains(all, gap) {
@@ -120,6 +121,21 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 		}
 	}
 	return append(all, s.gaps...)
+}
+
+// silentHosts are those that answered on no port. A closed port of one that did is a result, not a gap.
+func silentHosts(contacts []audit.Contact) (all []Gap) {
+	answered := map[string]bool{}
+	for _, c := range contacts {
+		answered[c.Host] = answered[c.Host] || (c.Allowed && c.Failed < c.Attempts)
+	}
+	for _, c := range contacts {
+		gap := Gap{Kind: "host-unreachable", What: c.Host, Why: "It is in the scope, but answered no connection.", Code: "connection_failed"}
+		if c.Allowed && !answered[c.Host] && !slices.Contains(all, gap) {
+			all = append(all, gap)
+		}
+	}
+	return all
 }
 
 // ending is the gap of a run or a delegation that did not complete.

@@ -114,6 +114,8 @@ func (r *Report) hostSection() section {
 			outcome := cell{Text: "allowed"}
 			if !c.Allowed {
 				outcome = cell{Text: "refused", Note: c.Code}
+			} else if c.Failed > 0 {
+				outcome.Note = fmt.Sprintf("%d not answered", c.Failed)
 			}
 			when := plain(moment(c.First))
 			if moment(c.Last) != when.Text {

@@ -26,6 +26,7 @@ type State struct {
 	admitted  map[string]bool
 	heard     uint64 // the cause of the last queued message that was admitted
 	open      []OpenCall
+	stopped   []model.Call // of the last reply, whose results say that their outcome is unknown
 	lastReply uint64
 	repeats   repeats
 	given     []string // the names of the secrets that it has been given
@@ -85,6 +86,9 @@ func (s *State) Apply(seq uint64, data event.Data) {
 		if i := slices.IndexFunc(s.open, func(c OpenCall) bool { return c.Seq == d.Call && c.ID == d.CallID }); i >= 0 {
 			result := model.Message{Role: model.RoleTool, CallID: d.CallID, Text: d.Text, IsError: d.IsError}
 			s.add(entry{Message: result, seq: seq, call: s.open[i].Call, parts: s.skills.divide(d.Text)})
+			if d.Code == "tool_outcome_unknown" {
+				s.stopped = append(s.stopped, s.open[i].Call)
+			}
 			s.open = slices.Delete(s.open, i, i+1)
 		}
 	case event.ApprovalRequested, event.ApprovalSettled:
@@ -154,7 +158,7 @@ func (s *State) reply(seq uint64, d event.AssistantMessage) {
 	for _, r := range d.Reasoning {
 		message.Reasoning = append(message.Reasoning, model.Reasoning(r))
 	}
-	s.open, s.lastReply = nil, seq
+	s.open, s.stopped, s.lastReply = nil, nil, seq
 	for _, c := range d.Calls {
 		message.Calls = append(message.Calls, model.Call(c))
 		s.open = append(s.open, OpenCall{Call: model.Call(c)})
@@ -201,6 +205,9 @@ func (s *State) Ended() *event.TurnEnded { return s.ended }
 
 // Open lists the calls that have no result.
 func (s *State) Open() []OpenCall { return slices.Clone(s.open) }
+
+// Stopped lists the calls that were cut short, and that the model has yet to hear of.
+func (s *State) Stopped() []model.Call { return slices.Clip(s.stopped) }
 
 // Given names the secrets that the session's commands, servers and integrations have had.
 func (s *State) Given() []string { return slices.Clip(s.given) }

@@ -25,7 +25,7 @@ interface Preview {
   steps?: (WorkflowStep & { delegation: string; agentId: string })[]; agents: { id: string }[] | null;
 }
 
-interface Contact { host: string; port: number; allowed: boolean; code?: string; attempts: number; lastAt: string; seq: number }
+interface Contact { host: string; port: number; allowed: boolean; code?: string; attempts: number; failed?: number; lastAt: string; seq: number }
 interface Approval {
   request: number; tool: string; arguments: string; rule: ApprovalRule; askedAt: string; deadline: string;
   verdict: string; decidedAt?: string; actor?: string; reason?: string;

@@ -41,16 +41,22 @@ func Sniff(r io.Reader) bool {
 
 // content returns a file's text, and says what was wrong with its compression.
 func content(r io.Reader) (text []byte, damage string, err error) {
-	var read bytes.Buffer
+	var sized []byte
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > maxLogBytes {
 			return nil, "", errTooLarge
 		} else if err == nil {
-			read.Grow(int(info.Size()) + bytes.MinRead)
+			sized = make([]byte, 0, info.Size()+bytes.MinRead)
 		}
 	}
-	_, err = read.ReadFrom(io.LimitReader(r, maxLogBytes+1))
-	switch text = read.Bytes(); {
+	if r = io.LimitReader(r, maxLogBytes+1); sized == nil {
+		text, err = io.ReadAll(r)
+	} else {
+		read := bytes.NewBuffer(sized)
+		_, err = read.ReadFrom(r)
+		text = read.Bytes()
+	}
+	switch {
 	case err != nil:
 		return nil, "", err
 	case len(text) > maxLogBytes:

@@ -51,8 +51,8 @@ type Guard struct {
 	open    map[*guarded]bool
 }
 
-// Recorder stores an attempt. If it fails, nothing is connected.
-type Recorder func(event.Connection) error
+// Recorder stores an event.Connection, or the event.ConnectionFailed that follows one. If it fails, nothing is connected.
+type Recorder func(event.Data) error
 
 // NewGuard returns the guard of a scope.
 func NewGuard(s event.Scope, opts Options) (*Guard, error) {
@@ -221,6 +221,11 @@ func (g *Guard) try(ctx context.Context, t target, attempt event.Connection, rec
 	}
 	conn, err := g.opts.Dial(ctx, netip.AddrPortFrom(t.addr, t.port))
 	if err != nil {
+		if ctx.Err() == nil { // else its command has ended, which says nothing of the host
+			if err := record(event.ConnectionFailed{Host: attempt.Host, Port: attempt.Port, Address: attempt.Address}); err != nil {
+				return nil, nil, err
+			}
+		}
 		return nil, nil, fault.New("connection_failed", "%s is in the scope, but did not answer: %w", attempt.Host, err)
 	}
 	return g.watch(ctx, conn, t), nil, nil

@@ -71,7 +71,11 @@ func newProxy(t testing.TB, scope event.Scope) *proxy {
 	return p
 }
 
-func (p *proxy) record(c event.Connection) error {
+func (p *proxy) record(data event.Data) error {
+	c, attempted := data.(event.Connection)
+	if !attempted {
+		return nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.attempts = append(p.attempts, strings.TrimSpace(fmt.Sprint(c.Via, " ", c.Host, " ", c.Code)))
@@ -168,7 +172,7 @@ func TestAnOpenTunnelEndsWithTheWindow(t *testing.T) {
 		Now: func() time.Time { return now.Add(map[bool]time.Duration{true: time.Hour}[late.Load()]) },
 	})
 	require.NoError(t, err)
-	conn, err := g.Dial(t.Context(), "connect", inside.address(), func(event.Connection) error { return nil })
+	conn, err := g.Dial(t.Context(), "connect", inside.address(), func(event.Data) error { return nil })
 	require.NoError(t, err)
 	late.Store(true)
 	_, err = conn.Read(make([]byte, 1))

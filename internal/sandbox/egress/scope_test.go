@@ -89,12 +89,18 @@ func (w *world) guard(t testing.TB, s event.Scope) *Guard {
 // try returns the address that was connected to, or else the code.
 func (w *world) try(t testing.TB, g *Guard, hostport string) string {
 	w.dialled, w.events = nil, nil
-	conn, err := g.Dial(t.Context(), "connect", hostport, func(c event.Connection) error {
-		w.events = append(w.events, c)
+	unanswered := 0
+	conn, err := g.Dial(t.Context(), "connect", hostport, func(data event.Data) error {
+		if c, attempted := data.(event.Connection); attempted {
+			w.events = append(w.events, c)
+		} else {
+			unanswered++
+		}
 		return nil
 	})
 	require.NotEmpty(t, w.events, "every attempt is an event")
 	if err != nil {
+		assert.Len(t, w.dialled, unanswered, "every dial that fails is an event")
 		assert.True(t, len(w.dialled) == 0 || fault.Code(err) == "connection_failed", hostport)
 		return fault.Code(err)
 	}
@@ -168,8 +174,8 @@ func TestNarrowingOnlyTakesAway(t *testing.T) {
 
 	w := &world{}
 	g := w.guard(t, event.Scope{Allow: s.Allow})
-	record := func(c event.Connection) error {
-		w.events = append(w.events, c)
+	record := func(data event.Data) error {
+		w.events = append(w.events, data.(event.Connection))
 		return nil
 	}
 	open, err := g.Dial(t.Context(), "connect", "192.0.2.1:80", record)
@@ -181,7 +187,7 @@ func TestNarrowingOnlyTakesAway(t *testing.T) {
 	assert.Equal(t, "192.0.2.2:80", w.try(t, g, "192.0.2.2:80"))
 
 	w.dialled = nil
-	_, err = g.Dial(t.Context(), "connect", "192.0.2.2:80", func(event.Connection) error { return errors.New("full") })
+	_, err = g.Dial(t.Context(), "connect", "192.0.2.2:80", func(event.Data) error { return errors.New("full") })
 	assert.Error(t, err)
 	assert.Empty(t, w.dialled, "what cannot be recorded is not done")
 }

@@ -22,7 +22,7 @@ export function attemptsOf(activities) {
 const row = (path, { d, contact }) =>
   h("tr", "",
     h("td", "lead", link(`${path}/transcript${params({ session: d.id, n: contact.seq })}`, "cover mono", hostText(contact))),
-    h("td", "fit", contact.allowed ? badge("good", "allowed") : badge("bad", contact.code ?? "refused")),
+    h("td", "fit", contact.failed ? badge("warn", `${number(contact.failed)} not answered`) : contact.allowed ? badge("good", "allowed") : badge("bad", contact.code ?? "refused")),
     h("td", "fit muted", h("span", "mono", d.id), ` ${d.agentId}`),
     h("td", { class: "num", title: `Last at ${date(contact.lastAt)}`, "data-unit": contact.attempts === 1 ? "attempt" : "attempts" }, number(contact.attempts)));
 

@@ -41,6 +41,7 @@ export const enforcementKinds = {
   "net/connection": (d) =>
     line("globe", [d.allowed ? "Connection allowed to " : "Connection refused to ", h("b", "mono", hostText(d)),
       [d.address !== d.host && d.address, d.via, d.rule && `rule ${d.rule}`, d.code].map((part) => part && ` · ${part}`)], d.allowed ? "good" : "bad"),
+  "net/connection-failed": (d) => line("globe", ["Nothing answered at ", h("b", "mono", hostText(d))], "warn"),
 
   "finding/reported": (d, { entry }, c) =>
     line("bug", [severity(d.severity), " ", link(`${c.path}/findings`, "", d.title), " at ", mono(d.place)], severityTone(d.severity), textOf(entry, c, "verbatim", (data) => data.quote)),
