@@ -69,6 +69,18 @@ func (g grant) activates(skills []string) error {
 	return nil
 }
 
+// selected is activates for an operator, who may be told of the grant.
+func (g grant) selected(skills []string) error {
+	for _, name := range skills {
+		if err := g.activates([]string{name}); fault.Code(err) == "skill_not_found" && fault.Nearest(name, g.Agent.Skills) != "" {
+			return fault.From(err).WithHint("did you mean %q?", fault.Nearest(name, g.Agent.Skills))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (o *Orchestrator) resolve(catalog *library.Catalog, agentID, runModel string) (grant, error) {
 	resolved, err := catalog.Resolve(agentID)
 	if err != nil {

@@ -105,7 +105,7 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	case spec.Agent != "":
 		var g grant
 		if g, err = o.resolve(catalog, spec.Agent, spec.Model); err == nil {
-			err, byAgent = cmp.Or(g.activates(spec.Skills), o.equipped(g)), map[string]grant{spec.Agent: g}
+			err, byAgent = cmp.Or(g.selected(spec.Skills), o.equipped(g)), map[string]grant{spec.Agent: g}
 		}
 	default:
 		started.RootSession = o.opts.NewID()

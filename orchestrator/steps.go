@@ -29,7 +29,7 @@ func (o *Orchestrator) planSteps(catalog *library.Catalog, spec Spec) ([]event.D
 			grants[s.Agent], err = o.resolve(catalog, s.Agent, spec.Model)
 		}
 		if err == nil {
-			err = cmp.Or(grants[s.Agent].activates(s.Skills), o.equipped(grants[s.Agent]))
+			err = cmp.Or(grants[s.Agent].selected(s.Skills), o.equipped(grants[s.Agent]))
 		}
 		if err == nil {
 			err = o.labelled(s.Labels)

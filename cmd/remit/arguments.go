@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,8 @@ func arguments(cmd *cobra.Command, args []string) error {
 	switch usage := cmd.Parent().CommandPath() + " " + cmd.Use; {
 	case len(args) < len(required):
 		return fmt.Errorf("%s is missing: the usage is %q", required[len(args)], usage)
+	case len(args) > 1 && len(args) > len(all) && slices.ContainsFunc(cmd.Commands(), func(verb *cobra.Command) bool { return verb.Name() == args[1] }):
+		return fmt.Errorf("%q comes first: %s %s", args[1], cmd.CommandPath(), strings.Join(slices.Concat(args[1:2], args[:1], args[2:]), " "))
 	case len(args) > len(all) && !strings.Contains(cmd.Use, "..."):
 		return fmt.Errorf("%q is one argument too many: the usage is %q; quote an argument that has spaces", args[len(all)], usage)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/finding"
 	"github.com/remit/remit/internal/report"
 )
@@ -21,7 +22,14 @@ import (
 // Kinds of flag that several verbs have. Each is checked as it is read, so a wrong value starts no work.
 
 // plainFlagError words a value's refusal without the names of Go's parsers.
-func plainFlagError(_ *cobra.Command, err error) error {
+func plainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if near := fault.Nearest(unknown.GetSpecifiedName(), names); near != "" && unknown.GetSpecifiedShortnames() == "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, near)
+		}
+	}
 	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
 	if !ok {
 		return err
@@ -64,7 +72,12 @@ type outputFile string
 // archiveFlag adds the -o of a verb that can only write to a file.
 func archiveFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().VarP((*outputFile)(path), "output", "o", "write the ZIP archive to `FILE`")
-	_ = cmd.MarkFlagRequired("output") // fails only for a flag that does not exist
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *path == "" {
+			return errors.New("the file to write is missing: add -o FILE")
+		}
+		return nil
+	}
 }
 
 func (o *outputFile) String() string { return string(*o) }

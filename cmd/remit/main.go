@@ -129,7 +129,8 @@ func adoptBuiltIns(root *cobra.Command) {
 				return noSuchVerb(verb, rest)
 			}
 		case "completion":
-			cmd.Example = "  remit completion bash > ~/.local/share/bash-completion/completions/remit"
+			cmd.Long = `Print a script that completes commands, runs, agents and skills. "remit completion SHELL --help" says where it goes.`
+			cmd.Example = "  remit completion bash > ~/.remit.bash    # and in ~/.bashrc: . ~/.remit.bash"
 			cmd.Args, cmd.RunE = noSuchVerb, func(*cobra.Command, []string) error {
 				return errors.New("the shell is missing: give bash, zsh, fish or powershell")
 			}

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/web"
 )
 
@@ -106,6 +109,9 @@ func (c *cli) onRun(work placeWork) func(*cobra.Command, []string) error {
 // resolved turns the first argument into a run's id.
 func resolved(work placeWork) placeWork {
 	return func(ctx context.Context, at place, args []string) (err error) {
+		if strings.EqualFold(filepath.Ext(args[0]), ".zip") {
+			return fault.New("run_not_found", "%s is a file, and this command takes a run", args[0]).WithHint("add it to the home first: remit import %s", args[0])
+		}
 		if args[0], err = at.Resolve(ctx, args[0]); err != nil {
 			return err
 		}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,7 +29,11 @@ func (c *cli) reportVerb() *cobra.Command {
 			"  remit report review.zip --format sarif --fail-on high > review.sarif",
 		Args: arguments,
 		PreRunE: func(*cobra.Command, []string) (err error) {
-			implied, _ := report.FormatOf(strings.TrimPrefix(filepath.Ext(path), ".")) // any other extension implies none
+			extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+			if slices.Contains([]string{"pdf", "doc", "docx", "odt", "rtf", "csv", "xlsx"}, extension) {
+				return fmt.Errorf("a report cannot be written as .%s: use .md, .html, .sarif or .json; a browser prints the HTML as a PDF", extension)
+			}
+			implied, _ := report.FormatOf(extension) // any other extension implies none
 			if path == "" {
 				if name, err = c.printedFormat(strings.ToLower(name)); err != nil {
 					return err

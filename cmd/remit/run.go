@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +35,8 @@ func (c *cli) run() *cobra.Command {
 				return errors.New(`OBJECTIVE is missing: the usage is "remit run OBJECTIVE" or "remit run -f FILE"`)
 			case file != "" && len(args) > 0:
 				return errors.New("an engagement file has its own objective, so give OBJECTIVE or -f, not both")
+			case len(args) > 0 && isYAMLName(args[0]):
+				return fmt.Errorf("%q looks like an engagement file, whose rules an objective would not have; did you mean: remit run -f %[1]s", args[0])
 			}
 			return arguments(cmd, args)
 		},
@@ -65,6 +71,12 @@ func (c *cli) run() *cobra.Command {
 	c.workFlags(cmd, &settings)
 	secretFlag(cmd, &settings)
 	return cmd
+}
+
+func isYAMLName(text string) bool {
+	extension := strings.ToLower(filepath.Ext(text))
+	_, absent := os.Stat(text)
+	return (extension == ".yaml" || extension == ".yml") && (absent == nil || !strings.Contains(text, " "))
 }
 
 func (c *cli) preview(v *app.Preview, err error) error {

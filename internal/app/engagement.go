@@ -38,7 +38,11 @@ func (a *App) specify(spec *orchestrator.Spec, s Settings) (path string, err err
 	if spec.Rules.Budget, err = engagement.Amend(spec.Rules.Budget, s.Budget); err != nil {
 		return "", err
 	}
-	return workspace.Resolve(cmp.Or(s.Workspace, "."), a.home)
+	path, err = workspace.Resolve(cmp.Or(s.Workspace, "."), a.home)
+	if e := s.Engagement; fault.Code(err) == "workspace_not_found" && e != nil && s.Workspace == e.Workspace {
+		err = fault.From(err).WithHint(`correct "workspace" in %s, which starts from that file's folder`, e.File)
+	}
+	return path, err
 }
 
 // enforceable fails if the sandbox could not hold a run to its rules.

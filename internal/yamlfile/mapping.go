@@ -110,6 +110,8 @@ func unknownKey(key *yaml.Node, known []string) *Problem {
 	hint := "the keys here are " + strings.Join(known, ", ")
 	if nearest := fault.Nearest(key.Value, known); nearest != "" {
 		hint = fmt.Sprintf("did you mean %q?", nearest)
+	} else if strings.Contains(key.Value, " ") { // between braces, a comma ends a value
+		hint = "put quotes around a value that has a comma; " + hint
 	}
 	return problemAt(key, hint, "unknown key %s", quoted(key.Value))
 }
