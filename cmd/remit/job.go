@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/app"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/secret"
@@ -92,14 +94,21 @@ func (c *cli) conclude(run *audit.Run, delegation string) error {
 		summary += ", scripted model"
 	}
 	c.err.line("%s %.8s %s: %s", c.err.paint(bold, "run"), run.ID, c.err.status(run.Status), summary)
-	if c.json {
+	if c.warnOfUnused(run); c.json {
 		c.report(run)
 	} else if status == audit.Completed {
 		c.out.line("%s", strings.TrimRight(result, "\n"))
 	}
 	if failure != nil {
+		hint := "when that is mended, go on with: remit resume " + again
+		switch failure.Code {
+		case "budget_exhausted":
+			hint = "go on with a higher limit: remit resume " + again + " --budget LIMIT=TOTAL"
+		case "skill_withdrawn":
+			hint = `after "remit skills reinstate NAME", go on with: remit resume ` + again
+		}
 		// The run has begun, so whatever its code says, this is a failure of the work.
-		return workFailed{fault.New(failure.Code, "%s failed: %s", name, failure.Message).WithHint("when that is mended, go on with: remit resume %s", again)}
+		return workFailed{fault.New(failure.Code, "%s failed: %s", name, failure.Message).WithHint("%s", hint)}
 	}
 	if why := run.Stranded; why != nil && !status.Ended() {
 		hint := "when that is mended, go on with: remit resume " + run.ID[:8]
@@ -112,6 +121,19 @@ func (c *cli) conclude(run *audit.Run, delegation string) error {
 		return workFailed{fault.New(string(status), "%s was %s", name, status).WithHint("go on with: remit resume %s", again)}
 	}
 	return nil
+}
+
+// warnOfUnused names the secrets that a completed run never had a use for, which is mostly a grant that was forgotten.
+func (c *cli) warnOfUnused(run *audit.Run) {
+	for _, name := range run.Secrets {
+		asked := func(d audit.Delegation) bool {
+			return slices.ContainsFunc(d.Secrets, func(b event.Binding) bool { return b.Name == name })
+		}
+		if run.Status == audit.Completed && !slices.ContainsFunc(run.Delegations, asked) {
+			c.options.Warn(fault.New("secret_unused", "the secret %s was only masked, and given to no command", name).
+				WithHint("a command gets it once its agent has loaded a granted skill that declares it"))
+		}
+	}
 }
 
 // workFailed always ends the process with status 1.

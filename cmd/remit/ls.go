@@ -24,6 +24,8 @@ func (c *cli) ls() *cobra.Command {
 				return err
 			case c.json:
 				c.report(runs)
+			case len(runs) == 0 && c.server.URL != "":
+				c.err.line("The server has no run that is yours or shared with you.")
 			case len(runs) == 0:
 				c.err.line(`No runs yet. Start one with "remit run", or try "remit demo".`)
 			default:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/mcpserver"
 )
 
@@ -30,6 +32,8 @@ func (c *cli) mcp() *cobra.Command {
 			defer host.Close()
 			if err = mcpserver.New(host).Stdio(ctx, os.Stdin, os.Stdout); ctx.Err() != nil || errors.Is(err, io.EOF) {
 				return nil
+			} else if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
+				return fault.New("usage", "stdin is not JSON-RPC, one message a line: %w", err).WithHint("have an MCP client start this command")
 			}
 			return err
 		}),

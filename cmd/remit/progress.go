@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -45,7 +46,8 @@ func (c *cli) watch(ctx context.Context, at place, job job) error {
 	}
 	err := at.Follow(ctx, job.ID(), func(e event.Event) error {
 		news := e.Cursor.Commit >= job.Position()
-		if e.Type == (event.ToolResult{}).Type() || (!news && e.Session != e.Run && e.Type != (event.SkillLoaded{}).Type() && !strings.HasPrefix(string(e.Type), "approval/")) {
+		unproven := bytes.Contains(e.Data, []byte(`"code":"evidence_`)) // other results may be large, and are not shown
+		if (e.Type == (event.ToolResult{}).Type() && !unproven) || (!news && e.Session != e.Run && e.Type != (event.SkillLoaded{}).Type() && !strings.HasPrefix(string(e.Type), "approval/")) {
 			return nil
 		}
 		data, err := at.Decode(ctx, e)
@@ -190,6 +192,8 @@ func (g *progress) show(e event.Event, data event.Data) {
 			a.refused = where
 			keep(a, yellow, "refused a connection to %s (%s)", brief(where, 100), d.Code)
 		}
+	case event.ToolResult:
+		keep(a, yellow, "a finding was refused (%s)", d.Code)
 	case event.ConnectionFailed:
 		if a.silent != d.Host { // once for a host, since a scan meets many closed ports
 			a.silent = d.Host

@@ -47,7 +47,11 @@ func (c *cli) run() *cobra.Command {
 				}
 			}
 			if dryRun {
-				return c.preview(at.Preview(ctx, args[0], agent, settings))
+				v, err := at.Preview(ctx, args[0], agent, settings)
+				if err == nil {
+					c.preview(ctx, v)
+				}
+				return err
 			}
 			job, err := at.start(ctx, args[0], agent, settings)
 			if err != nil {
@@ -79,15 +83,17 @@ func isYAMLName(text string) bool {
 	return (extension == ".yaml" || extension == ".yml") && (absent == nil || !strings.Contains(text, " "))
 }
 
-func (c *cli) preview(v *app.Preview, err error) error {
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		c.report(v)
-	default:
-		c.printPreview(v)
-		c.err.line("This was a dry run: nothing was started.")
+func (c *cli) preview(ctx context.Context, v *app.Preview) {
+	var revisions []string
+	for _, agent := range v.Agents {
+		for _, s := range agent.Skills {
+			revisions = append(revisions, s.Revision)
+		}
 	}
-	return nil
+	if c.warnOfWithdrawn(ctx, revisions...); c.json {
+		c.report(v)
+		return
+	}
+	c.printPreview(v)
+	c.err.line("This was a dry run: nothing was started.")
 }

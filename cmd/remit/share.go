@@ -40,7 +40,7 @@ func (c *cli) share() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&steer, "steer", false, "also let the user message, stop and resume it")
+	cmd.Flags().BoolVar(&steer, "steer", false, "also let a user who is an operator message, approve, stop and resume it")
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the run from the user")
 	cmd.MarkFlagsMutuallyExclusive("steer", "revoke")
 	return cmd

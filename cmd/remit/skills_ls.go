@@ -50,6 +50,11 @@ func (c *cli) listSkills(ctx context.Context, library shelf) error {
 		return err
 	}
 	c.printSkills(skills, false)
+	revisions := make([]string, len(skills))
+	for i, s := range skills {
+		revisions[i] = s.Revision
+	}
+	c.warnOfWithdrawn(ctx, revisions...)
 	if root := library.Untrusted(); root != "" && !c.json {
 		c.err.line("The project's skills are off until you trust it: remit trust %s", root)
 	}

@@ -58,7 +58,7 @@ func (c *cli) withdrawalChanged(change app.WithdrawalChange, err error, state st
 	case change.Changed:
 		c.out.line("Revision %.12s of %s %s.", change.Revision, change.Name, state)
 	default:
-		c.out.line("Revision %.12s of %s was already withdrawn.", change.Revision, change.Name)
+		c.out.line("Revision %.12s of %s was already withdrawn, and keeps its first reason.", change.Revision, change.Name)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -82,7 +83,9 @@ func (c *call) decode(into any) error {
 		err = errors.New("text follows the object")
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "it"), mistyped.Value)
+		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest may name Go's embedded types
+		wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "an array", reflect.Map: "an object", reflect.Struct: "an object"}
+		err = fmt.Errorf("%s cannot be a JSON %s: give %s", cmp.Or(field, "it"), mistyped.Value, cmp.Or(wanted[mistyped.Type.Kind()], "a number"))
 	}
 	if err != nil {
 		return invalid("the body cannot be read: %s", strings.TrimPrefix(err.Error(), "json: ")).WithHint("%s/openapi.json has its fields", prefix)

@@ -204,7 +204,7 @@ func (h *Host) settingsFor(caller access.Identity, chosen, dir string, secrets s
 	s := Settings{Model: chosen, Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name, User: caller.User, Secrets: secrets, here: h.settings.Workspace}
 	confined := !caller.Role.Covers(access.Admin)
 	if m, err := model.Parse(chosen); confined && err == nil && m.Provider == "script" && chosen != h.Model() {
-		return s, fault.New("forbidden", "only an admin may name a script as the model")
+		return s, fault.New("forbidden", "only an admin may name a script as the model").WithHint("name another model, or none to use the server's")
 	}
 	if dir == "" {
 		return s, nil
@@ -213,7 +213,8 @@ func (h *Host) settingsFor(caller access.Identity, chosen, dir string, secrets s
 		s.Workspace = filepath.Join(h.settings.Workspace, dir)
 	}
 	if confined && !workspace.Within(s.Workspace, h.settings.Workspace) {
-		return s, fault.New("forbidden", "the workspace must be a folder within %s", h.settings.Workspace).WithHint("an admin may choose any folder")
+		return s, fault.New("forbidden", "the workspace must be a folder that exists within %s", h.settings.Workspace).
+			WithHint("a relative path starts there, and with none that folder is used; an admin may choose any")
 	}
 	return s, nil
 }

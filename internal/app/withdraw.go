@@ -2,6 +2,8 @@ package app
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -106,6 +108,13 @@ func oneRevision(name, prefix string, known []string, command string) (string, e
 	}
 	return "", fault.New("revision_ambiguous", "%d revisions of %q could be meant, such as %.12s and %.12s", len(known), name, known[0], known[1]).
 		WithHint("name one with --revision; see: %s", command)
+}
+
+// HasWithdrawals reports whether a home's own log has any. It does not open the log.
+func HasWithdrawals(opts Options) bool {
+	home, err := opts.Home()
+	rows, _ := os.ReadDir(filepath.Join(home, "log", "withdrawn")) // absent until there is one
+	return err == nil && len(rows) > 0 && !InCluster(opts)
 }
 
 // Withdrawals lists those that hold, oldest first.

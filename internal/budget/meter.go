@@ -213,7 +213,7 @@ func (m *Meter) refusal(a *account, now time.Time, counts bool) *event.Failure {
 }
 
 func exhausted(cause, what, key string) *event.Failure {
-	return &event.Failure{Code: Exhausted, Message: fmt.Sprintf(cause+"; an operator can resume the run with --budget %s=MORE", what, key)}
+	return &event.Failure{Code: Exhausted, Message: fmt.Sprintf(cause+"; an operator can resume the run with --budget %s=TOTAL", what, key)}
 }
 
 // exceeded names the first limit of which more than a share is used.

@@ -77,7 +77,7 @@ func New(opts Options) (*Client, error) {
 	u, err := url.Parse(strings.TrimSpace(opts.URL))
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
 		// It is not quoted, since it may hold a token.
-		return nil, fault.New("server_invalid", "the server's URL cannot be used").WithHint("write it like https://remit.example:8443")
+		return nil, fault.New("server_invalid", "the server's URL must start with http:// or https://, name a host, and have no user or query").WithHint("write it like https://remit.example:8443")
 	}
 	token := strings.TrimSpace(opts.Token)
 	if printed, ok := strings.CutPrefix(u.Fragment, "token="); ok && token == "" {

@@ -86,6 +86,9 @@ func (l *Library) NewAgent(ctx context.Context, id, description, extends string)
 func (c *Catalog) grantable(ref Ref) error {
 	if !ref.Pack {
 		_, err := c.Skill(ref.Name)
+		if _, absent := c.pack(ref.Name); fault.Code(err) == "skill_not_found" && absent == nil {
+			return fault.From(err).WithHint("that is a pack, which is granted with --pack %s", ref.Name)
+		}
 		return err
 	}
 	if _, err := c.pack(ref.Name); err != nil {

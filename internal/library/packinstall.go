@@ -114,7 +114,7 @@ func withPack(ctx context.Context, from string, opts PackOptions, anew bool, use
 		case !anew && d.Digest != "" && d.Digest != digest:
 			return fault.New("pack_modified", "the skills in %s are not those that its %s lists", from, pack.File).WithHint("get the pack again, or build it anew with: remit packs build")
 		case opts.Digest != "" && opts.Digest != digest:
-			return fault.New("pack_modified", "%s has the digest %s, not %.64s", from, digest, opts.Digest).WithHint("ask its sender for the pack again")
+			return fault.New("pack_modified", "%s has the digest %s, not %.64s", from, digest, opts.Digest).WithHint(`give the digest that "remit packs build" printed, not one of the file; if you did, ask its sender for the pack again`)
 		}
 		for _, g := range found.gaps {
 			d.skipped = append(d.skipped, g.err)
