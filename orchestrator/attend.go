@@ -167,8 +167,10 @@ func (c *child) await(ctx context.Context) (left *event.Failure, err error) {
 }
 
 // sound fails for a session that was damaged while it waited. No worker of a cluster could claim it, or say so in it.
+// While no worker could take it anyway, which may last for days, it is not read again.
 func (c *child) sound(ctx context.Context) error {
-	if log := c.r.o.opts.Log; log.Clustered() {
+	takeable := func(l *ledger) bool { return l.find(c.d.DelegationID).waiting == "" }
+	if log := c.r.o.opts.Log; log.Clustered() && view(c.r.control, takeable) {
 		if _, err := log.Session(c.r.id, c.d.SessionID).Read(ctx); errors.Is(err, eventlog.ErrCorrupt) {
 			return err
 		}

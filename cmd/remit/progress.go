@@ -46,8 +46,9 @@ func (c *cli) watch(ctx context.Context, at place, job job) error {
 	}
 	err := at.Follow(ctx, job.ID(), func(e event.Event) error {
 		news := e.Cursor.Commit >= job.Position()
-		unproven := bytes.Contains(e.Data, []byte(`"code":"evidence_`)) // other results may be large, and are not shown
-		if (e.Type == (event.ToolResult{}).Type() && !unproven) || (!news && e.Session != e.Run && e.Type != (event.SkillLoaded{}).Type() && !strings.HasPrefix(string(e.Type), "approval/")) {
+		// Of results, which may be large, only the refusal of a finding is shown.
+		hidden := e.Type == (event.ToolResult{}).Type() && !bytes.Contains(e.Data, []byte(`"code":"evidence_`))
+		if hidden || (!news && e.Session != e.Run && e.Type != (event.SkillLoaded{}).Type() && !strings.HasPrefix(string(e.Type), "approval/")) {
 			return nil
 		}
 		data, err := at.Decode(ctx, e)

@@ -48,10 +48,10 @@ func (c *cli) run() *cobra.Command {
 			}
 			if dryRun {
 				v, err := at.Preview(ctx, args[0], agent, settings)
-				if err == nil {
-					c.preview(ctx, v)
+				if err != nil {
+					return err
 				}
-				return err
+				return c.preview(ctx, at, v)
 			}
 			job, err := at.start(ctx, args[0], agent, settings)
 			if err != nil {
@@ -83,17 +83,21 @@ func isYAMLName(text string) bool {
 	return (extension == ".yaml" || extension == ".yml") && (absent == nil || !strings.Contains(text, " "))
 }
 
-func (c *cli) preview(ctx context.Context, v *app.Preview) {
+func (c *cli) preview(ctx context.Context, at place, v *app.Preview) error {
 	var revisions []string
 	for _, agent := range v.Agents {
 		for _, s := range agent.Skills {
 			revisions = append(revisions, s.Revision)
 		}
 	}
-	if c.warnOfWithdrawn(ctx, revisions...); c.json {
+	err := c.warnOfWithdrawn(ctx, at, revisions)
+	switch {
+	case err != nil:
+	case c.json:
 		c.report(v)
-		return
+	default:
+		c.printPreview(v)
+		c.err.line("This was a dry run: nothing was started.")
 	}
-	c.printPreview(v)
-	c.err.line("This was a dry run: nothing was started.")
+	return err
 }

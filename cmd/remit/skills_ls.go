@@ -54,7 +54,7 @@ func (c *cli) listSkills(ctx context.Context, library shelf) error {
 	for i, s := range skills {
 		revisions[i] = s.Revision
 	}
-	c.warnOfWithdrawn(ctx, revisions...)
+	c.warnInLibrary(ctx, revisions...)
 	if root := library.Untrusted(); root != "" && !c.json {
 		c.err.line("The project's skills are off until you trust it: remit trust %s", root)
 	}

@@ -28,7 +28,7 @@ func (c *cli) skillsShow() *cobra.Command {
 			default:
 				c.printSkill(detail)
 			}
-			c.warnOfWithdrawn(ctx, detail.Revision)
+			c.warnInLibrary(ctx, detail.Revision)
 			return nil
 		}),
 	}

@@ -13,7 +13,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -84,8 +83,7 @@ func (c *call) decode(into any) error {
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest may name Go's embedded types
-		wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "an array", reflect.Map: "an object", reflect.Struct: "an object"}
-		err = fmt.Errorf("%s cannot be a JSON %s: give %s", cmp.Or(field, "it"), mistyped.Value, cmp.Or(wanted[mistyped.Type.Kind()], "a number"))
+		err = fmt.Errorf("%s cannot be a JSON %s: give %s", cmp.Or(field, "it"), mistyped.Value, fault.JSONKind(mistyped.Type))
 	}
 	if err != nil {
 		return invalid("the body cannot be read: %s", strings.TrimPrefix(err.Error(), "json: ")).WithHint("%s/openapi.json has its fields", prefix)

@@ -17,6 +17,7 @@ func TestClusterTellsOfASessionThatWasDamagedWhileItWaited(t *testing.T) {
 	waiting := s.until(id, func(run *audit.Run) bool { return run.Reason == "no worker is running" })
 
 	f.nats.LoseLast("REMIT_EVENTS", "remit.events."+id+"."+waiting.Delegations[0].SessionID)
+	f.worker("w")
 	run := s.until(id, func(run *audit.Run) bool { return run.Stranded != nil })
 	assert.Equal(t, "log_corrupt", run.Reason)
 	assert.Contains(t, run.Stranded.Message, waiting.Delegations[0].SessionID)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
 
 	"github.com/remit/remit/internal/fault"
@@ -49,27 +48,10 @@ func decode(arguments string, into any) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return Invalid("the arguments are not valid JSON: they were cut short").WithHint("call again, with less text if they were long")
 	case errors.As(err, &mistyped) && mistyped.Field != "":
-		return Invalid("argument %q must be %s, not a JSON %s", mistyped.Field, jsonKind(mistyped.Type), mistyped.Value)
+		return Invalid("argument %q must be %s, not a JSON %s", mistyped.Field, fault.JSONKind(mistyped.Type), mistyped.Value)
 	case errors.As(err, &mistyped):
 		return Invalid("the arguments must be a JSON object, not a JSON %s", mistyped.Value)
 	default:
 		return Invalid("the arguments are not valid JSON: %v", err).WithHint("send one JSON object")
-	}
-}
-
-func jsonKind(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice:
-		return "an array"
-	case reflect.Struct, reflect.Map:
-		return "an object"
-	case reflect.Float32, reflect.Float64:
-		return "a number"
-	default:
-		return "a whole number"
 	}
 }
