@@ -32,11 +32,13 @@ func (c *cli) rm() *cobra.Command {
 					return err
 				}
 			}
-			slow := time.AfterFunc(2*time.Second, func() {
+			slow, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+			defer cancel()
+			hush := aside(slow, func() {
 				c.err.line(`Erasing run %.8s. A long run takes minutes; if this is cut short, "remit check" finishes it.`, args[0])
 			})
 			removal, err := at.Remove(ctx, args[0], "")
-			if slow.Stop(); err != nil {
+			if hush(); err != nil {
 				return err
 			}
 			if t := removal.Tombstone; c.json {

@@ -29,7 +29,7 @@ func (c *cli) worker() *cobra.Command {
 				return fault.New("usage", "a worker needs a cluster").WithHint("pass --nats URL, or set REMIT_NATS")
 			}
 			log := c.logger(level)
-			defer context.AfterFunc(ctx, func() { log.Info("draining") })()
+			defer aside(ctx, func() { log.Info("draining") })()
 			c.options.Cluster = &j.Cluster
 			err := app.Work(ctx, c.options, settings, func(n app.Node) {
 				log.Info("working", "nats", j.Address(), "name", n.Name, "slots", n.Slots, "labels", n.Labels, "sandbox", n.Sandbox, "can", n.Can)
