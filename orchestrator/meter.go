@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/budget"
+	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/session"
 )
@@ -105,6 +107,20 @@ func (r *Run) keepTime(ctx context.Context, m *metering) error {
 			return err
 		}
 	}
+}
+
+// amend changes a run's budget, but not to a total that it has already spent.
+func (o *Orchestrator) amend(ctx context.Context, run string, was event.Budget, changes []string) (event.Budget, error) {
+	named, err := engagement.Amend(event.Budget{}, changes)
+	if err != nil {
+		return was, err
+	}
+	var spent error
+	m := &metering{log: o.opts.Log, run: run, meter: budget.New()}
+	if err := m.current(ctx, func() { spent = m.meter.Leaves(named.Limits) }); err != nil || spent != nil {
+		return was, cmp.Or(err, spent)
+	}
+	return engagement.Amend(was, changes)
 }
 
 // roomFor refuses more delegations than the budget has left.

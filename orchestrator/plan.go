@@ -7,7 +7,6 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/session"
@@ -135,7 +134,7 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	}
 	terms := append(l.distrust(!p.Foreign), o.prices()...)
 	if len(ask.Budget) > 0 {
-		changed, err := engagement.Amend(l.rules.Budget, ask.Budget)
+		changed, err := o.amend(ctx, ask.Run, l.rules.Budget, ask.Budget)
 		if err != nil {
 			return nil, err
 		}

@@ -52,6 +52,12 @@ func TestWorkersShareABudgetThatOutlastsAResume(t *testing.T) {
 
 	run = r.open().resume(Resumption{Run: run.ID})
 	assert.EqualValues(t, 50, requests.Load(), "a resume gets no fresh budget")
+	stored := len(r.events(run.ID))
+	for _, spent := range []string{"requests=20", "requests=50", "tokens=1", "time=1ms"} {
+		_, _, err := r.Resume(t.Context(), Resumption{Run: run.ID, Settings: Settings{Budget: []string{spent}}})
+		assert.ErrorContains(t, err, "has already spent", spent)
+	}
+	assert.Len(t, r.events(run.ID), stored)
 	run = r.resume(Resumption{Run: run.ID, Settings: Settings{Budget: []string{"requests=70"}}})
 	assert.Equal(t, []int{70, 70, 70}, []int{int(requests.Load()), run.Usage.Requests, run.Rules.Budget.Requests})
 	r.sound(run.ID)

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/phrase"
 )
 
 // Exhausted is the code of work that a budget has ended.
@@ -172,6 +174,25 @@ func (m *Meter) Permit(ask Ask, now time.Time) *event.Failure {
 		m.reserve(a, spent{})
 	}
 	return refusal
+}
+
+// Leaves fails if one of the limits is already spent. That is mostly a total which was meant as an addition.
+func (m *Meter) Leaves(l event.Limits) error {
+	var used, key string
+	switch s, took := m.total, m.clock.read(m.last); {
+	case l.Requests > 0 && s.requests >= l.Requests:
+		used, key = phrase.Count(s.requests, "request"), "requests"
+	case l.Tokens > 0 && s.tokens >= l.Tokens:
+		used, key = phrase.Count(s.tokens, "token"), "tokens"
+	case l.Cost > 0 && s.cost >= l.Cost:
+		used, key = fmt.Sprintf("%g in cost", math.Round(s.cost*1e6)/1e6), "cost"
+	case l.TimeMS > 0 && took.Milliseconds() >= l.TimeMS:
+		used, key = took.Round(time.Millisecond).String(), "time"
+	default:
+		return nil
+	}
+	return fault.New("usage", "the run has already spent %s, so the new budget would leave it nothing", used).
+		WithHint("a limit is a total, not an addition: give %q more than that", key)
 }
 
 // Unpriced refuses a model whose cost a budget could not count.
