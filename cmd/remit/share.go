@@ -54,6 +54,9 @@ type shares interface {
 }
 
 func (c *cli) printAccess(who app.Access) {
+	if who.Warning != nil {
+		c.options.Warn(who.Warning)
+	}
 	if c.json {
 		c.report(who)
 		return

@@ -101,6 +101,12 @@ func (t Tokens) RequireUser(ctx context.Context, user string) error {
 	return err
 }
 
+// Has reports whether the user has a token in force that covers the role.
+func (t Tokens) Has(ctx context.Context, user string, role Role) (bool, error) {
+	all, err := t.read(ctx)
+	return slices.ContainsFunc(all, func(s stored) bool { return s.User == user && s.Revoked.IsZero() && s.Role.Covers(role) }), err
+}
+
 // A name cannot start with "@", which marks the tokens that a server makes itself.
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
 

@@ -139,6 +139,8 @@ type Access struct {
 	Run string `json:"run"`
 	Sharing
 	Right Right `json:"right" jsonschema_description:"read, steer or share. Each includes those before it."`
+	// Warning is set only in the answer to a share.
+	Warning *fault.Error `json:"warning,omitempty" jsonschema_description:"Why the user cannot yet do all that the share allows."`
 }
 
 // Access tells one whom a run is shared with of no other share.
@@ -152,12 +154,25 @@ func (c Caller) Access(ctx context.Context, run string) (Access, error) {
 	s, err := c.app.sharing(run)
 	right := s.rightOf(c.id)
 	s.Shares = slices.DeleteFunc(s.Shares, func(share Share) bool { return right < MayShare && share.User != c.id.User })
-	return Access{run, s, right}, err
+	return Access{Run: run, Sharing: s, Right: right}, err
 }
 
 // Share gives a user a run, or changes what they may do to it.
 func (c Caller) Share(ctx context.Context, run string, share Share) (Access, error) {
-	return c.reshare(ctx, run, share.User, &share)
+	who, err := c.reshare(ctx, run, share.User, &share)
+	if err != nil {
+		return who, err
+	}
+	role, verb := access.Viewer, "read"
+	if share.Steer {
+		role, verb = access.Operator, "steer"
+	}
+	able, err := c.app.Tokens().Has(ctx, share.User, role)
+	if err == nil && !able {
+		who.Warning = fault.New("share_unusable", "the run is shared, but %s has no token that may %s it", share.User, verb).
+			WithHint("an admin makes one with: remit tokens new NAME --user %s --role %s", share.User, role)
+	}
+	return who, err
 }
 
 // Unshare takes a run from a user.

@@ -118,7 +118,7 @@ interface Agent {
 }
 /** A pack or a plugin. Only a plugin has an id. */
 interface Collection { id?: string; name: string; version?: string; description?: string; status: string; problem?: string; skills: string[] | null }
-interface Access { owner?: string; shares: { user: string; steer?: boolean }[]; right: "read" | "steer" | "share" }
+interface Access { owner?: string; shares: { user: string; steer?: boolean }[]; right: "read" | "steer" | "share"; warning?: Failure }
 interface ClusterNode {
   name: string; role: string; release?: string; startedAt: string; slots: number; busy: number; draining?: boolean;
   labels?: string[]; can?: string[]; sandbox?: string; signer?: string;

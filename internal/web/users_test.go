@@ -30,4 +30,10 @@ func TestARunIsSharedAndTakenBack(t *testing.T) {
 	owner.click(".people button", "")
 	owner.shows(".people li", "team owner")
 	guest.says(".alerts", "run_not_found")
+
+	_, err = r.Tokens().Revoke(t.Context(), "bob", time.Now())
+	require.NoError(t, err)
+	owner.enter("[name=user]", "bob")
+	owner.click("dialog button[type=submit]", "Share")
+	owner.says(".people", "bob has no token that may read it")
 }
