@@ -66,6 +66,11 @@ func (c *cli) agentsShow() *cobra.Command {
 			default:
 				c.printAgent(agent)
 			}
+			revisions := make([]string, len(agent.Grants))
+			for i, g := range agent.Grants {
+				revisions[i] = g.Revision
+			}
+			c.warnInLibrary(ctx, revisions...)
 			if agent.Error != nil {
 				return agent.Error
 			}

@@ -39,8 +39,12 @@ func (a *App) specify(spec *orchestrator.Spec, s Settings) (path string, err err
 		return "", err
 	}
 	path, err = workspace.Resolve(cmp.Or(s.Workspace, "."), a.home)
-	if e := s.Engagement; fault.Code(err) == "workspace_not_found" && e != nil && s.Workspace == e.Workspace {
-		err = fault.From(err).WithHint(`correct "workspace" in %s, which starts from that file's folder`, e.File)
+	if e := s.Engagement; err != nil && e != nil && e.Workspace != "" && s.Workspace == e.Workspace {
+		f := fault.From(err)
+		if f.Code == "workspace_not_found" {
+			f = f.WithHint(`correct "workspace", which starts from that file's folder`)
+		}
+		err = fault.New(f.Code, "%s:%d: %s", e.File, e.WorkspaceLine, f.Message).WithHint("%s", f.Hint)
 	}
 	return path, err
 }

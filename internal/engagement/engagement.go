@@ -27,6 +27,7 @@ var Schema string
 type Engagement struct {
 	File                        string
 	Objective, Workspace, Model string
+	WorkspaceLine               int
 	Rules                       event.Rules
 	// Steps are in an order in which each comes after those that it waits for.
 	Steps []Step
@@ -35,7 +36,7 @@ type Engagement struct {
 type file struct {
 	Schema    string `yaml:"$schema"`
 	Objective string
-	Workspace workspace
+	Workspace yamlfile.Located[workspace]
 	Model     string
 	Image     string
 	Scope     yamlfile.Located[*scope]
@@ -74,11 +75,11 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 		}
 		return filepath.Join(dir, path)
 	}
-	e = &Engagement{File: name, Objective: strings.TrimSpace(f.Objective), Workspace: from(f.Workspace.Path), Model: f.Model}
+	e = &Engagement{File: name, Objective: strings.TrimSpace(f.Objective), Workspace: from(f.Workspace.Value.Path), WorkspaceLine: f.Workspace.Line, Model: f.Model}
 	if script, ok := strings.CutPrefix(f.Model, "script/"); ok {
 		e.Model = "script/" + from(script)
 	}
-	e.Rules = event.Rules{Writable: f.Workspace.Writable, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
+	e.Rules = event.Rules{Writable: f.Workspace.Value.Writable, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
 	if f.Scope.Line > 0 {
 		if e.Rules.Scope, err = f.Scope.Value.event(name, f.Scope.Line); err != nil {
 			return nil, err
