@@ -13,9 +13,7 @@ budget:
 approvals:
   timeout: 30m
   require:
-    - command: "curl * -X"
-    - command: "curl * -d"
-    - command: "curl * --data"
+    - http: write
 steps:
   - id: code
     agent: code-review

@@ -41,9 +41,12 @@ func briefing(title string, rules event.Rules) string {
 		}
 	}
 	for _, rule := range rules.Approvals.Require {
-		if rule.Command == "" {
+		switch {
+		case rule.HTTP != "":
+			lines = append(lines, "An HTTP request with a body, or with a method other than GET, HEAD and OPTIONS, needs an operator's approval. Send one only with web_fetch or curl, which wait for it.")
+		case rule.Command == "":
 			lines = append(lines, fmt.Sprintf("A call of %s waits for an operator's approval.", rule.Tool))
-		} else {
+		default:
 			lines = append(lines, fmt.Sprintf("A command like %q waits for an operator's approval.", rule.Command))
 		}
 	}

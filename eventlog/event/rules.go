@@ -154,7 +154,11 @@ type Approvals struct {
 type ApprovalRule struct {
 	Tool    string `json:"tool"`
 	Command string `json:"command,omitempty"` // found anywhere in the command of an exec
+	HTTP    string `json:"http,omitempty"`    // empty, or HTTPWrite
 }
+
+// HTTPWrite narrows an ApprovalRule to the calls that say that they send more than a read over HTTP.
+const HTTPWrite = "write"
 
 // ApprovalRequested holds a call back. It comes before the call's tool/call.
 type ApprovalRequested struct {

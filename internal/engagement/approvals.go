@@ -18,7 +18,7 @@ const defaultApprovalTimeout = time.Hour
 
 // approvals is a mapping, or just its list of rules.
 type approvals struct {
-	Require []yamlfile.Located[struct{ Tool, Command string }]
+	Require []yamlfile.Located[rule]
 	Timeout span
 }
 
@@ -30,14 +30,32 @@ func (a *approvals) UnmarshalYAML(node *yaml.Node) error {
 	return yamlfile.DecodeNode(node, (*plain)(a))
 }
 
+type rule struct{ Tool, Command, HTTP string }
+
+const ruleForms = `write "http: write", "tool: NAME" or "command: TEXT"`
+
+func (r *rule) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return &yamlfile.Problem{Line: node.Line, Cause: "a rule must say what it looks at", Hint: ruleForms}
+	}
+	type plain rule
+	return yamlfile.DecodeNode(node, (*plain)(r))
+}
+
 // event refuses a rule that could match no call, since its author would rely on it.
 func (a approvals) event(file string) (out event.Approvals, err error) {
 	known := tool.WorkerNames()
 	for _, written := range a.Require {
 		rule := event.ApprovalRule{Tool: cmp.Or(written.Value.Tool, tool.Exec), Command: strings.Join(strings.Fields(written.Value.Command), " ")}
-		switch {
+		switch http := strings.ToLower(strings.TrimSpace(written.Value.HTTP)); {
+		case http != "" && http != event.HTTPWrite:
+			return out, yamlfile.Invalid(file, written.Line, `"http" cannot be %.60q`, written.Value.HTTP).WithHint(`"http: write" holds every request but GET, HEAD and OPTIONS`)
+		case http != "" && written.Value.Tool+rule.Command != "":
+			return out, yamlfile.Invalid(file, written.Line, `"http" is a rule by itself`).WithHint(`start each rule with "- "`)
+		case http != "":
+			rule = event.ApprovalRule{Tool: "*", HTTP: http}
 		case written.Value.Tool+rule.Command == "":
-			return out, yamlfile.Invalid(file, written.Line, `a rule needs a "tool" or a "command"`)
+			return out, yamlfile.Invalid(file, written.Line, "a rule is empty").WithHint(ruleForms)
 		case rule.Command != "" && rule.Tool != tool.Exec:
 			return out, yamlfile.Invalid(file, written.Line, "only exec has a command, and %q has none", rule.Tool)
 		case strings.HasPrefix(rule.Command, "^") || strings.Contains(rule.Command, ".*") || strings.Contains(rule.Command, `\b`) || strings.Contains(rule.Command, `\s`):

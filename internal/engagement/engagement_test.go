@@ -91,8 +91,10 @@ func TestWhatIsUnclearIsRefusedWithItsLine(t *testing.T) {
 		"budget: {tokens: 0}":                                                 `above zero`, "budget: {tokens: 2.000}": `whole number`, "budget: {requests: -1}": `whole number`, "budget: {time: 30}": `length of time`,
 		"budget: {cost: '1,5'}": `an amount`, "budget: {reserve: 10}": `a share`, "budget: {per_delegation: {delegations: 1}}": `"delegations"`,
 		"approvals: [{tool: exce}]": `e.yaml:2: workers have no tool "exce"; write exec`, "approvals: [{command: 'rm .*'}]": `regular expression`,
-		"approvals: [{tool: grep, command: x}]": `only exec`, "approvals: [{}]": `needs a "tool"`,
-		"steps:\n- {id: a, agent: x}": `e.yaml:3: step "a" needs both`, "steps:\n- {agent: x, task: t}": `e.yaml:3: a step needs an "id"`,
+		"approvals: [{tool: grep, command: x}]": `only exec`, "approvals: [{}]": `"tool: NAME"`,
+		"approvals: [curl -X]": `e.yaml:2: a rule must say what it looks at; write "http: write"`, "approvals: [{http: POST}]": `"http: write" holds`,
+		"approvals: [{http: write, tool: exec}]": `by itself`,
+		"steps:\n- {id: a, agent: x}":            `e.yaml:3: step "a" needs both`, "steps:\n- {agent: x, task: t}": `e.yaml:3: a step needs an "id"`,
 		"steps:\n- {id: a, agent: x, task: t}\n- {id: a, agent: x, task: t}":                         `e.yaml:4: .*line 3 too`,
 		"steps:\n- {id: code, agent: x, task: t}\n- {id: b, agent: x, task: t, needs: [cdoe]}":       `e.yaml:4: .*did you mean "code"`,
 		"steps:\n- {id: a, agent: x, task: t, needs: [b]}\n- {id: b, agent: x, task: t, after: [a]}": `e.yaml:3: .*cycle: a → b → a`,
@@ -167,7 +169,7 @@ func TestTheSchemaAndTheExamples(t *testing.T) {
 		assert.NoError(t, err)
 	}
 
-	for _, of := range []any{file{}, workspace{}, scope{}, window{}, spending{}, budget{}, approvals{}, step{}} {
+	for _, of := range []any{file{}, workspace{}, scope{}, window{}, spending{}, budget{}, approvals{}, rule{}, step{}} {
 		for field := range reflect.TypeOf(of).Fields() {
 			key := slices.DeleteFunc([]string{field.Tag.Get("yaml"), strings.ToLower(field.Name)}, func(s string) bool { return s == "" })[0]
 			assert.True(t, key == ",inline" || strings.Contains(Schema, `"`+key+`": {`), "the schema lacks %q", key)

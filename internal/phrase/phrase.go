@@ -28,7 +28,11 @@ func RuleFacts(r event.Rules) (all []Fact) {
 		all = append(all, Fact{"reserve", []string{fmt.Sprintf("%.3g%% for %s", 100*r.Budget.Reserve, strings.Join(append([]string{"a root"}, r.Budget.ReserveFor...), " or "))}})
 	}
 	for _, rule := range r.Approvals.Require {
-		all = append(all, Fact{"approval", []string{fmt.Sprintf("%s, denied after %s", strings.TrimSpace(rule.Tool+" "+rule.Command), millis(r.Approvals.TimeoutMS))}})
+		held := strings.TrimSpace(rule.Tool + " " + rule.Command)
+		if rule.HTTP != "" {
+			held = "HTTP writes by web_fetch, curl or wget"
+		}
+		all = append(all, Fact{"approval", []string{fmt.Sprintf("%s, denied after %s", held, millis(r.Approvals.TimeoutMS))}})
 	}
 	return slices.DeleteFunc(all, Fact.empty)
 }
@@ -40,7 +44,7 @@ func ScopeFacts(s *event.Scope) []Fact {
 	}
 	var rate, when []string
 	if s.Rate > 0 {
-		rate = append(rate, fmt.Sprintf("%.3g new connections a second", s.Rate))
+		rate = append(rate, fmt.Sprintf("new connections at %.3g a second", s.Rate))
 	}
 	for _, end := range []struct {
 		word string

@@ -31,12 +31,21 @@ func NeedsApproval(rules []event.ApprovalRule, name, arguments string) (event.Ap
 	}
 	i := slices.IndexFunc(rules, func(r event.ApprovalRule) bool {
 		pattern := strings.ReplaceAll(plainCommand(r.Command), " * ", " *") // the "*" may stand for no word at all
-		return Matches(r.Tool, name) && Matches("*"+pattern+"*", plainCommand(args.Command))
+		return Matches(r.Tool, name) && Matches("*"+pattern+"*", plainCommand(args.Command)) && (r.HTTP == "" || writes(name, arguments, args.Command))
 	})
 	if i < 0 {
 		return event.ApprovalRule{}, false
 	}
 	return rules[i], true
+}
+
+func writes(name, arguments, command string) bool {
+	if name != WebFetch {
+		return scriptWrites(command, 0)
+	}
+	var args struct{ Method, Body string }
+	_ = decode(arguments, &args) // as above
+	return fetchWrites(args.Method, args.Body)
 }
 
 var unquote = strings.NewReplacer("\\\n", "", `\`, "", `"`, "", `'`, "")

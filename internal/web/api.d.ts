@@ -16,7 +16,7 @@ interface Scope { allow: string[]; deny?: string[]; window?: ScopeWindow; rate?:
 interface ScopeChange { time: string; deny?: string[]; until?: string; rate?: number; actor?: string }
 interface Limits { tokens?: number; cost?: number; requests?: number; timeMs?: number; delegations?: number }
 interface Budget extends Limits { perDelegation?: Limits; reserve?: number; reserveFor?: string[] }
-interface ApprovalRule { tool: string; command?: string }
+interface ApprovalRule { tool: string; command?: string; http?: string }
 interface Rules { writable?: boolean; scope?: Scope; budget?: Budget; approvals?: { require?: ApprovalRule[]; timeoutMs?: number } }
 /** What it needs and comes after are the ids of delegations. */
 interface WorkflowStep { id: string; needs?: string[]; after?: string[] }

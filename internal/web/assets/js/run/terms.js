@@ -40,7 +40,7 @@ export const budgetText = (budget) =>
   [limitsText(budget), budget.perDelegation && `${limitsText(budget.perDelegation)} for each delegation`].filter(Boolean).join("; ");
 
 /** @param {ApprovalRule} rule */
-export const ruleText = ({ tool, command }) => (command ? `command: ${command}` : `tool: ${tool}`);
+export const ruleText = ({ tool, command, http }) => (http ? `http: ${http}` : command ? `command: ${command}` : `tool: ${tool}`);
 
 /** @param {{host: string, port: number}} contact */
 export const hostText = ({ host, port }) => (host ? `${host.includes(":") ? `[${host}]` : host}:${port}` : "Further hosts");
