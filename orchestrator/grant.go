@@ -17,7 +17,7 @@ import (
 	"github.com/remit/remit/presets"
 )
 
-// grant is an agent, resolved and ready to be frozen.
+// grant is an agent, resolved. Until it has been surveyed, its profile lacks the tools of its MCP servers.
 type grant struct {
 	library.Grant
 	profile manifest.Profile
@@ -26,12 +26,20 @@ type grant struct {
 // grantsFor returns grants that are ready to be frozen.
 func (r *Run) grantsFor(ctx context.Context, tasks []Task) (map[string]grant, error) {
 	grants, err := r.o.resolveAll(ctx, r.library, tasks, view(r.control, func(l *ledger) string { return l.model }))
+	if err != nil {
+		return nil, err
+	}
+	return grants, r.o.surveyAll(ctx, grants)
+}
+
+// surveyAll makes resolved grants ready to be frozen.
+func (o *Orchestrator) surveyAll(ctx context.Context, grants map[string]grant) (err error) {
 	for _, agent := range slices.Sorted(maps.Keys(grants)) {
-		if grants[agent], err = r.o.survey(ctx, grants[agent]); err != nil {
-			return nil, err
+		if grants[agent], err = o.survey(ctx, grants[agent]); err != nil {
+			return err
 		}
 	}
-	return grants, err
+	return nil
 }
 
 // resolveAll returns the grants by agent, all from one view of the library.

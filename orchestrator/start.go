@@ -94,7 +94,9 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	switch {
 	case spec.Engagement != nil && len(spec.Engagement.Steps) > 0:
 		var steps []event.DelegationReserved
-		steps, byAgent, err = o.planSteps(catalog, spec)
+		if steps, byAgent, err = o.planSteps(catalog, spec); err == nil {
+			err = o.surveyAll(ctx, byAgent)
+		}
 		for _, d := range steps {
 			reserved, bySession[d.SessionID] = append(reserved, d), byAgent[d.AgentID]
 		}
