@@ -22,10 +22,13 @@ type Dossier struct {
 	snapshot *manifest.Snapshot
 }
 
-// Delegation finds a delegation as a person types it: d-2 and 2 mean D-002.
+// Delegation finds a delegation as a person types it: d-2 and 2 mean D-002, and so does its step's id.
 func (r *Run) Delegation(typed string) (*Delegation, error) {
 	if n, _ := strconv.Atoi(strings.TrimLeft(typed, "Dd-")); n > 0 && n <= len(r.Delegations) {
 		return &r.Delegations[n-1], nil
+	}
+	if i := slices.IndexFunc(r.Delegations, func(d Delegation) bool { return d.Step != nil && d.Step.ID == typed }); i >= 0 {
+		return &r.Delegations[i], nil
 	}
 	return nil, fault.New("delegation_not_found", "run %.8s has no delegation %q", r.ID, typed).WithHint("see: remit show %.8s", r.ID)
 }

@@ -191,14 +191,20 @@ func (l *ledger) find(id string) *delegation {
 	return &delegation{}
 }
 
-// lookUp finds a delegation as a person types it: D-2 and 2 mean D-002.
+// lookUp finds a delegation as a person types it: D-2 and 2 mean D-002, and so does its step's id.
 func (l *ledger) lookUp(run, typed string) (*delegation, error) {
 	number, _ := strconv.Atoi(strings.TrimLeft(typed, "Dd-")) // 0 finds none
 	if d := l.find(event.DelegationID(number)); d.DelegationID != "" {
 		return d, nil
 	}
-	return nil, fault.New("delegation_not_found", "run %.8s has no delegation %q", run, typed).
-		WithHint(`"remit show %.8s" lists its delegations`, run)
+	if i := slices.IndexFunc(l.delegations, func(d delegation) bool { return d.Step != nil && d.Step.ID == typed }); i >= 0 {
+		return &l.delegations[i], nil
+	}
+	missing := fault.New("delegation_not_found", "run %.8s has no delegation %q", run, typed)
+	if typed == rootAgent {
+		return nil, missing.WithHint(`the root takes a message only once the run has ended: remit resume %.8s --message TEXT`, run)
+	}
+	return nil, missing.WithHint(`"remit show %.8s" lists its delegations`, run)
 }
 
 // where returns copies of the delegations that match.

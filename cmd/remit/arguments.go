@@ -21,6 +21,8 @@ func arguments(cmd *cobra.Command, args []string) error {
 		}
 	}
 	switch usage := cmd.Parent().CommandPath() + " " + cmd.Use; {
+	case len(args) > 1 && len(args) == len(required)-1 && required[len(args)] == "TEXT" && strings.Contains(args[len(args)-1], " "):
+		return fmt.Errorf("%s is missing before the text: the usage is %q", required[len(args)-1], usage)
 	case len(args) < len(required):
 		return fmt.Errorf("%s is missing: the usage is %q", required[len(args)], usage)
 	case len(args) > 1 && len(args) > len(all) && slices.ContainsFunc(cmd.Commands(), func(verb *cobra.Command) bool { return verb.Name() == args[1] }):

@@ -22,7 +22,7 @@ func (c *cli) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try all that a run needs, and say how to mend what fails",
-		Long: "It tries the settings, the disk, the log or the cluster, the sandbox, the model and the library.\n" +
+		Long: "It tries the settings, the disk, the log or the cluster, the sandbox, the model, and the library with its MCP servers.\n" +
 			"The model gets two short requests, which may cost a little. With --server, it checks the way to that server.",
 		Example: "  remit doctor\n  remit doctor --model ollama/MODEL --workspace ./shop",
 		Args:    arguments,

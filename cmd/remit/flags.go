@@ -36,7 +36,11 @@ func plainFlagError(cmd *cobra.Command, err error) error {
 	}
 	f := invalid.GetFlag()
 	hints := map[string]string{"bool": "give true or false, or no value", "duration": "write it like 30s or 5m"}
-	return fmt.Errorf("--%s cannot be %q: %s", f.Name, invalid.GetValue(), cmp.Or(hints[f.Value.Type()], invalid.Unwrap().Error()))
+	name := "--" + f.Name
+	if f.Shorthand != "" {
+		name += " (-" + f.Shorthand + ")"
+	}
+	return fmt.Errorf("%s cannot be %q: %s", name, invalid.GetValue(), cmp.Or(hints[f.Value.Type()], invalid.Unwrap().Error()))
 }
 
 // wholeNumber has a least value.

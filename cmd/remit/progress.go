@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -32,9 +32,14 @@ type agent struct {
 	loaded  map[string]bool
 	refused string // the last target that was
 	silent  string // the last host that did not answer
+	call    string // the last one, in a few words
+	denied  bool   // the next call is
 	// asking shows its pending request for approval.
 	asking func()
 }
+
+// refusal finds the only results that are shown, since the others may be large: of a finding that was refused, and of a call that did not run.
+var refusal = regexp.MustCompile(`"code":"(evidence_|approval_denied|skill_withdrawn|tool_not_)`)
 
 // watch shows the events after the job's start, until the run stops or ctx ends.
 func (c *cli) watch(ctx context.Context, at place, job job) error {
@@ -46,8 +51,7 @@ func (c *cli) watch(ctx context.Context, at place, job job) error {
 	}
 	err := at.Follow(ctx, job.ID(), func(e event.Event) error {
 		news := e.Cursor.Commit >= job.Position()
-		// Of results, which may be large, only the refusal of a finding is shown.
-		hidden := e.Type == (event.ToolResult{}).Type() && !bytes.Contains(e.Data, []byte(`"code":"evidence_`))
+		hidden := e.Type == (event.ToolResult{}).Type() && !refusal.Match(e.Data)
 		if hidden || (!news && e.Session != e.Run && e.Type != (event.SkillLoaded{}).Type() && !strings.HasPrefix(string(e.Type), "approval/")) {
 			return nil
 		}
@@ -133,9 +137,10 @@ func (g *progress) show(e event.Event, data event.Data) {
 	case event.AssistantMessage:
 		a.doing = "thinking"
 	case event.ToolCall:
-		if d.Name != "skill" && d.Name != "report_finding" {
-			pass(describeCall(d.Name, d.Arguments))
+		if a.call = describeCall(d.Name, d.Arguments); !a.denied && d.Name != "skill" && d.Name != "report_finding" {
+			pass(a.call)
 		}
+		a.denied = false
 	case event.SkillLoaded:
 		if how := (audit.SkillCall{Invocation: d.Invocation, Operator: d.Operator, RequiredBy: d.RequiredBy}).How(); how != "" {
 			keep(a, cyan, "loaded %s, %s", d.Name, how)
@@ -170,7 +175,12 @@ func (g *progress) show(e event.Event, data event.Data) {
 	case event.Compacting:
 		pass("compacting its context")
 	case event.SkillLoadFailed:
-		keep(a, yellow, "could not load %s (%s)", brief(d.Name, 60), d.Code)
+		var hint string
+		if _, id, _ := strings.Cut(a.label, " "); d.Code == "skill_not_found" {
+			hint = "; its skills are in: remit agents show " + id
+		}
+		a.call = "" // this line says it
+		keep(a, yellow, "could not load %s (%s)%s", brief(d.Name, 60), d.Code, hint)
 	case event.ModelRetry:
 		a.doing = "waiting to ask the model again"
 		keep(a, yellow, "%s (%s); asking again in %s", brief(d.Message, 160), d.Code, span(time.Duration(d.WaitMS)*time.Millisecond))
@@ -187,14 +197,22 @@ func (g *progress) show(e event.Event, data event.Data) {
 	case event.DelegationSkipped:
 		keep(g.agent(d.DelegationID), yellow, "skipped: %s", d.Reason)
 	case event.ApprovalSettled:
-		keep(a, plain, "%s", map[bool]string{true: "approved", false: "denied"}[d.Approved])
+		if a.denied = !d.Approved; d.TimedOut {
+			keep(a, yellow, "no answer came in time")
+		} else {
+			keep(a, plain, "%s", map[bool]string{true: "approved", false: "denied"}[d.Approved])
+		}
 	case event.Connection:
 		if where := fmt.Sprint(d.Host, ":", d.Port); !d.Allowed && a.refused != where {
 			a.refused = where
 			keep(a, yellow, "refused a connection to %s (%s)", brief(where, 100), d.Code)
 		}
 	case event.ToolResult:
-		keep(a, yellow, "a finding was refused (%s)", d.Code)
+		if strings.HasPrefix(d.Code, "evidence_") {
+			keep(a, yellow, "a finding was refused (%s)", d.Code)
+		} else if a.call != "" {
+			keep(a, yellow, "not run: %s (%s)", a.call, d.Code)
+		}
 	case event.ConnectionFailed:
 		if a.silent != d.Host { // once for a host, since a scan meets many closed ports
 			a.silent = d.Host

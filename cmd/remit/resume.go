@@ -81,7 +81,7 @@ func (c *cli) dryRun(ctx context.Context, at place, r app.Resumption) error {
 }
 
 var actions = map[string]string{
-	"start": "starts", "continue": "goes on with its turn", "retry": "tries its failed turn again",
+	"start": "starts", "continue": "goes on with its turn", "retry": "tries its last turn again",
 	"new-turn": "gets a new turn", "record": "has ended, which only needs recording",
 }
 

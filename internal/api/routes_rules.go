@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/access"
@@ -23,7 +24,8 @@ func (s *server) ruleRoutes() []route {
 		path := "/runs/{id}/delegations/{delegation}/approvals/{request}/" + verb
 		return post(access.Operator, path, verb+"Call", summary, func(c *call, in decisionRequest) (*audit.Run, error) {
 			return s.changeRun(c, func(run string) error {
-				_, err := s.app.Decide(c.ctx, run, app.Decision{Request: c.path("delegation") + ":" + c.path("request"), Approved: approved, Reason: in.Reason, Actor: c.caller.Name})
+				of := c.path("delegation") + ":" // commands print a request with it
+				_, err := s.app.Decide(c.ctx, run, app.Decision{Request: of + strings.TrimPrefix(c.path("request"), of), Approved: approved, Reason: in.Reason, Actor: c.caller.Name})
 				return err
 			})
 		})

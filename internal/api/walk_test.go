@@ -72,7 +72,9 @@ func TestEveryRoute(t *testing.T) {
 		requests = nil
 		for _, d := range decoded[audit.Run](r, r.do("GET /runs/"+held, "")).Delegations {
 			if asked := d.PendingApproval(); asked != nil {
-				requests = append(requests, fmt.Sprintf("POST /runs/%s/delegations/%s/approvals/%d", held, d.ID, asked.Request))
+				// One is named by its number, and one as commands print it.
+				request := []string{"", d.ID + ":"}[len(requests)] + fmt.Sprint(asked.Request)
+				requests = append(requests, fmt.Sprintf("POST /runs/%s/delegations/%s/approvals/%s", held, d.ID, request))
 			}
 		}
 		time.Sleep(10 * time.Millisecond)

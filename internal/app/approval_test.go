@@ -39,9 +39,10 @@ func TestACallWaitsForItsApproval(t *testing.T) {
 	_, err := r.Decide(t.Context(), id, Decision{Approved: true, Actor: "lead"})
 	require.NoError(t, err)
 
-	r.asked(id, 2)
+	second := r.asked(id, 2)
 	_, err = r.Decide(t.Context(), id, Decision{Request: fmt.Sprint("D-001:", first.Request), Approved: true})
 	assert.Equal(t, "approval_not_pending", fault.Code(err), "an answer is for one request only")
+	assert.Contains(t, fault.From(err).Hint, fmt.Sprint("D-001:", second.Request))
 	_, err = r.Decide(t.Context(), id, Decision{Request: "1", Reason: "Not on a Friday.", Actor: "client"})
 	require.NoError(t, err)
 

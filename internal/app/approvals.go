@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,11 +56,24 @@ func pending(run *audit.Run, request string) (*audit.Delegation, error) {
 	})
 	switch len(askers) {
 	case 0:
-		return nil, fault.New("approval_not_pending", "run %.8s has no such request waiting: it may have been answered, or have timed out", run.ID).WithHint("see: remit show %.8s", run.ID)
+		return nil, fault.New("approval_not_pending", "run %.8s has no such request waiting: it may have been answered, or have timed out", run.ID).WithHint("%s", waiting(run))
 	case 1:
 		return &askers[0], nil
 	}
-	return nil, fault.New("approval_ambiguous", "%d requests are waiting", len(askers)).WithHint(`name one; "remit show %.8s" lists them`, run.ID)
+	return nil, fault.New("approval_ambiguous", "%d requests are waiting", len(askers)).WithHint("name one; %s", waiting(run))
+}
+
+func waiting(run *audit.Run) string {
+	var names []string
+	for _, d := range run.Delegations {
+		if a := d.PendingApproval(); a != nil && time.Now().Before(a.Deadline) && len(names) < 10 {
+			names = append(names, fmt.Sprintf("%s:%d", d.ID, a.Request))
+		}
+	}
+	if len(names) == 0 {
+		return fmt.Sprintf("see: remit show %.8s", run.ID)
+	}
+	return fmt.Sprintf(`"remit show %.8s" has those that wait: %s`, run.ID, strings.Join(names, ", "))
 }
 
 // Asker is the delegation whose pending request d answers.

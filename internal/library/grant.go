@@ -137,7 +137,9 @@ type agentDraft struct {
 
 func (c *Catalog) openAgent(id string, files store.Files) (*agentDraft, error) {
 	p, err := c.usableAgent(id)
-	if err != nil {
+	if _, exists := c.agents[id]; !exists {
+		return nil, fault.From(err).WithHint("%s; to make one: remit agents new NAME", fault.From(err).Hint)
+	} else if err != nil {
 		return nil, err
 	}
 	d := &agentDraft{catalog: c, id: id, file: p.file.path}

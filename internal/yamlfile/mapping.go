@@ -30,6 +30,8 @@ func pairs(node *yaml.Node, at place) ([]pair, *Problem) {
 		switch first, repeated := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			return nil, problemAt(key, "if it is text with brackets, put it in quotes", "a key must be text")
+		case node.Style&yaml.FlowStyle != 0 && value.ShortTag() == "!!null" && len(key.Value) == 3 && strings.Trim(key.Value, "0123456789") == "":
+			return nil, problemAt(key, "leave the commas out of the number, or put it in quotes", "between braces, a comma ends a value, and %s is left over", quoted(key.Value))
 		case repeated:
 			return nil, problemAt(key, "keep one of the two", "%s is already set on line %d", quoted(key.Value), first)
 		case key.ShortTag() != "!!merge":

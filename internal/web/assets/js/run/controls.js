@@ -19,7 +19,7 @@ const plans = {
   start: "starts",
   continue: "goes on where it was interrupted",
   record: "has finished, which is left to record",
-  retry: "tries its failed turn again",
+  retry: "tries its last turn again",
   "new-turn": "gets a new turn",
 };
 
