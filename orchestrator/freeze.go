@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/manifest"
@@ -65,6 +66,7 @@ func (r *Run) freeze(ctx context.Context, store manifest.Store, d delegation) (e
 		if err != nil && !hostTrouble(err) {
 			err = refusal{err}
 		}
-		return event.DelegationFrozen{DelegationID: d.DelegationID, Snapshot: snapshot, Skills: len(g.Skills), Notes: g.Notes, Labels: g.Agent.Labels}, err
+		notes := slices.Concat(g.Notes, idleRules(g.profile, r.rules()))
+		return event.DelegationFrozen{DelegationID: d.DelegationID, Snapshot: snapshot, Skills: len(g.Skills), Notes: notes, Labels: g.Agent.Labels}, err
 	}
 }

@@ -1,18 +1,21 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/broker"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/mcpclient"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 
@@ -60,6 +63,34 @@ func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
 		g.profile.Servers, g.profile.Tools = append(g.profile.Servers, frozen), append(g.profile.Tools, tools[i]...)
 	}
 	return g, nil
+}
+
+// warnOfIdleRules names the approvals for an MCP server that is not declared, since their author relies on them.
+func (o *Orchestrator) warnOfIdleRules(catalog *library.Catalog, rules event.Rules) {
+	declared, _ := catalog.Declared()
+	for _, rule := range rules.Approvals.Require {
+		fits := func(name string) bool {
+			s, _ := catalog.Server(name) // it is declared
+			return mcpclient.MayName(rule.Tool, s.Name)
+		}
+		if strings.HasPrefix(rule.Tool, "mcp_") && !slices.ContainsFunc(declared, fits) {
+			o.opts.Warn(fault.New("approval_unused", "the rule for %q fits no MCP server that is declared, so it holds nothing", rule.Tool).
+				WithHint("write mcp__SERVER__TOOL; the servers are: %s", cmp.Or(strings.Join(declared, ", "), "none")))
+		}
+	}
+}
+
+// idleRules are notes on the approvals that name one of a profile's servers, and none of its tools.
+func idleRules(p manifest.Profile, rules event.Rules) (notes []string) {
+	for _, rule := range rules.Approvals.Require {
+		for _, s := range p.Servers {
+			name := s.Name[strings.LastIndex(s.Name, "/")+1:] // without its plugin
+			if strings.HasPrefix(rule.Tool, "mcp__"+name+"__") && !slices.ContainsFunc(s.Tools, func(t string) bool { return tool.Matches(rule.Tool, t) }) {
+				notes = append(notes, fmt.Sprintf("the approval rule for %s fits no tool of the MCP server %s, so it holds nothing", rule.Tool, s.Name))
+			}
+		}
+	}
+	return notes
 }
 
 // integrationsPrompt tells an agent of its integrations' commands.

@@ -54,6 +54,7 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 	if err != nil {
 		return nil, err
 	}
+	o.warnOfIdleRules(catalog, spec.Rules)
 	p := &Preview{Objective: spec.Objective, Workspace: spec.Workspace.Path, Sandbox: spec.Sandbox, Model: spec.Model, Rules: spec.Rules, Agents: []PlannedAgent{}}
 	keyless := *o
 	keyless.opts.Models = func(model.Settings) (model.Client, error) { return nil, nil }

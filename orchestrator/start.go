@@ -83,6 +83,7 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	if err != nil {
 		return nil, nil, err
 	}
+	o.warnOfIdleRules(catalog, spec.Rules)
 	started := event.RunStarted{
 		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, Workspace: spec.Workspace, Sandbox: spec.Sandbox,
 		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,

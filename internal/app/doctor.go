@@ -9,14 +9,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/mcpclient"
 	"github.com/remit/remit/internal/phrase"
 	"github.com/remit/remit/internal/sandbox"
+	"github.com/remit/remit/internal/secret"
 )
 
 // Diagnosis is what the check of one part found. Each error's hint is its fix.
@@ -203,5 +206,32 @@ func (a *App) tryLibrary(ctx context.Context, s Settings, d *Diagnosis) error {
 	if d.Found = phrase.Count(usable, "agent") + " and " + phrase.Count(skills[SkillActive], "skill"); usable == 0 {
 		return fault.New("agent_not_found", "no agent can be given work")
 	}
+	tryServers(ctx, catalog, d)
 	return nil
+}
+
+// tryServers lists the tools of each MCP server that an agent names. Nobody has supplied a secret, so one that needs any is left alone.
+func tryServers(ctx context.Context, catalog *Catalog, d *Diagnosis) {
+	var names []string
+	for _, agent := range catalog.Agents() {
+		names = append(names, agent.Servers...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		server, err := catalog.Server(name)
+		if err != nil {
+			continue // its agent has the warning
+		}
+		if len(mcpclient.Needs(server)) > 0 {
+			d.Found += fmt.Sprintf("; the MCP server %s needs a secret, and was not tried", name)
+			continue
+		}
+		client := mcpclient.New(server, secret.Set{})
+		tools, err := client.Tools(ctx)
+		if client.Close(); err != nil {
+			d.warn(err)
+		} else {
+			d.Found += fmt.Sprintf("; the MCP server %s has %s", name, phrase.Count(len(tools), "tool"))
+		}
+	}
 }

@@ -99,6 +99,63 @@ func TestAWorkerUsesTheServersThatItsAgentNames(t *testing.T) {
 	}
 }
 
+func TestAnAgentIsFrozenAlikeWhoeverGivesItTheTask(t *testing.T) {
+	t.Parallel()
+	play := modeltest.Play{
+		"sort": {modeltest.Call("mcp__local__where", "{}"), modeltest.Say("Sorted.")},
+		"lead": {modeltest.Call("delegate", `{"tasks":[{"agent":"triage","task":"sort"}]}`), modeltest.Say("Led.")},
+	}
+	r := newRig(t).serve("openai", play.Reply)
+	self, err := os.Executable()
+	require.NoError(t, err)
+	r.write(filepath.Join(r.dir, "config.yaml"), fmt.Sprintf("mcp_servers: {local: {command: %q, args: [serve-mcp, x]}}\n", self))
+	r.write(filepath.Join(r.dir, "agents", "triage.yaml"), "description: Sorts.\nmcp_servers: [local]\nskills: [injection-tracing]\n")
+
+	want := r.open().run("sort", "triage").Delegations[0].Snapshot
+	for way, run := range map[string]*audit.Run{
+		"a root":   r.run("lead", ""),
+		"a step":   r.engaged("steps: [{id: s, agent: triage, task: sort}]"),
+		"a client": r.awaited(r.hosted(r.host(1), Order{Objective: "outside", Client: "test", Tasks: []Task{{Agent: "triage", Task: "sort"}}})),
+	} {
+		assert.Equal(t, want, run.Delegations[0].Snapshot, way)
+		assert.Equal(t, []int{1, 0}, []int{run.Delegations[0].ToolCalls, run.Delegations[0].FailedCalls}, way)
+	}
+
+	r.write(filepath.Join(r.dir, "config.yaml"), "mcp_servers: {local: {command: no-such-program}}\n")
+	_, err = r.open().engage("steps: [{id: s, agent: triage, task: sort}]")
+	assert.Equal(t, "mcp_unavailable", fault.Code(err))
+}
+
+func TestAMisspeltServerOrToolIsNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).serve("openai", modeltest.Play{"sort": {modeltest.Say("Sorted.")}}.Reply)
+	self, err := os.Executable()
+	require.NoError(t, err)
+	r.write(filepath.Join(r.dir, "config.yaml"), fmt.Sprintf(`mcp_servers:
+  local: {command: %q, args: [serve-mcp, x]}
+  picky: {command: %[1]q, args: [serve-mcp, x], tools: [were]}
+  absent: {command: no-such-program}
+  locked: {command: no-such-program, env: {KEY: "${KEY}"}}
+`, self))
+	r.write(filepath.Join(r.dir, "agents", "triage.yaml"), "description: Sorts.\nmcp_servers: [local]\n")
+	r.write(filepath.Join(r.dir, "agents", "other.yaml"), "description: Tries.\nmcp_servers: [picky, absent, locked]\n")
+
+	var found Diagnosis
+	require.NoError(t, r.open().tryLibrary(t.Context(), Settings{Workspace: r.workspace}, &found))
+	assert.Regexp(t, "local has 2 tools.*locked needs a secret", found.Found)
+	require.Len(t, found.Warnings, 2)
+	assert.Equal(t, "mcp_unavailable", found.Warnings[0].Code)
+	assert.Contains(t, found.Warnings[1].Hint, "die, where")
+
+	run := r.engaged(`approvals: [{tool: mcp__local__dye}, {tool: mcp__local__die}, {tool: "mcp__lo*"}, {tool: "mcp__loacl__*"}, {tool: mcp__local}]
+steps: [{id: s, agent: triage, task: sort}]`)
+	require.Len(t, run.Delegations[0].Notes, 1)
+	assert.Contains(t, run.Delegations[0].Notes[0], "mcp__local__dye fits no tool")
+	require.Len(t, r.warnings, 2)
+	assert.ErrorContains(t, r.warnings[0], "mcp__loacl__*")
+	assert.ErrorContains(t, r.warnings[1], `"mcp__local"`)
+}
+
 func TestAnMCPCallIsNeverSentTwice(t *testing.T) {
 	t.Parallel()
 	play := modeltest.Play{"sort": {modeltest.Call("mcp__tracker__pay", "{}"), modeltest.Say("Unsure.")}}

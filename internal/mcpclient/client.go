@@ -12,6 +12,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -30,7 +31,8 @@ const defaultTimeout = time.Minute
 type Client struct {
 	server  config.Server
 	secrets secret.Set
-	link    *link // nil while there is none
+	link    *link    // nil while there is none
+	listed  []string // the names of all its tools, at the last listing
 }
 
 // New starts nothing yet. The server's paths must be absolute.
@@ -64,7 +66,7 @@ func (c *Client) Tools(ctx context.Context) ([]model.Tool, error) {
 	for _, wanted := range c.server.Tools {
 		if err == nil && offers.named(toolName(c.server.Name, wanted)).remote == "" {
 			return nil, fault.New("mcp_tools_invalid", "the MCP server %q has no tool %q", c.server.Name, wanted).
-				WithHint(`in "tools", write each name as the server does, without mcp__`)
+				WithHint(`in "tools", write each name as the server does: %s`, shorten(c.secrets.Mask(strings.Join(c.listed, ", ")), 400))
 		}
 	}
 	return offers.schemas(), err

@@ -47,6 +47,13 @@ func toolName(server, tool string) string {
 	return marked(legal, server, tool)
 }
 
+// MayName reports whether a pattern with "*" could fit the name of some tool of the server.
+func MayName(pattern, server string) bool {
+	fixed, _, _ := strings.Cut(pattern, "*")
+	prefix := illegal.ReplaceAllString("mcp__"+server+"__", "_")
+	return strings.HasPrefix(fixed, prefix) || (fixed != pattern && strings.HasPrefix(prefix, fixed))
+}
+
 func marked(legal string, original ...string) string {
 	return legal[:min(len(legal), maxNameBytes-9)] + "_" + event.Digest(event.Marshal(original))[:8]
 }
@@ -56,8 +63,12 @@ func (c *Client) offersOf(listed []*mcp.Tool) (all offers, err error) {
 		return fault.New("mcp_tools_invalid", "the MCP server %q "+format, append([]any{c.server.Name}, args...)...).
 			WithHint(`choose among its tools with "tools" in config.yaml`)
 	}
+	c.listed = nil
 	for _, t := range listed {
-		if t == nil || len(c.server.Tools) > 0 && !slices.Contains(c.server.Tools, t.Name) {
+		if t == nil {
+			continue
+		}
+		if c.listed = append(c.listed, t.Name); len(c.server.Tools) > 0 && !slices.Contains(c.server.Tools, t.Name) {
 			continue
 		}
 		schema, renamed := portable(t.InputSchema)
