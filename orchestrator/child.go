@@ -26,6 +26,9 @@ type child struct {
 // spawn opens the delegation's session, to be offered to a worker. It returns no child if the
 // session has already ended the turn that was asked of it.
 func (r *Run) spawn(ctx context.Context, d delegation) (*child, error) {
+	if err := r.o.labelled(view(r.control, func(l *ledger) []string { return l.labelsInForce(d) })); err != nil {
+		return nil, refusal{err}
+	}
 	// A reservation by this process expects an empty session, so the log rejects a reused id.
 	fresh := !d.resumed && d.cause > view(r.control, func(l *ledger) uint64 { return l.opened })
 	return r.respawn(ctx, d, fresh)
@@ -76,7 +79,7 @@ func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, e
 		created.Message, created.Operator = d.message, d.message != "" && !d.byRoot
 	}
 	// What comes through a client cannot be told from its model's words.
-	created.Operator = created.Operator && view(r.control, func(l *ledger) bool { return l.started.Client == "" })
+	created.Operator = created.Operator && !d.relayed && view(r.control, func(l *ledger) bool { return l.started.Client == "" })
 	if !fresh {
 		if created.Model, err = r.standIn(ctx, d.snapshot.Profile, d.model); err != nil {
 			return nil, err

@@ -37,6 +37,22 @@ func (o *Orchestrator) labelled(labels []string) error {
 	return nil
 }
 
+// labelsInForce are those that bind a delegation which a cluster has frozen, wherever its run is
+// now. With no scope it reaches no network, and one that must end does no work.
+func (l *ledger) labelsInForce(d delegation) []string {
+	if l.rules.Scope == nil || l.mustEnd(d.DelegationID) {
+		return nil
+	}
+	return d.allLabels()
+}
+
+func (d delegation) allLabels() []string {
+	if d.Step == nil {
+		return d.labels
+	}
+	return slices.Concat(d.labels, d.Step.Labels)
+}
+
 // place works out what the session needs of a worker, and reports whether it can stay as
 // it is: open for the wanted turn, and on the queue or with a worker that is alive.
 func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adopted bool, err error) {
@@ -49,14 +65,11 @@ func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adop
 		return false, err
 	}
 	provider, _, _ := strings.Cut(cmp.Or(wanted.Model, profile.Model.Provider), "/")
-	needs := append([]string{event.NeedsModel + provider}, c.d.labels...)
+	needs := append([]string{event.NeedsModel + provider}, c.d.allLabels()...)
 	if profile.Image.Digest != "" {
 		needs = append(needs, event.NeedsContainer)
 	} else {
 		needs = append(needs, event.NeedsSystem)
-	}
-	if c.d.Step != nil {
-		needs = append(needs, c.d.Step.Labels...)
 	}
 	if c.r.rules().Scope != nil {
 		needs = append(needs, event.NeedsScope)

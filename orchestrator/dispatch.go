@@ -44,7 +44,11 @@ func (r *Run) dispatch(ctx context.Context, call uint64, tasks []Task, backgroun
 			return nil, err
 		}
 		err = r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
-			for _, d := range r.o.reservations(l, tasks, event.Author{Call: call}) {
+			author := event.Author{Call: call}
+			if call == 0 { // the objective is the task
+				author = l.started.Author
+			}
+			for _, d := range r.o.reservations(l, tasks, author) {
 				d.Background = background
 				r.grants.Store(d.SessionID, grants[d.AgentID])
 				add(d)

@@ -24,12 +24,16 @@ type grant struct {
 }
 
 // grantsFor returns grants that are ready to be frozen.
-func (r *Run) grantsFor(ctx context.Context, tasks []Task) (map[string]grant, error) {
-	grants, err := r.o.resolveAll(ctx, r.library, tasks, view(r.control, func(l *ledger) string { return l.model }))
+func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, tasks []Task, runModel string) (map[string]grant, error) {
+	grants, err := o.resolveAll(ctx, lib, tasks, runModel)
 	if err != nil {
 		return nil, err
 	}
-	return grants, r.o.surveyAll(ctx, grants)
+	return grants, o.surveyAll(ctx, grants)
+}
+
+func (r *Run) grantsFor(ctx context.Context, tasks []Task) (map[string]grant, error) {
+	return r.o.grantsFor(ctx, r.library, tasks, view(r.control, func(l *ledger) string { return l.model }))
 }
 
 // surveyAll makes resolved grants ready to be frozen.

@@ -62,6 +62,7 @@ type delegation struct {
 	detached   bool
 	answered   bool           // some turn of it has completed
 	byRoot     bool           // the root asked for its latest turn
+	relayed    bool           // its latest turn's message came from an MCP client
 	queued     uint64         // seq of the last message for it
 	cancelling *event.Failure // how it has been told to end
 	stopped    bool           // it was cancelled with the whole run
@@ -123,6 +124,7 @@ func (l *ledger) apply(seq uint64, data event.Data) {
 		one := l.find(d.DelegationID)
 		one.request, one.resumed, one.stopped = request{seq, d.Message}, true, false
 		one.detached, one.byRoot = one.detached || d.Call > 0, d.Call > 0
+		one.relayed = d.Via != "" && d.Message != ""
 		l.working, l.due = l.working+1, append(l.due, d.DelegationID)
 		l.obey(d.Author)
 		one.active, one.ended, one.result, one.failure = false, false, "", nil

@@ -26,13 +26,15 @@ type Resumption struct {
 	// Tasks are further ones, for a run whose root is another program.
 	Tasks []Task
 	Actor string
+	// Via names the MCP client that sends the Message, which then counts as a model's.
+	Via string
 	// Budget are changes to the run's budget, such as "tokens=4M".
 	Budget []string
 	// TakeOver goes on with what another server of the cluster was doing, and with nothing that had come to rest.
 	TakeOver bool
 }
 
-func (r Resumption) author() event.Author { return event.Author{Actor: r.Actor} }
+func (r Resumption) author() event.Author { return event.Author{Actor: r.Actor, Via: r.Via} }
 
 // Plan is what resuming a run would do.
 type Plan struct {
@@ -56,6 +58,7 @@ type Plan struct {
 
 	resumed event.RunResumed
 	asked   []event.Data // of its delegations
+	labels  []string     // of those that would work
 }
 
 // Step is what would happen to one session.
@@ -124,7 +127,9 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	}
 	if err == nil && len(ask.Tasks) > 0 {
 		l.model = p.resumed.Model
-		p.asked, p.Added, err = o.furtherTasks(ctx, &l, ask)
+		if p.asked, p.Added, err = o.furtherTasks(&l, ask); err == nil {
+			_, err = o.grantsFor(ctx, o.opts.Library(l.workspace.Path), ask.Tasks, l.model)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -174,6 +179,7 @@ func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, l *ledger, root *
 			return err
 		}
 		for i, d := range team {
+			p.labels = append(p.labels, l.labelsInForce(d)...)
 			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.request, d.snapshot.Profile, d.model); err != nil {
 				return err
 			}

@@ -47,7 +47,7 @@ const anyModel = "script/none"
 
 // Preview checks a run as Start would, but needs neither a model nor its key, and writes nothing.
 func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error) {
-	if err := o.shareable(spec.Rules); err != nil {
+	if err := o.admit(spec); err != nil {
 		return nil, err
 	}
 	catalog, err := o.opts.Library(spec.Workspace.Path).Load(ctx)
@@ -71,6 +71,9 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 	}
 	agents := catalog.Agents()
 	if spec.Agent != "" {
+		if _, err := keyless.onlyAgent(catalog, spec); err != nil {
+			return nil, err
+		}
 		agents, chosen[spec.Agent] = []library.Agent{{ID: spec.Agent}}, true
 	}
 	for _, a := range agents {

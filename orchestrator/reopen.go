@@ -74,11 +74,16 @@ func (p *Plan) reopenOne(l *ledger, ask Resumption) error {
 		return fault.New("message_missing", "%s has completed, so a new turn needs a message", d.DelegationID).
 			WithHint(`add --message "TEXT"`)
 	}
-	p.asked = append(p.asked, event.DelegationResumed{DelegationID: d.DelegationID, Message: ask.Message, Model: ask.Model, Author: ask.author()})
-	if d.Step != nil && d.failure != nil {
-		p.asked = append(p.asked, l.retrySteps(d.DelegationID, ask.author())...)
-	}
+	p.asked = l.reopening(d, event.DelegationResumed{DelegationID: d.DelegationID, Message: ask.Message, Model: ask.Model, Author: ask.author()})
 	return nil
+}
+
+// reopening gives a delegation that has ended a new turn and, if it is a step that failed, those after it too.
+func (l *ledger) reopening(d *delegation, resumed event.DelegationResumed) []event.Data {
+	if d.Step == nil || d.failure == nil {
+		return []event.Data{resumed}
+	}
+	return append([]event.Data{resumed}, l.retrySteps(d.DelegationID, resumed.Author)...)
 }
 
 func unfinished(run, what string) error {

@@ -1,8 +1,10 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/secret"
@@ -54,7 +56,7 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 			return err
 		}
 	}
-	if err := r.o.shareable(plan.Rules); err != nil {
+	if err := cmp.Or(r.o.shareable(plan.Rules), r.o.labelled(slices.Compact(slices.Sorted(slices.Values(plan.labels))))); err != nil {
 		return err
 	}
 	r.library = r.o.opts.Library(resumed.Workspace.Path)

@@ -11,6 +11,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/manifest"
 )
 
@@ -76,7 +77,7 @@ func (o *Orchestrator) admit(spec Spec) error {
 
 func (s Spec) hasRules() bool { return !reflect.ValueOf(s.Rules).IsZero() }
 
-// opening returns a run's first commit, and by session the grants of the steps that it reserves.
+// opening returns a run's first commit, and by session the grants of what it reserves.
 // Its work is given out by those steps, by a client, as the task of one agent, or by a root model.
 func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.Store, spec Spec) ([]event.Data, map[string]grant, error) {
 	catalog, err := lib.Load(ctx)
@@ -91,7 +92,6 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	}
 	var reserved []event.Data
 	var byAgent map[string]grant
-	bySession := map[string]grant{}
 	switch {
 	case spec.Engagement != nil && len(spec.Engagement.Steps) > 0:
 		var steps []event.DelegationReserved
@@ -99,16 +99,18 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 			err = o.surveyAll(ctx, byAgent)
 		}
 		for _, d := range steps {
-			reserved, bySession[d.SessionID] = append(reserved, d), byAgent[d.AgentID]
+			reserved = append(reserved, d)
 		}
 		started.Steps = len(steps)
 	case spec.Client != "":
 		l := &ledger{started: started, workspace: spec.Workspace, model: spec.Model}
-		reserved, _, err = o.furtherTasks(ctx, l, Resumption{Tasks: spec.Tasks, Actor: spec.Actor})
+		if reserved, _, err = o.furtherTasks(l, Resumption{Tasks: spec.Tasks, Actor: spec.Actor}); err == nil {
+			byAgent, err = o.grantsFor(ctx, lib, spec.Tasks, spec.Model)
+		}
 	case spec.Agent != "":
 		var g grant
-		if g, err = o.resolve(catalog, spec.Agent, spec.Model); err == nil {
-			err, byAgent = cmp.Or(g.selected(spec.Skills), o.equipped(g)), map[string]grant{spec.Agent: g}
+		if g, err = o.onlyAgent(catalog, spec); err == nil {
+			byAgent = map[string]grant{spec.Agent: g}
 		}
 	default:
 		started.RootSession = o.opts.NewID()
@@ -117,11 +119,25 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	for _, g := range byAgent {
 		err = cmp.Or(err, o.priced(spec.Rules.Budget, g.profile.Model.String()))
 	}
+	bySession := map[string]grant{}
+	for _, data := range reserved {
+		d := data.(event.DelegationReserved)
+		bySession[d.SessionID] = byAgent[d.AgentID]
+	}
 	events := []event.Data{started}
 	if spec.hasRules() {
 		events = append(events, spec.Rules)
 	}
 	return slices.Concat(events, o.prices(), reserved), bySession, err
+}
+
+// onlyAgent checks the agent of a run that has no root.
+func (o *Orchestrator) onlyAgent(catalog *library.Catalog, spec Spec) (grant, error) {
+	g, err := o.resolve(catalog, spec.Agent, spec.Model)
+	if err != nil {
+		return g, err
+	}
+	return g, cmp.Or(g.selected(spec.Skills), o.equipped(g))
 }
 
 // begin expects an empty session, so an id is never used twice.

@@ -24,6 +24,7 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil || !leased {
 		return nil, cmp.Or[error](err, ErrIdle)
 	}
+	granted := false // listing a server takes long, so it is not done again after a conflict
 	err = o.order(ctx, ask.Run, func(l *ledger) (all []event.Data, err error) {
 		switch late := l.holds(ask.Run, o.opts.Secrets); {
 		case l.atRest():
@@ -31,8 +32,14 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 		case late != nil:
 			return nil, late
 		case len(ask.Tasks) > 0:
-			all, ids, err = o.furtherTasks(ctx, l, ask)
-			return all, err
+			if all, ids, err = o.furtherTasks(l, ask); err != nil || granted {
+				return all, err
+			}
+			if _, err := o.grantsFor(ctx, o.opts.Library(l.workspace.Path), ask.Tasks, l.model); err != nil {
+				return nil, err
+			}
+			granted = true
+			return all, nil
 		}
 		d, err := l.lookUp(ask.Run, ask.Delegation)
 		if err != nil {
@@ -100,8 +107,8 @@ func (o *Orchestrator) order(ctx context.Context, run string, choose func(*ledge
 	return cmp.Or(err, refused)
 }
 
-// furtherTasks reserves a batch for the program that plays a run's root.
-func (o *Orchestrator) furtherTasks(ctx context.Context, l *ledger, ask Resumption) (all []event.Data, ids []string, err error) {
+// furtherTasks reserves a batch for the program that plays a run's root. The caller checks its grants.
+func (o *Orchestrator) furtherTasks(l *ledger, ask Resumption) (all []event.Data, ids []string, err error) {
 	switch {
 	case l.started.Client == "":
 		return nil, nil, fault.New("run_has_root", "run %.8s takes its tasks from its own root", ask.Run).WithHint("name no run, to start a new one")
@@ -109,9 +116,6 @@ func (o *Orchestrator) furtherTasks(ctx context.Context, l *ledger, ask Resumpti
 		return nil, nil, errStopping
 	}
 	if err := cmp.Or(checkBatch(ask.Tasks), l.roomFor(len(ask.Tasks))); err != nil {
-		return nil, nil, err
-	}
-	if _, err := o.resolveAll(ctx, o.opts.Library(l.workspace.Path), ask.Tasks, l.model); err != nil {
 		return nil, nil, err
 	}
 	for _, d := range o.reservations(l, ask.Tasks, ask.author()) {
@@ -130,7 +134,7 @@ func (l *ledger) message(d *delegation, text string, author event.Author) ([]eve
 	case l.stopping:
 		return nil, errStopping
 	case d.ended:
-		return []event.Data{event.DelegationResumed{DelegationID: d.DelegationID, Message: text, Author: author}}, nil
+		return l.reopening(d, event.DelegationResumed{DelegationID: d.DelegationID, Message: text, Author: author}), nil
 	}
 	return []event.Data{event.DelegationMessage{DelegationID: d.DelegationID, Text: text, Author: author}}, nil
 }

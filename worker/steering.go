@@ -48,7 +48,7 @@ func (s *steering) apply(seq uint64, data event.Data) {
 		s.client = d.Client != ""
 		return
 	case event.DelegationMessage:
-		message := event.UserMessage{Source: event.Source{Kind: event.SourceUser, Cause: seq, Operator: d.Call == 0 && !s.client}, Text: d.Text}
+		message := event.UserMessage{Source: event.Source{Kind: event.SourceUser, Cause: seq, Operator: d.Call == 0 && d.Via == "" && !s.client}, Text: d.Text}
 		s.queues[d.DelegationID] = append(s.queues[d.DelegationID], message)
 		return
 	case event.CancelRequested:

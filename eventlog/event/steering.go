@@ -10,6 +10,7 @@ const Cancelled = "cancelled"
 type Author struct {
 	Actor string `json:"actor,omitempty"` // the name of a token
 	Call  uint64 `json:"call,omitempty"`  // seq of the root's tool/call
+	Via   string `json:"via,omitempty"`   // an MCP client, whose words may be its model's
 }
 
 // FromOutside reports whether an operator can add such an event to a run that no

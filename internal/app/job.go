@@ -43,7 +43,8 @@ type Settings struct {
 	// Duty is for the workers of a cluster.
 	Duty Duty
 
-	here string // stands in for the current folder
+	here      string // stands in for the current folder
+	hostModel string // and this for the default model
 }
 
 // Job is a run that has been started or reopened, and that Do must now carry out.

@@ -196,12 +196,17 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 	case run.Sandbox == string(sandbox.None) && h.app.chosenSandbox(h.settings) != run.Sandbox:
 		return fault.New("forbidden", "run %.8s has no sandbox", id).WithHint(hint)
 	}
-	return nil
+	what, err := h.broughtAlong(ctx, caller, id)
+	if what != "" {
+		return fault.New("forbidden", "run %.8s comes from another home with %s, which none of your agents has", id, what).WithHint(hint)
+	}
+	return err
 }
 
 // settingsFor keeps all but an admin inside the host's workspace, and off files named as scripts.
 func (h *Host) settingsFor(caller access.Identity, chosen, dir string, secrets secret.Set) (Settings, error) {
-	s := Settings{Model: chosen, Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name, User: caller.User, Secrets: secrets, here: h.settings.Workspace}
+	s := Settings{Model: chosen, Sandbox: h.settings.Sandbox, Workers: h.settings.Workers, Actor: caller.Name, User: caller.User, Secrets: secrets}
+	s.here, s.hostModel = h.settings.Workspace, h.settings.Model
 	confined := !caller.Role.Covers(access.Admin)
 	if m, err := model.Parse(chosen); confined && err == nil && m.Provider == "script" && chosen != h.Model() {
 		return s, fault.New("forbidden", "only an admin may name a script as the model").WithHint("name another model, or none to use the server's")

@@ -19,6 +19,8 @@ type Resumption struct {
 	Run, Delegation, Message string
 	// Tasks are further ones, for a run whose root is another program.
 	Tasks []Task
+	// Via names the MCP client that sends the Message.
+	Via string
 	Settings
 
 	takeOver bool
@@ -36,8 +38,8 @@ type Drift = orchestrator.Drift
 // resumption also refuses a run with any session that is known to be damaged.
 func (a *App) resumption(ctx context.Context, r Resumption) (*orchestrator.Orchestrator, orchestrator.Resumption, error) {
 	ask := orchestrator.Resumption{
-		Run: r.Run, Delegation: r.Delegation, Message: r.Message, Model: anchor(r.Model), DefaultModel: anchor(a.defaultModel()),
-		Tasks: r.Tasks, Actor: r.Actor, Budget: r.Budget, TakeOver: r.takeOver,
+		Run: r.Run, Delegation: r.Delegation, Message: r.Message, Model: anchor(r.Model), DefaultModel: anchor(cmp.Or(r.hostModel, a.defaultModel())),
+		Tasks: r.Tasks, Actor: r.Actor, Via: r.Via, Budget: r.Budget, TakeOver: r.takeOver,
 	}
 	if _, err := a.Run(ctx, r.Run); err != nil {
 		return nil, ask, err
@@ -95,7 +97,7 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 		if err != nil {
 			return event.Workspace{}, "", err
 		}
-		now, err := j.prepare(ctx, hold, path, r.Settings, a.resumedSandbox(plan))
+		now, err := j.prepare(ctx, hold, path, r.Settings, a.resumedSandbox(plan, r.Sandbox))
 		if err == nil {
 			err = a.enforceable(ctx, j.box, plan.Rules, path)
 		}
@@ -103,6 +105,7 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 			return now, "", err
 		}
 		a.reportChange(plan.Workspace, now)
+		a.reportUnused(j.box, plan.Rules.Image)
 		return now, j.Sandbox(), nil
 	})
 	if j.run == nil {
@@ -136,11 +139,16 @@ func (a *App) resumedWorkspace(plan *Plan, s Settings) (string, error) {
 	return workspace.Resolve(cmp.Or(plan.Workspace.Path, s.here, "."), a.home)
 }
 
-// resumedSandbox keeps a run in the kind that it had. Only the demo gets no
-// sandbox unasked, and that does not carry over to a resume.
-func (a *App) resumedSandbox(plan *Plan) chooser {
+// resumedSandbox keeps a run in the kind that it had, unless the caller has named another. A mere
+// setting counts only for a run that had none. Only the demo gets no sandbox unasked, and that
+// does not carry over to a resume.
+func (a *App) resumedSandbox(plan *Plan, named string) chooser {
 	return func(ctx context.Context, kind string) (*sandbox.Sandbox, error) {
-		if kind == "" && !plan.Foreign && !a.isDemo(plan.Workspace.Path) {
+		keeps := named == "" || (named == "auto" && plan.Rules.Image.Name != "")
+		if plan.Sandbox == "" || plan.Sandbox == string(sandbox.None) {
+			keeps = kind == ""
+		}
+		if keeps && !plan.Foreign && !a.isDemo(plan.Workspace.Path) {
 			// An image has tools that no other kind would have.
 			if box, err := a.sandbox(ctx, plan.Sandbox); err == nil || plan.Sandbox == string(sandbox.Container) {
 				return box, err

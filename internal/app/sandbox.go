@@ -66,12 +66,16 @@ func (a *App) pinImage(ctx context.Context, box *sandbox.Sandbox, image *event.I
 			return nil // which enforceable refuses
 		}
 	default:
-		if image.Name != "" {
-			a.opts.Warn(fault.New("image_unused", "the sandbox is %s, so commands do not run in the image %s", box.Kind(), image.Name))
-		}
+		a.reportUnused(box, *image)
 		*image = event.Image{}
 		return nil
 	}
 	image.Digest, err = box.Pin(ctx, image.Name)
 	return err
+}
+
+func (a *App) reportUnused(box *sandbox.Sandbox, image event.Image) {
+	if box != nil && box.Kind() != sandbox.Container && image.Name != "" {
+		a.opts.Warn(fault.New("image_unused", "the sandbox is %s, so commands do not run in the image %s", box.Kind(), image.Name))
+	}
 }

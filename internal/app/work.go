@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/remit/remit/eventlog"
@@ -92,6 +94,12 @@ func (a *App) abilities(box *sandbox.Sandbox, directory worker.Directory) (can [
 		servers, integrations := catalog.Declared()
 		for _, name := range servers {
 			can = append(can, event.NeedsServer+name)
+			// A snapshot names a plugin's server as its agent does.
+			if _, bare, _ := strings.Cut(name, "/"); bare != "" && !slices.Contains(servers, bare) {
+				if _, err := catalog.Server(bare); err == nil {
+					can = append(can, event.NeedsServer+bare)
+				}
+			}
 		}
 		for _, name := range integrations {
 			can = append(can, event.NeedsIntegration+name)

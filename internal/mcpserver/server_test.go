@@ -28,6 +28,7 @@ var play = modeltest.Play{
 	"next": {modeltest.Call("read_file", `{"path":"/delegations/D-001/long.txt"}`), modeltest.Say("Next.")},
 	"find": {modeltest.Call("exec", `{"command":"seq 999 1003"}`, "report_finding", `{"title":"Counts","severity":"low","place":"seq","remedy":"Stop.","evidence":"1000 1001 1002"}`), modeltest.Say("Found.")},
 	"wait": {modeltest.Call("exec", `{"command":"sleep 600"}`), modeltest.Say("Waited.")},
+	"hold": {modeltest.Call("exec", `{"command":"touch started; until [ -e go ]; do sleep 0.02; done"}`), modeltest.Say("Held."), modeltest.Say("Again.")},
 }
 
 type scripted struct{}

@@ -158,12 +158,12 @@ type messageInput struct {
 	Text string `json:"text"`
 }
 
-func (c client) message(ctx context.Context, _ *mcp.CallToolRequest, in messageInput) (report, error) {
+func (c client) message(ctx context.Context, req *mcp.CallToolRequest, in messageInput) (report, error) {
 	run, err := c.run(ctx, in.Run, app.MaySteer)
 	if err != nil {
 		return report{}, err
 	}
-	ids, err := c.host.Send(ctx, c.caller, app.Resumption{Run: run, Delegation: cmp.Or(in.Delegation, "none"), Message: in.Text})
+	ids, err := c.host.Send(ctx, c.caller, app.Resumption{Run: run, Delegation: cmp.Or(in.Delegation, "none"), Message: in.Text, Via: c.name(req)})
 	if err != nil {
 		return report{}, err
 	}

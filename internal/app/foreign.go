@@ -1,0 +1,93 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/access"
+	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/manifest"
+)
+
+// An export's snapshots name MCP servers, integrations and scripts, and anyone can make an export.
+// Those names mean this machine's, so an import must not give a user what their own files cannot.
+
+// broughtAlong names something that a run from another home would reach here, and that no agent of the caller's has.
+func (h *Host) broughtAlong(ctx context.Context, caller access.Identity, run string) (string, error) {
+	past, err := h.app.pastOf(ctx, run)
+	if err != nil {
+		return "", err
+	}
+	own, err := h.app.Fingerprint()
+	if err != nil || !slices.ContainsFunc(past.signers, func(s string) bool { return s != own && !h.app.trusts(s) }) {
+		return "", err
+	}
+	catalog, err := h.LibraryOf(caller.User).Load(ctx)
+	if err != nil {
+		return "", err
+	}
+	agents := catalog.Agents()
+	none := func(has func(library.Agent) bool) bool { return !slices.ContainsFunc(agents, has) }
+	for _, digest := range slices.Compact(slices.Sorted(slices.Values(past.profiles))) {
+		profile, err := manifest.ReadProfile(digest, h.app.log.Fetch(ctx))
+		if err != nil {
+			return "", err
+		}
+		for _, s := range profile.Servers {
+			if none(func(a library.Agent) bool { return slices.Contains(a.Servers, s.Name) }) {
+				return fmt.Sprintf("the MCP server %.80q", s.Name), nil
+			}
+		}
+		for _, name := range profile.Integrations {
+			if none(func(a library.Agent) bool { return slices.Contains(a.Integrations, name) }) {
+				return fmt.Sprintf("the integration %.80q", name), nil
+			}
+		}
+		past.models = append(past.models, profile.Model.String())
+	}
+	for _, name := range past.models {
+		if m, err := model.Parse(name); err == nil && m.Provider == "script" && name != h.Model() && none(func(a library.Agent) bool { return a.Model == name }) {
+			return fmt.Sprintf("the script %.200q", m.Name), nil
+		}
+	}
+	return "", nil
+}
+
+// past is all that a run has ever had, since a resume here makes none of it this home's choice.
+type past struct{ signers, profiles, models []string }
+
+func (a *App) pastOf(ctx context.Context, run string) (p past, err error) {
+	events, err := a.log.Session(run, run).Read(ctx)
+	if err != nil {
+		return p, err
+	}
+	for _, e := range events {
+		data, err := eventlog.Decode(e, a.log.Fetch(ctx))
+		if err != nil {
+			return p, err
+		}
+		switch d := data.(type) {
+		case event.RunStarted:
+			if p.signers, p.models = append(p.signers, d.Signer), append(p.models, d.Model); d.RootProfile != "" {
+				p.profiles = append(p.profiles, d.RootProfile)
+			}
+		case event.RunResumed:
+			p.signers, p.models = append(p.signers, d.Signer), append(p.models, d.Model)
+		case event.FindingJudged:
+			if d.Signer != "" {
+				p.signers = append(p.signers, d.Signer)
+			}
+		case event.DelegationFrozen:
+			if d.Profile != "" {
+				p.profiles = append(p.profiles, d.Profile)
+			}
+		case event.DelegationResumed:
+			p.models = append(p.models, d.Model)
+		}
+	}
+	return p, nil
+}
