@@ -15,6 +15,7 @@ import (
 	"github.com/remit/remit/internal/mcpclient"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
@@ -122,12 +123,21 @@ func (p *Plan) need(step Step, had, ofRun []string) {
 }
 
 // holds refuses secrets for a run at work that began without them.
-func (l *ledger) holds(run string, secrets secret.Set) error {
-	for _, name := range secrets.Names() {
+func (l *ledger) holds(run string, secrets []string) error {
+	for _, name := range secrets {
 		if !slices.Contains(l.secrets, name) {
 			return fault.New("secret_too_late", "run %.8s is at work without the secret %s, and cannot be given it now", run, name).
 				WithHint("wait for the run or stop it, and then send this again")
 		}
 	}
 	return nil
+}
+
+// holdsFor refuses a delegation a new turn in a run at work that lacks a secret which it has had.
+func (o *Orchestrator) holdsFor(ctx context.Context, run string, l *ledger, d *delegation) error {
+	state := session.New(model.Request{})
+	if err := o.fold(ctx, o.opts.Log.Session(run, d.SessionID), state.Apply); err != nil {
+		return err
+	}
+	return l.holds(run, state.Given())
 }

@@ -24,24 +24,27 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil || !leased {
 		return nil, cmp.Or[error](err, ErrIdle)
 	}
-	granted := false // listing a server takes long, so it is not done again after a conflict
+	checked := false // what takes long is not done again after a conflict
 	err = o.order(ctx, ask.Run, func(l *ledger) (all []event.Data, err error) {
-		switch late := l.holds(ask.Run, o.opts.Secrets); {
+		switch late := l.holds(ask.Run, o.opts.Secrets.Names()); {
 		case l.atRest():
 			return nil, ErrIdle
 		case late != nil:
 			return nil, late
 		case len(ask.Tasks) > 0:
-			if all, ids, err = o.furtherTasks(l, ask); err != nil || granted {
+			if all, ids, err = o.furtherTasks(l, ask); err != nil || checked {
 				return all, err
 			}
 			if _, err := o.grantsFor(ctx, o.opts.Library(l.workspace.Path), ask.Tasks, l.model); err != nil {
 				return nil, err
 			}
-			granted = true
+			checked = true
 			return all, nil
 		}
 		d, err := l.lookUp(ask.Run, ask.Delegation)
+		if err == nil && d.ended && !checked {
+			checked, err = true, o.holdsFor(ctx, ask.Run, l, d)
+		}
 		if err != nil {
 			return nil, err
 		}

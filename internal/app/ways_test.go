@@ -235,3 +235,24 @@ func TestLabelsHoldForAClustersRunThatIsRestoredElsewhere(t *testing.T) {
 	r.write(r.outputFile(id, "D-002", "go"), "")
 	r.sound(r.awaited(id).ID)
 }
+
+func TestANewTurnNeedsItsSecretsInARunAtWorkToo(t *testing.T) {
+	t.Parallel()
+	play := Play{
+		"work": {Call("skill", named("open")), Call("exec", shell("true")), Say("Done."), Say("Again.")},
+		"stay": {Say("Done."), blocking, Say("Again.")},
+	}
+	r := newRig(t).agent("vault", "open").inProcess(play.Reply)
+	r.declaring("open", "required-secrets: [OPEN]")
+	h := r.open().host(2)
+	id := r.hosted(h, Order{Engagement: "objective: x\nsteps: [{id: a, agent: vault, task: work}, {id: b, agent: vault, task: stay}]", Secrets: r.supplying("OPEN").Secrets})
+	r.untilFree(h)
+	send := func(step string) error {
+		_, err := h.Send(t.Context(), access.Local, Resumption{Run: id, Delegation: step, Message: "More."})
+		return err
+	}
+	require.Equal(t, "secret_required", fault.Code(send("a")))
+	require.NoError(t, send("b"))
+	r.untilBlocked(id, "D-002")
+	assert.Equal(t, "secret_too_late", fault.Code(send("a")))
+}
