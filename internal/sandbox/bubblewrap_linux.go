@@ -90,7 +90,12 @@ func fileSystemArguments(p plan) []string {
 // binds the host's own /dev/null and the like, whose mode root could otherwise
 // change. A root that may not mount goes without.
 func protectDevices() {
-	if unix.Unshare(unix.CLONE_NEWNS) == nil && unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "") == nil {
-		_ = unix.Mount("", "/dev", "", unix.MS_REMOUNT|unix.MS_BIND|unix.MS_RDONLY|unix.MS_NOSUID, "")
+	if unix.Unshare(unix.CLONE_NEWNS) != nil || unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "") != nil {
+		return
+	}
+	const readOnly = unix.MS_REMOUNT | unix.MS_BIND | unix.MS_RDONLY | unix.MS_NOSUID
+	// Where /dev is a plain folder, it must first be made a mount.
+	if unix.Mount("", "/dev", "", readOnly, "") != nil && unix.Mount("/dev", "/dev", "", unix.MS_BIND|unix.MS_REC, "") == nil {
+		_ = unix.Mount("", "/dev", "", readOnly, "")
 	}
 }
