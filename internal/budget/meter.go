@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/phrase"
 )
 
 // Exhausted is the code of work that a budget has ended.
@@ -181,18 +181,18 @@ func (m *Meter) Leaves(l event.Limits) error {
 	var used, key string
 	switch s, took := m.total, m.clock.read(m.last); {
 	case l.Requests > 0 && s.requests >= l.Requests:
-		used, key = phrase.Count(s.requests, "request"), "requests"
+		used, key = strconv.Itoa(s.requests), "requests"
 	case l.Tokens > 0 && s.tokens >= l.Tokens:
-		used, key = phrase.Count(s.tokens, "token"), "tokens"
+		used, key = strconv.Itoa(s.tokens), "tokens"
 	case l.Cost > 0 && s.cost >= l.Cost:
-		used, key = fmt.Sprintf("%g in cost", math.Round(s.cost*1e6)/1e6), "cost"
+		used, key = fmt.Sprint(math.Round(s.cost*1e6)/1e6), "cost"
 	case l.TimeMS > 0 && took.Milliseconds() >= l.TimeMS:
 		used, key = took.Round(time.Millisecond).String(), "time"
 	default:
 		return nil
 	}
-	return fault.New("usage", "the run has already spent %s, so the new budget would leave it nothing", used).
-		WithHint("a limit is a total, not an addition: give %q more than that", key)
+	return fault.New("usage", "the run has already spent %s=%s, so the new budget would leave it nothing", key, used).
+		WithHint("a limit is a total, not an addition: give more than that")
 }
 
 // Unpriced refuses a model whose cost a budget could not count.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -32,7 +33,7 @@ func TestTheWritesOfCurlAreHeld(t *testing.T) {
 	var asked, written atomic.Bool
 	site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if asked.Store(true); len(body) > 0 || !strings.Contains("GET HEAD OPTIONS", r.Method) {
+		if asked.Store(true); len(body) > 0 || !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, r.Method) {
 			written.Store(true)
 		}
 	}))
