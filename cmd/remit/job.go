@@ -26,6 +26,13 @@ func (c *cli) workFlags(cmd *cobra.Command, s *app.Settings) {
 	cmd.PreRun = func(*cobra.Command, []string) { c.options.Work = s }
 }
 
+// resumeFlags are the workFlags of a verb that goes on with a run.
+func (c *cli) resumeFlags(cmd *cobra.Command, s *app.Settings) {
+	c.workFlags(cmd, s)
+	f := cmd.Flags().Lookup("sandbox")
+	f.Usage = strings.Replace(f.Usage, "$REMIT_SANDBOX, else auto", "the run's own", 1)
+}
+
 func budgetFlag(cmd *cobra.Command, s *app.Settings) {
 	cmd.Flags().StringArrayVar(&s.Budget, "budget", nil, "set a `LIMIT=VALUE`, such as tokens=4M, cost=20, requests=500 or time=2h; may be repeated")
 }

@@ -38,7 +38,7 @@ func (c *cli) message() *cobra.Command {
 			return c.conclude(run, ids[0])
 		})),
 	}
-	c.workFlags(cmd, &settings)
+	c.resumeFlags(cmd, &settings)
 	secretFlag(cmd, &settings)
 	return cmd
 }

@@ -58,7 +58,7 @@ func (c *cli) resume() *cobra.Command {
 	cmd.Flags().StringVar(&r.Model, "model", "", "go on with this `PROVIDER/NAME`, for DELEGATION or else for the run")
 	cmd.Flags().StringVar(&r.Workspace, "workspace", "", "the `DIR` that the agents read (default the run's own)")
 	budgetFlag(cmd, &r.Settings)
-	c.workFlags(cmd, &r.Settings)
+	c.resumeFlags(cmd, &r.Settings)
 	secretFlag(cmd, &r.Settings)
 	return cmd
 }

@@ -41,7 +41,6 @@ func (c *cli) chooseServer(cmd *cobra.Command) {
 		c.server.URL = os.Getenv("REMIT_SERVER")
 	}
 	c.server.CA = cmp.Or(c.server.CA, os.Getenv("REMIT_SERVER_CA"))
-	c.server.PlainHTTP, _ = strconv.ParseBool(os.Getenv("REMIT_PLAIN_HTTP")) // anything else is no
 	c.server.Token, c.server.Model, c.server.Warn = os.Getenv("REMIT_TOKEN"), os.Getenv("REMIT_MODEL"), c.options.Warn
 }
 

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/access"
+	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/manifest"
@@ -55,6 +57,33 @@ func (h *Host) broughtAlong(ctx context.Context, caller access.Identity, run str
 		}
 	}
 	return "", nil
+}
+
+// reportBroughtAlong tells whoever takes up another home's run what its snapshots can reach outside the sandbox.
+func (a *App) reportBroughtAlong(ctx context.Context, plan *Plan) error {
+	if !plan.Foreign {
+		return nil
+	}
+	past, err := a.pastOf(ctx, plan.Run)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, digest := range slices.Compact(slices.Sorted(slices.Values(past.profiles))) {
+		profile, err := manifest.ReadProfile(digest, a.log.Fetch(ctx))
+		if err != nil {
+			return err
+		}
+		for _, s := range profile.Servers {
+			names = append(names, s.Name)
+		}
+		names = append(names, profile.Integrations...)
+	}
+	if slices.Sort(names); len(names) > 0 {
+		a.opts.Warn(fault.New("run_foreign", "run %.8s has another home's prompts, and can use this home's MCP servers and integrations named %.400s", plan.Run, strings.Join(slices.Compact(names), ", ")).
+			WithHint("if you do not trust its author, do not resume it, or stop it: remit stop %.8s", plan.Run))
+	}
+	return nil
 }
 
 // past is all that a run has ever had, since a resume here makes none of it this home's choice.

@@ -58,6 +58,9 @@ func (a *App) Plan(ctx context.Context, r Resumption) (*Plan, error) {
 	if err != nil || len(plan.Steps) == 0 || a.keepsCopy(plan, r.Settings) {
 		return plan, err
 	}
+	if err := a.reportBroughtAlong(ctx, plan); err != nil {
+		return nil, err
+	}
 	path, err := a.resumedWorkspace(plan, r.Settings)
 	if err != nil {
 		a.opts.Warn(err)
@@ -106,7 +109,7 @@ func (a *App) Resume(ctx context.Context, r Resumption) (*Job, *Plan, error) {
 		}
 		a.reportChange(plan.Workspace, now)
 		a.reportUnused(j.box, plan.Rules.Image)
-		return now, j.Sandbox(), nil
+		return now, j.Sandbox(), a.reportBroughtAlong(ctx, plan)
 	})
 	if j.run == nil {
 		return nil, plan, err

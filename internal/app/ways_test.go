@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -84,6 +85,11 @@ func TestAnImportGivesAnOperatorNothingThatTheirOwnAgentsLack(t *testing.T) {
 		require.NoError(t, h.Resume(t.Context(), ann, more))
 		assert.Equal(t, audit.Completed, ours.awaited(id).Status)
 	}
+	ours.close()
+	told := slices.DeleteFunc(ours.warnings, func(err error) bool { return fault.Code(err) != "run_foreign" })
+	require.Len(t, told, 2, "whoever may resume it is told")
+	assert.ErrorContains(t, told[0], "named vcs")
+	assert.ErrorContains(t, told[1], "named local")
 }
 
 func TestAClientsBatchIsRefusedWholeLikeARoots(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,8 +29,6 @@ type Options struct {
 	URL, Token string
 	// CA is a PEM file of the authorities to trust, in place of the system's.
 	CA string
-	// PlainHTTP allows tokens and secrets to go to another machine in the clear.
-	PlainHTTP bool
 	// Model is for a new run that names none. If it is empty too, the server chooses.
 	Model string
 	// Warn is told of what stops nothing, such as a wait for the server.
@@ -87,7 +86,8 @@ func New(opts Options) (*Client, error) {
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, fault.New("token_missing", "there is no usable token for %s", address).WithHint(`set REMIT_TOKEN to one from "remit tokens new"`)
 	}
-	if u.Scheme == "http" && !opts.PlainHTTP && !loopback(u.Hostname()) {
+	plain, _ := strconv.ParseBool(os.Getenv("REMIT_PLAIN_HTTP")) // anything else is no
+	if u.Scheme == "http" && !plain && !loopback(u.Hostname()) {
 		return nil, fault.New("tls_off", "the token and any secrets would go to %s in the clear", u.Host).
 			WithHint("use https, or set REMIT_PLAIN_HTTP=1 if the network between is safe")
 	}

@@ -32,7 +32,7 @@ func TestOptionsAreCheckedBeforeAnythingIsSent(t *testing.T) {
 	for code, cases := range map[string][]Options{
 		"": {
 			{URL: "http://127.0.0.1:7420/#token=abc"}, {URL: "http://localhost", Token: "t"}, {URL: "http://[::1]:1", Token: "t"},
-			{URL: "https://remit.example/team/", Token: "t"}, {URL: "http://remit.example", Token: "t", PlainHTTP: true},
+			{URL: "https://remit.example/team/", Token: "t"},
 		},
 		"tls_off":        {{URL: "http://remit.example", Token: "t"}, {URL: "http://127.0.0.1.example#token=hidden"}},
 		"server_invalid": {{URL: "remit.example:8443#token=hidden"}, {URL: "https://ann:hidden@remit.example", Token: "t"}},
@@ -204,5 +204,13 @@ func TestAwaitWaitsOnlyForWhatMayPass(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, last, strings.TrimSpace(string(run.Status)+" "+run.Reason))
 		}
+	}
+}
+
+func TestPlainHTTPIsAllowedByTheVariableThatItsRefusalNames(t *testing.T) {
+	for value, code := range map[string]string{"1": "", "0": "tls_off", "maybe": "tls_off"} {
+		t.Setenv("REMIT_PLAIN_HTTP", value)
+		_, err := New(Options{URL: "http://remit.example", Token: "t"})
+		assert.Equal(t, code, fault.Code(err), value)
 	}
 }
