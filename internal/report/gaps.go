@@ -31,6 +31,8 @@ type sessionWork struct {
 	calls    map[uint64]event.ToolCall // that have no result yet
 	observed bool                      // some tool showed it something
 	gaps     []Gap
+	bare     bool              // some turn had no sandbox
+	trees    []event.Workspace // of the control session: each that differs from the one before
 }
 
 // unfinished are the codes of calls that did not do what was asked, by no fault of their arguments.
@@ -41,6 +43,11 @@ var unfinished = map[string]Gap{
 	"tool_outcome_unknown":   {Kind: "call-unfinished", Why: "It was interrupted, and its outcome is unknown."},
 	"command_timeout":        {Kind: "call-unfinished", Why: "It ran out of time."},
 	"command_limit_exceeded": {Kind: "call-unfinished", Why: "It went past a limit of the sandbox."},
+	"mcp_tools_changed":      {Kind: "call-denied", Why: "The server's tools were no longer those that were frozen."},
+	"mcp_unavailable":        {Kind: "call-unfinished", Why: "The server could not be reached, or died."},
+	"mcp_timeout":            {Kind: "call-unfinished", Why: "It ran out of time."},
+	"mcp_result_too_large":   {Kind: "call-unfinished", Why: "Its result was too large, and the agent did not get it."},
+	"finding_limit_exceeded": {Kind: "call-unfinished", Why: "The agent had reported as many findings as one can, so this is not among them."},
 }
 
 func (w work) of(session string) *sessionWork {
@@ -53,6 +60,12 @@ func (w work) of(session string) *sessionWork {
 func (w work) take(e event.Event, data event.Data) {
 	s := w.of(e.Session)
 	switch d := data.(type) {
+	case event.RunStarted:
+		s.workOn(d.Workspace)
+	case event.RunResumed:
+		s.workOn(d.Workspace)
+	case event.SessionClaimed:
+		s.bare = s.bare || d.Sandbox == "none"
 	case event.ToolCall:
 		s.calls[e.Seq] = d
 	case event.ToolResult:
@@ -73,6 +86,17 @@ func (w work) take(e event.Event, data event.Data) {
 	case event.FindingReported:
 		s.gaps = slices.DeleteFunc(s.gaps, func(g Gap) bool { return g.Kind == "unproven" && oneLine(g.What) == d.Title })
 	}
+}
+
+func (s *sessionWork) workOn(w event.Workspace) {
+	if n := len(s.trees); w.Tree != "" && (n == 0 || s.trees[n-1].Tree != w.Tree || s.trees[n-1].Commit != w.Commit) {
+		s.trees = append(s.trees, w)
+	}
+}
+
+// bare reports whether some turn of a delegation had no sandbox. The view has only the last turn's.
+func (w work) bare(run *audit.Run) bool {
+	return slices.ContainsFunc(run.Delegations, func(d audit.Delegation) bool { return w.of(d.SessionID).bare })
 }
 
 func (w work) gaps(run *audit.Run, open bool) []Gap {
@@ -108,6 +132,7 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 			all = append(all, Gap{Kind: "call-denied", What: describe(a.Tool, a.Arguments), Why: "It needed approval: " + verdict(a)})
 		}
 	}
+	all = append(all, brokerGaps(d.BrokeredCalls, d.Status.Ended())...)
 	for _, c := range d.Contacts {
 		if !c.Allowed {
 			all = append(all, Gap{Kind: "connection-refused", What: c.Target(), Why: "Remit refused " + phrase.Count(c.Attempts, "connection") + ".", Code: c.Code})
@@ -121,6 +146,20 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 		}
 	}
 	return append(all, s.gaps...)
+}
+
+// brokerGaps are the uses of integrations that did not run to their end. The command around one may still have succeeded.
+func brokerGaps(calls []audit.BrokeredCall, over bool) (all []Gap) {
+	for _, c := range calls {
+		gap := Gap{Kind: "call-unfinished", What: c.Command, Why: "The integration did not run to its end.", Code: c.Code}
+		if c.Refused != "" {
+			gap.Kind, gap.Why = "call-denied", sentence(clip(c.Refused, 300))
+		}
+		if (c.Refused != "" || c.Code != "" || (c.Status == nil && over)) && !slices.Contains(all, gap) {
+			all = append(all, gap)
+		}
+	}
+	return all
 }
 
 // silentHosts are those that answered on no port. A closed port of one that did is a result, not a gap.

@@ -46,6 +46,8 @@ type Report struct {
 	Agents       []Agent             `json:"agents"`
 	Usage        audit.Usage         `json:"usage"`
 	Verification *audit.Verification `json:"verification"`
+
+	bare bool // some turn had no sandbox
 }
 
 // Agent is what the root, or one delegation, had and did.
@@ -76,10 +78,10 @@ func Make(ctx context.Context, record audit.Record) (*Report, error) {
 		return nil, err
 	}
 	r := &Report{
-		SchemaVersion: 1, Notices: notices(run, v), Run: run.ID, Objective: run.Objective, Status: run.Status, Result: run.Result,
+		SchemaVersion: 1, Notices: notices(run, v, seen), Run: run.ID, Objective: run.Objective, Status: run.Status, Result: run.Result,
 		Scripted: run.Scripted, Imported: run.Imported, Started: run.Started, Ended: run.Ended, Sandbox: run.Sandbox, Workspace: run.Workspace,
 		Findings: []audit.Finding{}, Dismissed: []audit.Finding{}, NotCovered: seen.gaps(run, v.Open),
-		Narrowings: run.Narrowings, Agents: []Agent{}, Usage: run.Usage, Verification: v,
+		Narrowings: run.Narrowings, Agents: []Agent{}, Usage: run.Usage, Verification: v, bare: seen.bare(run),
 	}
 	if r.Workspace.Path != "" {
 		r.Workspace.Path = filepath.Base(r.Workspace.Path)
@@ -103,7 +105,7 @@ func Make(ctx context.Context, record audit.Record) (*Report, error) {
 	return r, nil
 }
 
-func notices(run *audit.Run, v *audit.Verification) []string {
+func notices(run *audit.Run, v *audit.Verification, seen work) []string {
 	all := []string{}
 	if run.Scripted {
 		all = append(all, "This run was scripted: the replies came from a file, not from a model. The commands and their output are real, but it is no assessment.")
@@ -118,6 +120,11 @@ func notices(run *audit.Run, v *audit.Verification) []string {
 	}
 	if run.Sandbox == "none" {
 		all = append(all, "Commands ran with no sandbox, so nothing kept them from the network or from other files.")
+	} else if seen.bare(run) {
+		all = append(all, "For part of this run, commands ran with no sandbox, so nothing kept them from the network or from other files.")
+	}
+	if len(seen.of(run.ID).trees) > 1 {
+		all = append(all, "The workspace was not the same throughout this run. The commit and digest below are those at its last resume, and earlier work was done on other content.")
 	}
 	return all
 }

@@ -72,9 +72,20 @@ func TestAnUnknownCostIsNotZero(t *testing.T) {
 
 func TestAnImportedRunSaysSoFirst(t *testing.T) {
 	r := saying("plain")
-	r.Notices = notices(&audit.Run{Status: audit.Completed, Imported: &event.Origin{Format: "other"}}, r.Verification)
+	r.Notices = notices(&audit.Run{Status: audit.Completed, Imported: &event.Origin{Format: "other"}}, r.Verification, work{})
 	assert.Regexp(t, `^# .*\n\n> \*\*This run was imported`, string(markdown(r)))
 	assert.Regexp(t, `<header>\s*<p class="notice">This run was imported`, string(page(r)))
+}
+
+func TestCallsThatCameToNothingAreGaps(t *testing.T) {
+	for code, want := range map[string]int{
+		"mcp_tools_changed": 1, "mcp_unavailable": 1, "mcp_timeout": 1, "mcp_result_too_large": 1, "finding_limit_exceeded": 1, "mcp_tool_failed": 0,
+	} {
+		seen := work{}
+		seen.take(event.Event{Session: "s", Seq: 1}, event.ToolCall{Name: "mcp__tracker__list", Arguments: "{}"})
+		seen.take(event.Event{Session: "s", Seq: 2}, event.ToolResult{Call: 1, IsError: true, Code: code})
+		assert.Len(t, seen.of("s").gaps, want, code)
+	}
 }
 
 func TestSARIF(t *testing.T) {

@@ -71,7 +71,7 @@ func (r *Report) gapSection() section {
 	s := section{
 		Title: "Not covered", Head: []string{"Agent", "What", "Why"},
 		Lead:  "What the record shows was asked for or tried, and not done. An agent may also have passed over things without saying so.",
-		Empty: "Every task ended normally, and no call or connection was refused.",
+		Empty: "Every task ended normally, no call was denied or left unfinished, and no connection was refused.",
 	}
 	for _, g := range r.NotCovered {
 		why := cell{Text: sentence(strings.ReplaceAll(g.Kind, "-", " ")) + " " + g.Why, Note: g.Code}
@@ -90,6 +90,8 @@ func (r *Report) ruleSection() section {
 	s.fact("Sandbox", plain(r.Sandbox))
 	if r.Sandbox == "none" {
 		s.Lead = "With no sandbox, the rules for the workspace and the network did not bind commands."
+	} else if r.bare {
+		s.Lead = "The sandbox is that of the last turn. The rules for the workspace and the network did not bind the commands that ran without one."
 	}
 	if !r.Rules.Writable {
 		s.fact("Workspace", plain("read-only"))
