@@ -110,7 +110,9 @@ func notices(run *audit.Run, v *audit.Verification, seen work) []string {
 	if run.Scripted {
 		all = append(all, "This run was scripted: the replies came from a file, not from a model. The commands and their output are real, but it is no assessment.")
 	}
-	if run.Imported != nil {
+	if run.Imported != nil && run.Sandbox != "" { // which only a resume gives it
+		all = append(all, fmt.Sprintf("This run was imported from a record in the format %s, and then resumed. Another program did the earlier work, in which Remit enforced no rule and checked no finding.", run.Imported.Format))
+	} else if run.Imported != nil {
 		all = append(all, fmt.Sprintf("This run was imported from a record in the format %s. Another program did the work, so Remit enforced no rule and checked no finding.", run.Imported.Format))
 	}
 	if v.Open {

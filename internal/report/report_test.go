@@ -77,6 +77,13 @@ func TestAnImportedRunSaysSoFirst(t *testing.T) {
 	assert.Regexp(t, `<header>\s*<p class="notice">This run was imported`, string(page(r)))
 }
 
+func TestAnImportedRunThatWasResumedHasRules(t *testing.T) {
+	r := saying("landlock")
+	r.Imported = &event.Origin{Format: "other"}
+	r.Notices = notices(&audit.Run{Status: audit.Completed, Imported: r.Imported, Sandbox: r.Sandbox}, r.Verification, work{})
+	assert.Regexp(t, `(?s)and then resumed.*only for the turns after the import.*Sandbox: landlock`, string(markdown(r)))
+}
+
 func TestCallsThatCameToNothingAreGaps(t *testing.T) {
 	for code, want := range map[string]int{
 		"mcp_tools_changed": 1, "mcp_unavailable": 1, "mcp_timeout": 1, "mcp_result_too_large": 1, "finding_limit_exceeded": 1, "mcp_tool_failed": 0,

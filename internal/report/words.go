@@ -84,7 +84,7 @@ var ruleNames = map[string]string{"allow": "In scope", "deny": "Excluded", "each
 
 func (r *Report) ruleSection() section {
 	s := section{Title: "Rules", Empty: "The imported record has none."}
-	if r.Imported != nil {
+	if r.Imported != nil && r.Sandbox == "" {
 		return s
 	}
 	s.fact("Sandbox", plain(r.Sandbox))
@@ -92,6 +92,9 @@ func (r *Report) ruleSection() section {
 		s.Lead = "With no sandbox, the rules for the workspace and the network did not bind commands."
 	} else if r.bare {
 		s.Lead = "The sandbox is that of the last turn. The rules for the workspace and the network did not bind the commands that ran without one."
+	}
+	if r.Imported != nil {
+		s.Lead = strings.TrimSpace("These held only for the turns after the import. " + s.Lead)
 	}
 	if !r.Rules.Writable {
 		s.fact("Workspace", plain("read-only"))
