@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
@@ -42,10 +43,7 @@ func Restore(ctx context.Context, log *eventlog.Log, home, path string) (*Summar
 	if err := restoreTombstones(ctx, log, home, b.index.Removed, summary); err != nil {
 		return nil, err
 	}
-	library := slices.DeleteFunc(b.library, func(f bundle.File) bool {
-		_, absent := os.Lstat(filepath.Join(home, f.Path))
-		return absent == nil || !inLibrary(f.Path)
-	})
+	library := lacking(home, b.library, summary)
 	if err := library.Write(home, 0o644); err != nil {
 		return nil, err
 	}
@@ -63,6 +61,46 @@ func Restore(ctx context.Context, log *eventlog.Log, home, path string) (*Summar
 		}
 	}
 	return summary, nil
+}
+
+// lacking is what the home gains of a library. Where it has another version of
+// a skill or a pack it gains no file of it, since a blend would be neither.
+func lacking(home string, library bundle.Bundle, summary *Summary) bundle.Bundle {
+	differs := map[string]bool{}
+	library = slices.DeleteFunc(library, func(f bundle.File) bool {
+		path := filepath.Join(home, f.Path)
+		if !inLibrary(f.Path) {
+			return true
+		} else if _, absent := os.Lstat(path); absent != nil {
+			return false
+		}
+		if unit := unitOf(f.Path); !differs[unit] && !holds(path, f.Content) {
+			differs[unit] = true
+			summary.Skipped = append(summary.Skipped, unit+" differs from the backup's, and stays as it is; to get the backup's, move it away and restore again")
+		}
+		return true
+	})
+	return slices.DeleteFunc(library, func(f bundle.File) bool { return differs[unitOf(f.Path)] })
+}
+
+func holds(path string, content []byte) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
+		return false
+	}
+	has, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(has, content)
+}
+
+// unitOf is the folder directly below skills/ or packs/ that a file is in, or else the file.
+func unitOf(path string) string {
+	parts, top := strings.Split(path, "/"), 0
+	if parts[0] == "users" {
+		top = 2
+	}
+	if len(parts) > top+2 && (parts[top] == "skills" || parts[top] == "packs") {
+		return strings.Join(parts[:top+2], "/")
+	}
+	return path
 }
 
 func (b *opened) restoreRun(ctx context.Context, log *eventlog.Log, id string) error {
