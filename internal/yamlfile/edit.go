@@ -14,7 +14,8 @@ import (
 //
 // Append and Remove change only the list's own text where they can, and else
 // write the document anew with its comments. Either way they keep the file's
-// encoding, and check that nothing but the list has changed its meaning.
+// encoding, and check that nothing but the list has changed its meaning. The only
+// comment that may go is one on the line of an item that is removed.
 func Append(name string, data []byte, key string, item any) ([]byte, error) {
 	var node yaml.Node
 	if err := node.Encode(item); err != nil {
@@ -56,6 +57,7 @@ func Remove[T any](name string, data []byte, key string, matches func(T) bool) (
 		if i < 0 {
 			return data, nil
 		}
+		d.leaving = d.list().Content[i].Line
 		data, err = d.settle(slices.Delete(d.items(), i, i+1), d.withoutItem(i), func(list *yaml.Node) {
 			list.Content = slices.Delete(list.Content, i, i+1)
 		})
@@ -74,6 +76,8 @@ type draft struct {
 	root   *yaml.Node // nil if the file is empty
 	found  []pair     // as much of the path as the file has
 	values any        // what the file means
+
+	leaving int // the line of the item that is being removed, or 0
 }
 
 func openDraft(name string, data []byte, key string) (*draft, error) {
@@ -82,7 +86,11 @@ func openDraft(name string, data []byte, key string) (*draft, error) {
 		return nil, err
 	}
 	if d.text, _ = Text(data); d.text != "" && !strings.HasSuffix(d.text, "\n") {
-		d.text += "\n"
+		// A block of text that ends the file gains this line end too, as it would in most editors.
+		d.text, d.values = d.text+"\n", nil
+		if err := Decode(name, []byte(d.text), &d.values); err != nil {
+			return nil, err
+		}
 	}
 	d.root, _ = parse([]byte(d.text)) // it has just been decoded
 	for node := d.root; node != nil && !isNull(node) && len(d.found) < len(d.path); {
@@ -129,10 +137,10 @@ func (d *draft) settle(items []any, tries []string, change func(list *yaml.Node)
 		return Decode(d.name, []byte(text), &got) == nil && reflect.DeepEqual(withList(got, d.path, listAt(got, d.path)), want)
 	}
 	if i := slices.IndexFunc(tries, means); i >= 0 {
-		return encodeLike(d.data, tries[i]), nil
+		return encodeLike(d.data, d.withComments(tries[i], means)), nil
 	}
 	if text := d.rewritten(change); means(text) {
-		return encodeLike(d.data, text), nil
+		return encodeLike(d.data, d.withComments(text, means)), nil
 	}
 	return nil, Invalid(d.name, 1, "%s cannot be changed without changing something else in the file", quoted(strings.Join(d.path, "."))).
 		WithHint("edit it by hand, or write the list out with no anchor or alias")

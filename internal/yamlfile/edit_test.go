@@ -2,6 +2,7 @@ package yamlfile_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,7 @@ func TestAppendChangesOnlyTheList(t *testing.T) {
 		"":                                    "a:\n  b:\n    - x\n",
 		"# only this":                         "# only this\na:\n  b:\n    - x\n",
 		"z:    1 # one\n\n\ny: '2'":           "z:    1 # one\n\n\ny: '2'\na:\n  b:\n    - x\n",
+		"z: |\n  text":                        "z: |\n  text\na:\n  b:\n    - x\n",
 		"a: # none\nz: 1\n":                   "a: # none\n  b:\n    - x\nz: 1\n",
 		"a:\n    c: [1]\n\nz: 1\n":            "a:\n    c: [1]\n    b:\n      - x\n\nz: 1\n",
 		"a:\n  b:\n\nz: 1\n":                  "a:\n  b:\n    - x\n\nz: 1\n",
@@ -27,8 +29,10 @@ func TestAppendChangesOnlyTheList(t *testing.T) {
 		"\uFEFFa:\r\n  b: [w]\r\n":            "\uFEFFa:\r\n  b: [w, x]\r\n",
 		"\xFF\xFEz\x00:\x00\n\x00":            "\xFF\xFEz\x00:\x00\n\x00a\x00:\x00\n\x00 \x00 \x00b\x00:\x00\n\x00 \x00 \x00 \x00 \x00-\x00 \x00x\x00\n\x00",
 		// These have no place for a line, so they are written anew.
-		"# top\na:   {c: 1} # c\n": "# top\na: {c: 1, b: [x]} # c\n",
-		"a:\n  b: null\n":          "a:\n  b:\n    - x\n",
+		"# top\na:   {c: 1} # c\n":           "# top\na: {c: 1, b: [x]} # c\n",
+		"z: '1 #'\na: ~ # why\n":             "z: '1 #'\n# why\na:\n  b:\n    - x\n",
+		"a:\n  b: [ # why\n    w # w\n  ]\n": "a:\n# why\n  b: [w, # w\n    x]\n",
+		"a:\n  b: null\n":                    "a:\n  b:\n    - x\n",
 	} {
 		got, err := yamlfile.Append("f", []byte(before), "a.b", "x")
 		require.NoError(t, err, before)
@@ -43,6 +47,9 @@ func TestRemoveChangesOnlyTheList(t *testing.T) {
 		"a:  [x]  # c\n":                "a:  []  # c\n",
 		"a:  [é, x, w, x]\n":            "a:  [é, w]\n",
 		"a:  [\n  w, # kept\n  x,\n]\n": "a:  [\n  w, # kept\n]\n",
+		"a: [x,\n  # why w\n  w]\n":     "# why w\na: [w]\n",
+		"a: [w,\n  x] # c\n":            "a: [w,\n  ] # c\n",
+		"a:\n- x # why\n- w # why\n":    "a:\n- w # why\n",
 		"a:\n- x\nz:  [x]\n":            "a:\nz:  [x]\n",
 	} {
 		got, err := yamlfile.Remove("f", []byte(before), "a", isX)
@@ -70,7 +77,8 @@ func FuzzEdit(f *testing.F) {
 			return items
 		}
 		if edited, err := yamlfile.Append("f", data, "a", item); err == nil {
-			assert.Equal(t, append(list(data), item), list(edited))
+			text, _ := yamlfile.Text(data)
+			assert.Equal(t, append(list([]byte(strings.TrimSuffix(text, "\n")+"\n")), item), list(edited))
 		}
 		if edited, err := yamlfile.Remove("f", data, "a", isX); err == nil {
 			assert.False(t, slices.Contains(list(edited), any("x")))

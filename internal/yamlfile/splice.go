@@ -69,8 +69,11 @@ func (d *draft) withoutItem(i int) (tries []string) {
 		next := list.Content[i+1]
 		return append(tries, d.splice(from, d.offset(next.Line, next.Column), ""))
 	}
+	if before := strings.TrimRight(d.text[:from], " ,"); !strings.HasSuffix(before, "\n") {
+		from = len(before) // else the "]" needs the item's indent
+	}
 	for _, bracket := range d.brackets(list) {
-		tries = append(tries, d.splice(len(strings.TrimRight(d.text[:from], " ,")), bracket, ""))
+		tries = append(tries, d.splice(from, bracket, ""))
 	}
 	return tries
 }
