@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,9 +29,12 @@ func (c *cli) reportVerb() *cobra.Command {
 		Example: "  remit report last -o report.html\n" +
 			"  remit report review.zip --format sarif --fail-on high > review.sarif",
 		Args: arguments,
-		PreRunE: func(*cobra.Command, []string) (err error) {
+		PreRunE: func(_ *cobra.Command, args []string) (err error) {
+			if sameFile(args[0], path) {
+				return fmt.Errorf("the report would replace the export that it is made from: name another file than %s", path)
+			}
 			extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-			if slices.Contains([]string{"pdf", "doc", "docx", "odt", "rtf", "csv", "xlsx"}, extension) {
+			if slices.Contains([]string{"pdf", "doc", "docx", "odt", "rtf", "csv", "xlsx", "zip"}, extension) {
 				return fmt.Errorf("a report cannot be written as .%s: use .md, .html, .sarif or .json; a browser prints the HTML as a PDF", extension)
 			}
 			implied, _ := report.FormatOf(extension) // any other extension implies none
@@ -71,6 +75,12 @@ func (c *cli) reportVerb() *cobra.Command {
 	cmd.Flags().VarP((*outputFile)(&path), "output", "o", "write to `FILE`, not to stdout")
 	failOn.flag(cmd, never)
 	return cmd
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, other := os.Stat(b)
+	return err == nil && other == nil && os.SameFile(first, second)
 }
 
 func writeReport(r *report.Report, format report.Format, path string) error {
