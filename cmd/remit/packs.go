@@ -108,6 +108,7 @@ func (c *cli) packsInstall() *cobra.Command {
 }
 
 func (c *cli) printPack(p app.PackResult, file, done string) {
+	defer warnOf(c, p.Warnings)
 	if warnOf(c, p.Skipped); c.json {
 		c.report(struct {
 			app.PackResult

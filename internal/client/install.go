@@ -46,9 +46,11 @@ func (l Library) InstallPack(ctx context.Context, from string, opts app.PackOpti
 			return out, err
 		}
 		defer func() { _ = os.RemoveAll(dir) }() // it is in the system's temporary folder
+		opts.Repack = true
 		if built, from, err = app.BuildPack(ctx, from, filepath.Join(dir, "pack.zip"), opts); err != nil {
 			return out, err
 		}
+		opts.Digest = built.Digest // the one given has been checked, and also covers what was skipped
 	}
 	r := installing("/packs", opts.InstallOptions).with("digest", opts.Digest, "skip", strconv.FormatBool(opts.Skip))
 	out, err = uploadSkills[app.PackResult](ctx, l.c, r, from)
@@ -82,7 +84,7 @@ func uploadSkills[Out any](ctx context.Context, c *Client, r request, path strin
 func zipped(dir string) (*bytes.Buffer, error) {
 	files, err := bundle.ReadDir(dir, bundle.Options{
 		MaxBytes: maxFolderBytes, MaxFiles: maxFolderFiles,
-		Ignore: func(_ string, entry fs.DirEntry) bool { return entry.Name() == ".git" },
+		Ignore: func(_ string, entry fs.DirEntry) bool { return skill.Ignored(entry.Name()) },
 	})
 	if err != nil {
 		return nil, err

@@ -145,7 +145,15 @@ func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folde
 	case !force:
 		return "", false, fault.New("skill_exists", "skill %q is already installed, in %s", name, old[0].place()).WithHint("install with --force to replace it, or choose another name")
 	}
-	return old[0].place(), true, l.owns(old)
+	if err := l.owns(old); err != nil {
+		return "", false, err
+	}
+	folder = old[0].place()
+	if _, err := os.Lstat(l.inHome(folder, ".git")); err == nil && !isLink(l.inHome(folder)) {
+		return "", false, fault.New("skill_exists", "%s is a git checkout, and to replace it would delete its history", folder).
+			WithHint("update it with git, or first delete it with: remit skills rm %s", old[0].ID)
+	}
+	return folder, true, nil
 }
 
 func (c *Catalog) inHome(name string) []*Skill {

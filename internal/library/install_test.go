@@ -160,3 +160,18 @@ func TestANewSkillPassesTheStrictLint(t *testing.T) {
 		refused(t, err, "skill_exists")
 	}
 }
+
+func TestForceDeletesNoCheckout(t *testing.T) {
+	h := newHome(t, files{
+		"skills/knots/SKILL.md": skillText("knots"), "skills/knots/.git/HEAD": "main", "in/knots/SKILL.md": variant("knots", "new"),
+		"in/mine/SKILL.md": skillText("tides"), "in/mine/.git/HEAD": "main", "in/tides/SKILL.md": variant("tides", "new"),
+	})
+	_, err := h.install("in/knots", InstallOptions{Force: true})
+	refused(t, err, "skill_exists", "git checkout")
+	assert.Equal(t, "main", h.read("skills/knots/.git/HEAD"))
+
+	h.link("skills/tides", h.path("in/mine"))
+	_, err = h.install("in/tides", InstallOptions{Force: true})
+	require.NoError(t, err, "only the link is replaced")
+	assert.Equal(t, "main", h.read("in/mine/.git/HEAD"))
+}

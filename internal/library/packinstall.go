@@ -27,6 +27,7 @@ type PackOptions struct {
 	Name, Version string
 	Digest        string // if set, the skills must have exactly this digest
 	Skip          bool   // leave out the skills that cannot be accepted, rather than refuse the pack
+	Repack        bool   // BuildPack checks the skills against their pack.json, as an install does
 }
 
 // PackResult is a pack that has been built or installed.
@@ -34,6 +35,8 @@ type PackResult struct {
 	*Pack
 	Replaced string         `json:"replaced,omitempty"` // the version that it took the place of
 	Skipped  []*fault.Error `json:"skipped,omitempty"`
+	// Warnings name each agent that could be given work before, and now cannot.
+	Warnings []*fault.Error `json:"warnings,omitempty"`
 }
 
 // packDraft is a folder of skills on its way to being a pack.
@@ -48,7 +51,7 @@ type packDraft struct {
 // BuildPack scans the skills in a folder or an archive and writes them as a pack
 // to the file out, or to NAME-VERSION.zip. It needs no home.
 func BuildPack(ctx context.Context, from, out string, opts PackOptions) (result PackResult, file string, err error) {
-	err = withPack(ctx, from, opts, true, func(d *packDraft) error {
+	err = withPack(ctx, from, opts, !opts.Repack, func(d *packDraft) error {
 		file = cmp.Or(out, d.Name+"-"+d.Version+".zip")
 		if _, err := os.Lstat(file); err == nil && !opts.Force {
 			return fault.New("pack_exists", "%s already exists", file).WithHint("pass --force to replace it")
@@ -67,6 +70,7 @@ func BuildPack(ctx context.Context, from, out string, opts PackOptions) (result 
 
 // InstallPack scans the skills in a folder or an archive, and installs all of them or none.
 func (l *Library) InstallPack(ctx context.Context, from string, opts PackOptions) (result PackResult, err error) {
+	change := Change{Changed: true}
 	err = withPack(ctx, from, opts, false, func(d *packDraft) error {
 		return l.update(ctx, func(c *Catalog, files store.Files) error {
 			if old, _ := c.pack(d.Name); old != nil && old.Status != Missing {
@@ -82,10 +86,12 @@ func (l *Library) InstallPack(ctx context.Context, from string, opts PackOptions
 			if err != nil {
 				return err
 			}
-			result.Pack, result.Skipped = c.describePack(d.Manifest), d.skipped
+			result.Pack, result.Skipped, change.before = c.describePack(d.Manifest), d.skipped, c
 			return files.WriteTree(path.Join(packsFolder, d.Name), d.files())
 		})
 	})
+	change, err = l.assess(ctx, change, err)
+	result.Warnings = change.Warnings
 	return result, err
 }
 

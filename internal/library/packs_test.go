@@ -198,3 +198,29 @@ func TestAPluginIsReadInPlace(t *testing.T) {
 	require.NoError(t, err, "the folder is still there")
 	assert.NotEqual(t, first.ID, h.load().byName["tides"][0].ID)
 }
+
+func TestAnUpgradeNamesTheAgentsThatItBreaks(t *testing.T) {
+	h := newHome(t, files{
+		"in/v1/knots/SKILL.md": skillText("knots"), "in/v1/tides/SKILL.md": skillText("tides"), "in/v2/knots/SKILL.md": skillText("knots"),
+		"agents/pilot.yaml": "description: d\nskills: [tides]\n", "agents/mate.yaml": "description: d\nskills: [knots]\n",
+	})
+	opts := PackOptions{Name: "sea", InstallOptions: InstallOptions{Force: true}}
+	result, err := h.installPack("in/v1", opts)
+	require.NoError(t, err)
+	assert.Empty(t, result.Warnings)
+	result, err = h.installPack("in/v2", opts)
+	require.NoError(t, err)
+	require.Len(t, result.Warnings, 1)
+	refused(t, result.Warnings[0], "skill_not_found", "pilot", "tides")
+}
+
+func TestAPluginsDuplicatesAreScanned(t *testing.T) {
+	h := newHome(t, files{
+		"in/sea/plugin.json":       pluginText("sea"),
+		"in/sea/skills/a/SKILL.md": skillText("knots"),
+		"in/sea/skills/b/SKILL.md": skillText("knots"), "in/sea/skills/b/run.sh": alarming,
+	})
+	_, err := h.open("work").LinkPlugin(t.Context(), h.path("in/sea"), nil)
+	refused(t, err, "skill_blocked", "run.sh")
+	assert.Empty(t, h.load().Plugins())
+}

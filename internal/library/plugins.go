@@ -115,10 +115,10 @@ func (l *Library) LinkPlugin(ctx context.Context, dir string, waive []string) (*
 		w := waivers{c.settings.Waivers, waive}
 		var blocked []*fault.Error
 		for _, v := range skills {
-			if v.err != nil {
-				p.Warnings = append(p.Warnings, v.err.Text()) // the format asks that the others go on
-			} else if err := w.refusal(v); err != nil {
+			if err := w.refusal(vetted{Skill: v.Skill, scan: v.scan}); err != nil {
 				blocked = append(blocked, err)
+			} else if v.err != nil {
+				p.Warnings = append(p.Warnings, v.err.Text()) // the format asks that the others go on
 			} else {
 				p.Skills = append(p.Skills, v.Name)
 			}

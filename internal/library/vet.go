@@ -28,7 +28,11 @@ func vet(ctx context.Context, found *Catalog) ([]vetted, error) {
 		v := &all[i]
 		if v.Skill = skills[i]; v.unusable != nil {
 			v.err = fault.New(v.unusable.Code, "the skill %s", v.unusable.Message).WithHint("%s", v.unusable.Hint)
-		} else if b, err := v.Read(); err != nil {
+		}
+		if v.err != nil && v.err.Code != "skill_duplicate_name" { // a plugin's duplicate is in use once its rival is turned off
+			return
+		}
+		if b, err := v.Read(); err != nil {
 			v.err = fault.From(err)
 		} else {
 			v.scan = scan.Bundle(b)
