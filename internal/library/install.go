@@ -148,12 +148,16 @@ func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folde
 	if err := l.owns(old); err != nil {
 		return "", false, err
 	}
-	folder = old[0].place()
+	return old[0].place(), true, l.replaceable(old[0].place(), "remit skills rm "+old[0].ID)
+}
+
+// replaceable fails for a folder of the home that holds a history, which no install brings back.
+func (l *Library) replaceable(folder, remove string) error {
 	if _, err := os.Lstat(l.inHome(folder, ".git")); err == nil && !isLink(l.inHome(folder)) {
-		return "", false, fault.New("skill_exists", "%s is a git checkout, and to replace it would delete its history", folder).
-			WithHint("update it with git, or first delete it with: remit skills rm %s", old[0].ID)
+		return fault.New("skill_not_owned", "%s is a git checkout, and to replace it would delete its history", folder).
+			WithHint("update it with git, or first delete it with: %s", remove)
 	}
-	return folder, true, nil
+	return nil
 }
 
 func (c *Catalog) inHome(name string) []*Skill {

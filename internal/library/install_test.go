@@ -167,7 +167,10 @@ func TestForceDeletesNoCheckout(t *testing.T) {
 		"in/mine/SKILL.md": skillText("tides"), "in/mine/.git/HEAD": "main", "in/tides/SKILL.md": variant("tides", "new"),
 	})
 	_, err := h.install("in/knots", InstallOptions{Force: true})
-	refused(t, err, "skill_exists", "git checkout")
+	refused(t, err, "skill_not_owned", "git checkout")
+	h.write("packs/sea/.git/HEAD", "main")
+	_, err = h.installPack("in/tides", PackOptions{Name: "sea", InstallOptions: InstallOptions{Force: true}})
+	refused(t, err, "skill_not_owned", "git checkout")
 	assert.Equal(t, "main", h.read("skills/knots/.git/HEAD"))
 
 	h.link("skills/tides", h.path("in/mine"))

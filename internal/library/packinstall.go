@@ -78,6 +78,10 @@ func (l *Library) InstallPack(ctx context.Context, from string, opts PackOptions
 					return fault.New("pack_exists", "pack %q is already installed, at version %s", d.Name, result.Replaced).WithHint("pass --force to replace it")
 				}
 			}
+			folder := path.Join(packsFolder, d.Name)
+			if err := l.replaceable(folder, "remit packs rm "+d.Name); err != nil {
+				return err
+			}
 			w := waivers{c.settings.Waivers, opts.Waive}
 			err := d.admit(func(v vetted) *fault.Error { return cmp.Or(w.refusal(v), c.rivalIn(fromHome, v.Name, v.Revision)) })
 			if err == nil {
@@ -87,7 +91,7 @@ func (l *Library) InstallPack(ctx context.Context, from string, opts PackOptions
 				return err
 			}
 			result.Pack, result.Skipped, change.before = c.describePack(d.Manifest), d.skipped, c
-			return files.WriteTree(path.Join(packsFolder, d.Name), d.files())
+			return files.WriteTree(folder, d.files())
 		})
 	})
 	change, err = l.assess(ctx, change, err)
