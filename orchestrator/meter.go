@@ -109,18 +109,33 @@ func (r *Run) keepTime(ctx context.Context, m *metering) error {
 	}
 }
 
-// amend changes a run's budget, but not to a total that it has already spent.
-func (o *Orchestrator) amend(ctx context.Context, run string, was event.Budget, changes []string) (event.Budget, error) {
-	named, err := engagement.Amend(event.Budget{}, changes)
+// rebudget returns the event for a resume's changes to the budget, if any. It refuses a total
+// that is already spent. A run that failed for its budget, and still has none, could only fail again.
+func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, l *ledger, ask Resumption) ([]event.Data, error) {
+	starved := !ask.TakeOver && l.failure != nil && l.failure.Code == budget.Exhausted
+	if len(ask.Budget) == 0 && !starved {
+		return nil, nil
+	}
+	named, err := engagement.Amend(event.Budget{}, ask.Budget)
 	if err != nil {
-		return was, err
+		return nil, err
 	}
-	var spent error
-	m := &metering{log: o.opts.Log, run: run, meter: budget.New()}
-	if err := m.current(ctx, func() { spent = m.meter.Leaves(named.Limits) }); err != nil || spent != nil {
-		return was, cmp.Or(err, spent)
+	changed, _ := engagement.Amend(l.rules.Budget, ask.Budget) // they have just been read
+	var refused error
+	m := &metering{log: o.opts.Log, run: ask.Run, meter: budget.New()}
+	err = m.current(ctx, func() {
+		if key, used := m.meter.Spent(named.Limits); key != "" {
+			refused = fault.New("usage", "the run has already spent %s=%s, so the new budget would leave it nothing", key, used).
+				WithHint("a limit is a total, not an addition: give more than that")
+		} else if key, used := m.meter.Spent(changed.Limits); key != "" && starved {
+			p.futile = fault.New(budget.Exhausted, "the run has already spent %s=%s, which is all that its budget allows", key, used).
+				WithHint("go on with a higher total: remit resume %.8s --budget %s=TOTAL", ask.Run, key)
+		}
+	})
+	if err = cmp.Or(err, refused); err != nil || len(ask.Budget) == 0 {
+		return nil, err
 	}
-	return engagement.Amend(was, changes)
+	return []event.Data{event.BudgetChanged{Budget: changed, Author: ask.author()}}, nil
 }
 
 // roomFor refuses more delegations than the budget has left.

@@ -59,6 +59,7 @@ type Plan struct {
 	resumed event.RunResumed
 	asked   []event.Data // of its delegations
 	labels  []string     // of those that would work
+	futile  error        // why Resume refuses it; it is still shown, to those who choose a new budget
 }
 
 // Step is what would happen to one session.
@@ -137,15 +138,11 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	if l.completed && p.resumed.Message == "" && len(p.asked) == 0 {
 		return p, nil
 	}
-	terms := append(l.distrust(!p.Foreign), o.prices()...)
-	if len(ask.Budget) > 0 {
-		changed, err := o.amend(ctx, ask.Run, l.rules.Budget, ask.Budget)
-		if err != nil {
-			return nil, err
-		}
-		terms = append(terms, event.BudgetChanged{Budget: changed, Author: ask.author()})
+	changed, err := o.rebudget(ctx, p, &l, ask)
+	if err != nil {
+		return nil, err
 	}
-	p.asked = append(terms, p.asked...)
+	p.asked = slices.Concat(l.distrust(!p.Foreign), o.prices(), changed, p.asked)
 	seq := c.session.Head().Seq + 1
 	l.apply(seq, p.resumed)
 	for i, d := range p.asked {

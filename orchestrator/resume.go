@@ -56,7 +56,7 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 			return err
 		}
 	}
-	if err := cmp.Or(r.o.shareable(plan.Rules), r.o.labelled(slices.Compact(slices.Sorted(slices.Values(plan.labels))))); err != nil {
+	if err := cmp.Or(plan.futile, r.o.shareable(plan.Rules), r.o.labelled(slices.Compact(slices.Sorted(slices.Values(plan.labels))))); err != nil {
 		return err
 	}
 	r.library = r.o.opts.Library(resumed.Workspace.Path)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -110,7 +111,9 @@ func (c *cli) conclude(run *audit.Run, delegation string) error {
 		hint := "when that is mended, go on with: remit resume " + again
 		switch failure.Code {
 		case "budget_exhausted":
-			hint = "go on with a higher limit: remit resume " + again + " --budget LIMIT=TOTAL"
+			_, limit, _ := strings.Cut(failure.Message, "--budget ")
+			limit, _, _ = strings.Cut(limit, "=")
+			hint = "go on with a higher limit: remit resume " + again + " --budget " + cmp.Or(limit, "LIMIT") + "=TOTAL"
 		case "skill_withdrawn":
 			hint = `after "remit skills reinstate NAME", go on with: remit resume ` + again
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 )
@@ -50,9 +51,9 @@ func TestWorkersShareABudgetThatOutlastsAResume(t *testing.T) {
 	assert.Equal(t, "budget_exhausted", run.Error.Code)
 	r.sound(run.ID)
 
-	run = r.open().resume(Resumption{Run: run.ID})
-	assert.EqualValues(t, 50, requests.Load(), "a resume gets no fresh budget")
-	stored := len(r.events(run.ID))
+	stored := len(r.open().events(run.ID))
+	_, _, err := r.Resume(t.Context(), Resumption{Run: run.ID})
+	assert.Equal(t, "budget_exhausted", fault.Code(err), "a resume gets no fresh budget")
 	for _, spent := range []string{"requests=20", "requests=50", "tokens=1", "time=1ms"} {
 		_, _, err := r.Resume(t.Context(), Resumption{Run: run.ID, Settings: Settings{Budget: []string{spent}}})
 		assert.ErrorContains(t, err, "has already spent", spent)
@@ -96,7 +97,13 @@ func TestTimeEndsACommandThatIsRunning(t *testing.T) {
 		run := r.engaged("budget: " + budget + "\n" + sideBySide(1))
 		assert.Equal(t, "budget_exhausted", run.Delegations[0].Error.Code)
 		r.sound(run.ID)
-		assert.Equal(t, audit.Failed, r.resume(Resumption{Run: run.ID}).Status, "the time that was used is remembered")
+		// The time that was used is remembered.
+		if job, _, err := r.Resume(t.Context(), Resumption{Run: run.ID}); strings.Contains(budget, "per_delegation") {
+			require.NoError(t, err)
+			assert.Equal(t, audit.Failed, r.finish(job).Status)
+		} else {
+			assert.Equal(t, "budget_exhausted", fault.Code(err))
+		}
 
 		r.write(r.outputFile(run.ID, "D-001", "go"), "")
 		r.server.Close()

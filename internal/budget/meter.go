@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
 )
 
 // Exhausted is the code of work that a budget has ended.
@@ -176,23 +175,19 @@ func (m *Meter) Permit(ask Ask, now time.Time) *event.Failure {
 	return refusal
 }
 
-// Leaves fails if one of the limits is already spent. That is mostly a total which was meant as an addition.
-func (m *Meter) Leaves(l event.Limits) error {
-	var used, key string
+// Spent names the first of the limits that leaves the run nothing, if any, and how much the run has used of it.
+func (m *Meter) Spent(l event.Limits) (key, used string) {
 	switch s, took := m.total, m.clock.read(m.last); {
 	case l.Requests > 0 && s.requests >= l.Requests:
-		used, key = strconv.Itoa(s.requests), "requests"
+		return "requests", strconv.Itoa(s.requests)
 	case l.Tokens > 0 && s.tokens >= l.Tokens:
-		used, key = strconv.Itoa(s.tokens), "tokens"
+		return "tokens", strconv.Itoa(s.tokens)
 	case l.Cost > 0 && s.cost >= l.Cost:
-		used, key = fmt.Sprint(math.Round(s.cost*1e6)/1e6), "cost"
+		return "cost", fmt.Sprint(math.Round(s.cost*1e6) / 1e6)
 	case l.TimeMS > 0 && took.Milliseconds() >= l.TimeMS:
-		used, key = took.Round(time.Millisecond).String(), "time"
-	default:
-		return nil
+		return "time", took.Round(time.Millisecond).String()
 	}
-	return fault.New("usage", "the run has already spent %s=%s, so the new budget would leave it nothing", key, used).
-		WithHint("a limit is a total, not an addition: give more than that")
+	return "", ""
 }
 
 // Unpriced refuses a model whose cost a budget could not count.

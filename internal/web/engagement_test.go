@@ -153,6 +153,7 @@ func TestALiveScopeIsNarrowed(t *testing.T) {
 
 	require.Equal(t, "budget_exhausted", r.finish(id).Delegations[0].Error.Code)
 	p.click("button", "Resume with a higher budget")
+	p.says("dialog .plan", "tries its last turn again")
 	p.enter("dialog [name=budget]", "requests=1,000, time=30 minutes")
 	p.click("dialog button", "Resume")
 	p.shows(".meta .status", "Completed")
