@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -96,6 +97,9 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 		return err
 	}
 	defer opts.Host.Close()
+	if err := opts.Host.CheckWorkspace(); err != nil && s.page == "" { // the demo serves only to show its run
+		c.options.Warn(fmt.Errorf("runs can be watched here, but a new one must name a folder: %w", err))
+	}
 	opts.MCP = mcpserver.New(opts.Host).Handler(api.Caller)
 	opts.Host.Ended = func(run string, err error) {
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -151,4 +152,12 @@ func TestOneProcessSteersAnothersRun(t *testing.T) {
 	assert.Equal(t, "Waited.\n", u.succeed("resume", "last"))
 	messages := u.server.Requests()[1].Messages
 	assert.Equal(t, "Hurry.", messages[len(messages)-1].Text)
+}
+
+func TestAServerWarnsOfAWorkspaceThatNoRunCanHave(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, "openai", nil)
+	s := u.serve(t, "serve", "--workspace", filepath.Dir(u.home))
+	s.stop()
+	assert.Contains(t, s.stderr.String(), `"code":"workspace_invalid"`)
 }

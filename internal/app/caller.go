@@ -40,7 +40,7 @@ func (c Caller) right(run string) Right {
 func (c Caller) Sees(run string) bool { return c.right(run) >= MayRead }
 
 func noRun(ref string) error {
-	return fault.New("run_not_found", "there is no run %q", ref).WithHint(`"remit ls" lists the runs that are yours or shared with you; "last" is the newest`)
+	return fault.New("run_not_found", "there is no run %q", ref).WithHint(`a user has only the runs that are theirs or shared with them, and "last" is the newest of those; its owner or an admin shares one with: remit share RUN USER`)
 }
 
 // Require is Sees for any right, with the error to give.

@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/workspace"
 )
 
 // Host carries out runs in the background, for callers that come and go.
@@ -54,6 +55,12 @@ func (a *App) Host(s Settings) (h *Host, err error) {
 	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	return h, nil
+}
+
+// CheckWorkspace fails if a run that names no workspace could not have the host's.
+func (h *Host) CheckWorkspace() error {
+	_, err := workspace.Resolve(h.settings.Workspace, h.app.home)
+	return err
 }
 
 // Join begins the work of a cluster's server: taking delegations, and the runs of servers that have gone.
