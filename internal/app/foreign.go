@@ -34,24 +34,21 @@ func (h *Host) broughtAlong(ctx context.Context, caller access.Identity, run str
 	}
 	agents := catalog.Agents()
 	none := func(has func(library.Agent) bool) bool { return !slices.ContainsFunc(agents, has) }
-	for _, digest := range slices.Compact(slices.Sorted(slices.Values(past.profiles))) {
-		profile, err := manifest.ReadProfile(digest, h.app.log.Fetch(ctx))
-		if err != nil {
-			return "", err
-		}
-		for _, s := range profile.Servers {
-			if none(func(a library.Agent) bool { return slices.Contains(a.Servers, s.Name) }) {
-				return fmt.Sprintf("the MCP server %.80q", s.Name), nil
-			}
-		}
-		for _, name := range profile.Integrations {
-			if none(func(a library.Agent) bool { return slices.Contains(a.Integrations, name) }) {
-				return fmt.Sprintf("the integration %.80q", name), nil
-			}
-		}
-		past.models = append(past.models, profile.Model.String())
+	named, err := h.app.namedIn(ctx, past.profiles)
+	if err != nil {
+		return "", err
 	}
-	for _, name := range past.models {
+	for _, name := range named.servers {
+		if none(func(a library.Agent) bool { return slices.Contains(a.Servers, name) }) {
+			return fmt.Sprintf("the MCP server %.80q", name), nil
+		}
+	}
+	for _, name := range named.integrations {
+		if none(func(a library.Agent) bool { return slices.Contains(a.Integrations, name) }) {
+			return fmt.Sprintf("the integration %.80q", name), nil
+		}
+	}
+	for _, name := range slices.Concat(past.models, named.models) {
 		if m, err := model.Parse(name); err == nil && m.Provider == "script" && name != h.Model() && none(func(a library.Agent) bool { return a.Model == name }) {
 			return fmt.Sprintf("the script %.200q", m.Name), nil
 		}
@@ -68,22 +65,33 @@ func (a *App) reportBroughtAlong(ctx context.Context, plan *Plan) error {
 	if err != nil {
 		return err
 	}
-	var names []string
-	for _, digest := range slices.Compact(slices.Sorted(slices.Values(past.profiles))) {
-		profile, err := manifest.ReadProfile(digest, a.log.Fetch(ctx))
-		if err != nil {
-			return err
-		}
-		for _, s := range profile.Servers {
-			names = append(names, s.Name)
-		}
-		names = append(names, profile.Integrations...)
+	named, err := a.namedIn(ctx, past.profiles)
+	if err != nil {
+		return err
 	}
+	names := slices.Concat(named.servers, named.integrations)
 	if slices.Sort(names); len(names) > 0 {
 		a.opts.Warn(fault.New("run_foreign", "run %.8s has another home's prompts, and can use this home's MCP servers and integrations named %.400s", plan.Run, strings.Join(slices.Compact(names), ", ")).
 			WithHint("if you do not trust its author, do not resume it, or stop it: remit stop %.8s", plan.Run))
 	}
 	return nil
+}
+
+// reach is what frozen profiles name outside the sandbox.
+type reach struct{ servers, integrations, models []string }
+
+func (a *App) namedIn(ctx context.Context, profiles []string) (r reach, err error) {
+	for _, digest := range slices.Compact(slices.Sorted(slices.Values(profiles))) {
+		profile, err := manifest.ReadProfile(digest, a.log.Fetch(ctx))
+		if err != nil {
+			return r, err
+		}
+		for _, s := range profile.Servers {
+			r.servers = append(r.servers, s.Name)
+		}
+		r.integrations, r.models = append(r.integrations, profile.Integrations...), append(r.models, profile.Model.String())
+	}
+	return r, nil
 }
 
 // past is all that a run has ever had, since a resume here makes none of it this home's choice.
