@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,14 +22,17 @@ var (
 	chatKinds   = []string{"reasoning_content", "reasoning"}
 )
 
+const (
+	maxChatTools = 128
+	// standIn is what Gemini takes for the signature of a call that it did not make.
+	standIn = "skip_thought_signature_validator"
+)
+
 type chatRequest struct {
-	Model    string        `json:"model"`
-	Messages []chatMessage `json:"messages"`
-	Tools    []struct {
-		Type     string     `json:"type"`
-		Function model.Tool `json:"function"`
-	} `json:"tools"`
-	Stream        bool `json:"stream"`
+	Model         string         `json:"model"`
+	Messages      []chatMessage  `json:"messages"`
+	Tools         []functionTool `json:"tools"`
+	Stream        bool           `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -36,6 +40,28 @@ type chatRequest struct {
 	MaxCompletionTokens int      `json:"max_completion_tokens"`
 	Temperature         *float64 `json:"temperature"`
 	ReasoningEffort     string   `json:"reasoning_effort"`
+
+	// Only some providers take these.
+	Store          bool                    `json:"store"`
+	PromptCacheKey string                  `json:"prompt_cache_key"`
+	Reasoning      struct{ Effort string } `json:"reasoning"`
+	Thinking       struct{ Type string }   `json:"thinking"`
+	cacheable
+}
+
+type functionTool struct {
+	Type     string     `json:"type"`
+	Function model.Tool `json:"function"`
+}
+
+func functions(tools []functionTool) (out []model.Tool, err error) {
+	for _, tool := range tools {
+		if tool.Type != "function" {
+			return nil, fmt.Errorf("unknown type of tool %q", tool.Type)
+		}
+		out = append(out, tool.Function)
+	}
+	return out, nil
 }
 
 type chatMessage struct {
@@ -45,77 +71,181 @@ type chatMessage struct {
 	ToolCallID       string                       `json:"tool_call_id"`
 	ReasoningContent *string                      `json:"reasoning_content"`
 	Reasoning        *string                      `json:"reasoning"`
+	ReasoningDetails []struct {
+		Type, Text, Signature, Data, ID, Format string
+		Index                                   int
+	} `json:"reasoning_details"`
 }
 
-func (chatAPI) route() string { return "/v1/chat/completions" }
-
-func (chatAPI) env(url string) []string {
-	return []string{"OPENAI_BASE_URL=" + url + "/v1", "OPENAI_API_KEY=" + Key}
-}
-
-func (chatAPI) key(header http.Header) string {
-	return strings.TrimPrefix(header.Get("Authorization"), "Bearer ")
-}
-
-func (chatAPI) failure(status int, message string) any {
-	return object{"error": object{"message": message, "type": errorType(status), "param": nil, "code": nil}}
-}
-
-func (chatAPI) parse(_ http.Header, body []byte) (model.Request, error) {
+func (chatAPI) parse(x *exchange) (err error) {
 	var in chatRequest
-	if err := decodeStrictly(body, &in); err != nil {
-		return model.Request{}, err
+	if err := decodeStrictly(x.body, &in); err != nil {
+		return err
 	}
-	req := model.Request{Settings: model.Settings{
-		Provider: "openai", Name: in.Model, MaxOutputTokens: cmp.Or(in.MaxCompletionTokens, in.MaxTokens),
-		Temperature: in.Temperature, ReasoningEffort: in.ReasoningEffort,
-	}}
-	switch {
+	if x.name == deepseek {
+		in.MaxCompletionTokens = 0 // it ignores this
+	}
+	x.req.Settings = model.Settings{
+		MaxOutputTokens: cmp.Or(in.MaxCompletionTokens, in.MaxTokens),
+		Temperature:     in.Temperature, ReasoningEffort: cmp.Or(in.Reasoning.Effort, in.ReasoningEffort),
+	}
+	x.withUsage = in.StreamOptions.IncludeUsage || x.name == "openrouter"
+	x.thinks = in.Thinking.Type != "disabled" && x.req.Settings.ReasoningEffort != "none"
+	switch err := x.choose(in.Model); {
+	case err != nil:
+		return err
 	case !in.Stream:
-		return req, errors.New("this server only streams")
+		return errOnlyStreams
 	case in.Tools != nil && len(in.Tools) == 0:
-		return req, errors.New("tools must not be an empty array")
+		return errors.New("tools must not be an empty array")
 	}
-	for _, tool := range in.Tools {
-		if tool.Type != "function" {
-			return req, fmt.Errorf("unknown type of tool %q", tool.Type)
+	for name := range strings.FieldsSeq("store prompt_cache_key reasoning thinking cache_control") {
+		if firstField(x.body, name) != "" && !x.takes(name) {
+			return invalid("Invalid JSON payload received. Unknown name %q: Cannot find field.", name)
 		}
-		req.Tools = append(req.Tools, tool.Function)
 	}
+	if x.req.Tools, err = functions(in.Tools); err != nil {
+		return err
+	}
+	p := chatParser{exchange: x}
+	p.count(in.cacheable)
 	for i, message := range in.Messages {
-		if i > 0 && (message.Role == "system" || message.Role == "user" && in.Messages[i-1].Role == "user") {
-			return req, fmt.Errorf("role order: %s after %s", message.Role, in.Messages[i-1].Role)
+		if i > 0 && (among("system developer", message.Role) || message.Role == "user" && in.Messages[i-1].Role == "user") {
+			return fmt.Errorf("role order: %s after %s", message.Role, in.Messages[i-1].Role)
 		}
-		if err := message.addTo(&req); err != nil {
-			return req, fmt.Errorf("messages[%d]: %w", i, err)
+		if err := p.add(message); err != nil {
+			return fmt.Errorf("messages[%d]: %w", i, err)
 		}
 	}
-	return req, checkRequest(req, legalChatID)
+	return cmp.Or(p.check(), checkRequest(x.req, legalChatID), x.checkChatModel(in), x.checkWindow())
 }
 
-func (m chatMessage) addTo(req *model.Request) error {
-	parts, err := decodeContent[struct{ Type, Text string }](m.Content)
+// takes says whether the provider takes a field that not all do.
+func (x *exchange) takes(field string) bool {
+	return slices.Contains(x.fields, field) || x.traits.family == gpt && slices.Contains(openAIFields, field)
+}
+
+func (x *exchange) routesToClaude() bool {
+	return x.name == "openrouter" && strings.HasPrefix(x.req.Settings.Name, "anthropic/")
+}
+
+// checkChatModel holds the rules of the model's maker. OpenRouter fits the
+// settings to the model, but not the tools or the signatures.
+func (x *exchange) checkChatModel(in chatRequest) error {
+	switch {
+	case x.routesToClaude():
+		return cmp.Or(x.checkClaudeTools(), x.checkThinking(false))
+	case x.name == "openrouter":
+		return x.checkDetails()
+	case x.traits.family == gpt:
+		return cmp.Or(x.checkEffort("reasoning_effort"), x.checkChatGPT(in), x.checkGPT())
+	case x.traits.family == gemini:
+		return cmp.Or(x.checkEffort("reasoning_effort"), x.checkGemini())
+	case x.traits.family == deepseek:
+		return cmp.Or(x.checkEffort("reasoning_effort"), x.checkDeepSeek(in))
+	default:
+		return nil
+	}
+}
+
+func (x *exchange) checkChatGPT(in chatRequest) error {
+	switch asked := x.req.Settings; {
+	case len(in.Tools) > 0 && x.thinks && (x.traits.needsResponses || asked.ReasoningEffort != ""):
+		return invalidParam("reasoning_effort", "", "Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
+			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.", asked.Name)
+	case in.MaxTokens > 0 && x.traits.efforts != "":
+		return invalidParam("max_tokens", "unsupported_parameter", "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+	case x.tooLong():
+		return invalidParam("max_tokens", "invalid_value", "max_tokens is too large: %d. This model supports at most %d completion tokens, whereas you provided %[1]d.", asked.MaxOutputTokens, x.traits.output)
+	case len(in.Tools) > maxChatTools:
+		return invalidParam("tools", "array_above_max_length", "Invalid 'tools': array too long. Expected an array with maximum length %d, but got an array with length %d instead.", maxChatTools, len(in.Tools))
+	default:
+		return nil
+	}
+}
+
+func (x *exchange) checkDeepSeek(in chatRequest) error {
+	bare := func(m chatMessage) bool { return m.Role == "assistant" && m.ReasoningContent == nil }
+	switch {
+	case x.tooLong():
+		return invalid("Invalid max_tokens value, the valid range of max_tokens is [1, %d]", x.traits.output)
+	case x.thinks && len(in.Tools) > 0 && slices.ContainsFunc(in.Messages, bare):
+		return invalid("The `reasoning_content` in the thinking mode must be passed back to the API.")
+	default:
+		return nil
+	}
+}
+
+func (x *exchange) checkGemini() error {
+	if x.tooLong() {
+		return invalid("Unable to submit request because it has a maxOutputTokens value of %d but the supported range is from 1 (inclusive) to %d (exclusive).",
+			x.req.Settings.MaxOutputTokens, x.traits.output+1)
+	}
+	current := true // the turn since the user last wrote
+	for i, message := range slices.Backward(x.req.Messages) {
+		current = current && message.Role != model.RoleUser
+		for j, call := range message.Calls {
+			var extra struct {
+				Content map[string]map[string]string `json:"extra_content"`
+			}
+			_ = json.Unmarshal([]byte(call.Extra), &extra) // most calls have none
+			switch signature := extra.Content["google"]["thought_signature"]; {
+			case signature == "" && j == 0 && current:
+				return invalid("Function call is missing a thought_signature in functionCall parts. This is required for tools to work correctly. "+
+					"Additional data, function call `default_api:%s` , position %d.", call.Name, i+1)
+			case signature != "" && signature != standIn && unseal(signature).Issuer != gemini:
+				return invalid("Corrupted thought signature.")
+			}
+		}
+	}
+	return nil
+}
+
+// checkDetails demands that encrypted reasoning goes back to the maker that gave it.
+func (x *exchange) checkDetails() error {
+	for _, message := range x.req.Messages {
+		for _, part := range message.Reasoning {
+			if part.Signature != "" && unseal(part.Signature).Issuer != path.Dir(x.req.Settings.Name) {
+				return failed(http.StatusBadRequest, upstream, "Corrupted thought signature.")
+			}
+		}
+	}
+	return nil
+}
+
+type chatParser struct {
+	*exchange
+	breakpoints
+}
+
+func (p *chatParser) add(m chatMessage) error {
+	parts, err := decodeContent[struct {
+		Type, Text string
+		cacheable
+	}](m.Content)
 	if err != nil {
 		return err
 	}
 	var texts []string
 	for _, part := range parts {
+		p.count(part.cacheable)
 		texts = append(texts, part.Text)
 	}
-	text := strings.Join(texts, "")
-	if blank(text) && len(m.ToolCalls) == 0 {
+	text, req := strings.Join(texts, ""), &p.req
+	switch {
+	case (p.breakpoints > 0 || m.ReasoningDetails != nil) && p.name != "openrouter":
+		return errors.New("unknown field: only OpenRouter takes cache_control and reasoning_details")
+	case blank(text) && len(m.ToolCalls) == 0:
 		return errors.New("empty content")
-	}
-	switch m.Role {
-	case "system":
+	case m.Role == "system", m.Role == "developer" && p.traits.family == gpt:
 		req.System = text
-	case "user":
+	case m.Role == "user":
 		for _, text := range texts {
 			req.Messages = append(req.Messages, model.Message{Role: model.RoleUser, Text: text})
 		}
-	case "tool":
+	case m.Role == "tool":
 		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, Text: text, CallID: m.ToolCallID})
-	case "assistant":
+	case m.Role == "assistant":
 		return m.addReplyTo(req, text)
 	default:
 		return fmt.Errorf("unknown role %q", m.Role)
@@ -129,9 +259,12 @@ func (m chatMessage) addReplyTo(req *model.Request, text string) error {
 	}
 	reply := model.Message{Role: model.RoleAssistant, Text: text}
 	for i, field := range []*string{m.ReasoningContent, m.Reasoning} {
-		if field != nil {
+		if field != nil && m.ReasoningDetails == nil {
 			reply.Reasoning = append(reply.Reasoning, model.Reasoning{Kind: chatKinds[i], Text: *field})
 		}
+	}
+	for i, detail := range m.ReasoningDetails {
+		reply.Reasoning = append(reply.Reasoning, model.Reasoning{Kind: detail.Type, Text: detail.Text, Signature: cmp.Or(detail.Signature, detail.Data), Position: i})
 	}
 	for _, fields := range m.ToolCalls {
 		var id string
@@ -153,18 +286,46 @@ func (m chatMessage) addReplyTo(req *model.Request, text string) error {
 	return nil
 }
 
-func (chatAPI) carried(reply model.Reply) model.Reply {
-	given := reply.Reasoning
+func (chatAPI) carried(x *exchange, reply model.Reply) model.Reply {
+	given, thought := reply.Reasoning, thoughts(reply)
 	reply.Reasoning = nil
 	for _, kind := range chatKinds {
 		if at := slices.IndexFunc(given, func(part model.Reasoning) bool { return part.Kind == kind }); at >= 0 {
 			reply.Reasoning = append(reply.Reasoning, model.Reasoning{Kind: kind, Text: given[at].Text})
 		}
 	}
+	text := strings.Join(thought, "")
+	switch google := among("gemini vertex", x.name); {
+	case x.name != "openrouter" && (x.traits.family == gemini || google && thought != nil):
+		if reply.Calls = slices.Clone(reply.Calls); len(reply.Calls) > 0 {
+			signature := seal{Issuer: gemini, Of: digest(string(x.body))}.String()
+			reply.Calls[0].Extra = toJSON(object{"extra_content": object{"google": object{"thought_signature": signature}}})
+		}
+	case thought == nil || !x.thinks:
+	case x.routesToClaude():
+		reply.Reasoning = []model.Reasoning{{Kind: "reasoning.text", Text: text, Signature: x.signThinking(text)}}
+	case x.name == "openrouter":
+		reply.Reasoning = []model.Reasoning{{Kind: "reasoning.encrypted", Signature: seal{Issuer: path.Dir(x.req.Settings.Name), Of: digest(string(x.body))}.String()}}
+	case x.traits.family != gpt: // which keeps its thoughts to itself here
+		reply.Reasoning = []model.Reasoning{{Kind: "reasoning_content", Text: text}}
+	}
 	return reply
 }
 
-func (chatAPI) stream(out *stream, reply model.Reply, body []byte) {
+// detailDeltas streams OpenRouter's reasoning: its text in two fields, and its
+// signature last.
+func detailDeltas(part model.Reasoning) (out []object) {
+	if part.Kind == "reasoning.encrypted" {
+		return []object{{"reasoning_details": []object{{"type": part.Kind, "data": part.Signature, "format": "unknown", "index": 0}}}}
+	}
+	detail := object{"type": part.Kind, "format": "anthropic-claude-v1", "index": 0}
+	for _, piece := range fragments(part.Text) {
+		out = append(out, object{"reasoning": piece, "reasoning_details": []object{merged(detail, object{"text": piece})}})
+	}
+	return append(out, object{"reasoning_details": []object{merged(detail, object{"signature": part.Signature})}})
+}
+
+func (chatAPI) stream(x *exchange, out *stream, reply model.Reply) {
 	send := func(delta object, finish any) {
 		out.send("", object{"id": "chatcmpl-test", "object": "chat.completion.chunk", "choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}}})
 	}
@@ -177,7 +338,13 @@ func (chatAPI) stream(out *stream, reply model.Reply, body []byte) {
 	out.line(": keep-alive")
 	send(object{"role": "assistant"}, nil)
 	for _, part := range reply.Reasoning {
-		sendText(part.Kind, part.Text)
+		if part.Signature == "" {
+			sendText(part.Kind, part.Text)
+			continue
+		}
+		for _, delta := range detailDeltas(part) {
+			send(delta, nil)
+		}
 	}
 	sendText("content", reply.Text)
 	finish := "stop"
@@ -193,8 +360,7 @@ func (chatAPI) stream(out *stream, reply model.Reply, body []byte) {
 	out.beforeFinish()
 	send(object{}, cmp.Or(map[model.Stop]string{model.StopLength: "length", model.StopRefusal: "content_filter"}[reply.Stop], finish))
 
-	var asked chatRequest
-	if u := reply.Usage; u != nil && json.Unmarshal(body, &asked) == nil && asked.StreamOptions.IncludeUsage {
+	if u := reply.Usage; u != nil && x.withUsage {
 		prompt := u.Input + u.CacheRead + u.CacheWrite
 		out.send("", object{"choices": []object{}, "usage": object{
 			"prompt_tokens": prompt, "completion_tokens": u.Output, "total_tokens": prompt + u.Output,

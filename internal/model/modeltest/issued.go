@@ -11,13 +11,20 @@ import (
 )
 
 // issued remembers the reasoning that a server gave out, as a real one can tell
-// it by its signatures.
+// it by its signatures. It leaves alone the reasoning that has a seal.
 type issued struct {
 	replies map[string][]string      // by what a reply said and called, each reasoning that went with that
 	signed  map[model.Reasoning]bool // every signed block, without its position
 }
 
+func sealed(reasoning []model.Reasoning) bool {
+	return slices.ContainsFunc(reasoning, func(part model.Reasoning) bool { return unseal(part.Signature).Issuer != "" })
+}
+
 func (is *issued) add(reply model.Reply) {
+	if sealed(reply.Reasoning) {
+		reply.Reasoning = nil // a client may leave it out
+	}
 	for _, part := range reply.Reasoning {
 		part.Position = 0
 		is.signed[part] = true
@@ -32,6 +39,9 @@ func (is *issued) add(reply model.Reply) {
 // calls comes back with all its reasoning.
 func (is *issued) check(messages []model.Message) error {
 	for _, message := range messages {
+		if sealed(message.Reasoning) {
+			continue
+		}
 		for _, part := range message.Reasoning {
 			part.Position = 0
 			if (part.Kind == "thinking" || part.Kind == "redacted_thinking") && !is.signed[part] {

@@ -16,7 +16,11 @@ import (
 // messagesAPI is Anthropic's Messages.
 type messagesAPI struct{}
 
-const maxBreakpoints = 4
+const (
+	maxBreakpoints = 4
+	minBudget      = 1024
+	bindingBeta    = "thinking-binding-controls-2026-08-01"
+)
 
 var legalMessagesID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 
@@ -38,6 +42,19 @@ type messagesRequest struct {
 	OutputConfig struct {
 		Effort string `json:"effort"`
 	} `json:"output_config"`
+	Temperature *float64 `json:"temperature"`
+	Thinking    thinking `json:"thinking"`
+	Version     string   `json:"anthropic_version"`
+	cacheable
+}
+
+type thinking struct {
+	Type         string `json:"type"`
+	Display      string `json:"display"`
+	BudgetTokens int    `json:"budget_tokens"`
+	BlockBinding *struct {
+		Behavior string `json:"prefix_mismatch_behavior"`
+	} `json:"block_binding"`
 }
 
 type cacheable struct {
@@ -59,45 +76,79 @@ type contentBlock struct {
 	cacheable
 }
 
-func (messagesAPI) route() string { return "/v1/messages" }
-
-func (messagesAPI) env(url string) []string {
-	return []string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + Key}
-}
-
-func (messagesAPI) key(header http.Header) string {
-	return cmp.Or(strings.TrimPrefix(header.Get("Authorization"), "Bearer "), header.Get("X-Api-Key"))
-}
-
-func (messagesAPI) failure(status int, message string) any {
-	return object{"type": "error", "error": object{"type": errorType(status), "message": message}}
-}
-
-func (messagesAPI) parse(header http.Header, body []byte) (model.Request, error) {
+func (messagesAPI) parse(x *exchange) error {
 	var in messagesRequest
-	switch err := decodeStrictly(body, &in); {
-	case err != nil:
-		return model.Request{}, err
-	case header.Get("Anthropic-Version") == "":
-		return model.Request{}, errors.New("the anthropic-version header is required")
-	case in.MaxTokens <= 0:
-		return model.Request{}, errors.New("max_tokens is required")
-	case !in.Stream:
-		return model.Request{}, errors.New("this server only streams")
+	if err := decodeStrictly(x.body, &in); err != nil {
+		return err
 	}
-	p := messagesParser{req: model.Request{Settings: model.Settings{
-		Provider: "anthropic", Name: in.Model, MaxOutputTokens: in.MaxTokens, ReasoningEffort: in.OutputConfig.Effort,
-	}}}
-	err := p.parse(in)
-	return p.req, err
+	switch onVertex := x.name == "vertex"; {
+	case onVertex && in.Model != "":
+		return invalid("model: Extra inputs are not permitted")
+	case onVertex && !among("vertex-2023-10-16 2023-06-01", in.Version):
+		return invalid("anthropic_version: Field required")
+	case onVertex:
+		in.Model = vertexName(x.http)
+	case in.Version != "":
+		return invalid("anthropic_version: Extra inputs are not permitted")
+	case x.http.Header.Get("Anthropic-Version") == "":
+		return errors.New("the anthropic-version header is required")
+	}
+	x.req.Settings = model.Settings{MaxOutputTokens: in.MaxTokens, Temperature: in.Temperature, ReasoningEffort: in.OutputConfig.Effort}
+	switch err := x.choose(in.Model); {
+	case err != nil:
+		return err
+	case in.MaxTokens <= 0:
+		return errors.New("max_tokens is required")
+	case !in.Stream:
+		return errOnlyStreams
+	case x.tooLong():
+		return invalid("max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s", in.MaxTokens, x.traits.output, in.Model)
+	case x.wrongTemperature():
+		return invalid("`temperature` is deprecated for this model.")
+	}
+	p := messagesParser{req: &x.req}
+	if err := p.parse(in); err != nil {
+		return err
+	}
+	return cmp.Or(x.checkEffort("output_config.effort"), x.checkClaudeTools(), x.think(in.Thinking), x.checkWindow())
+}
+
+func (x *exchange) checkClaudeTools() error {
+	if i := firstToolWith(x.req.Tools, "oneOf allOf anyOf"); i >= 0 && !x.generic() {
+		return failed(http.StatusBadRequest, upstream, "tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
+	}
+	return nil
+}
+
+func (x *exchange) hasBindingBeta() bool {
+	return strings.Contains(strings.Join(x.http.Header.Values("Anthropic-Beta"), ","), bindingBeta)
+}
+
+// think settles whether the model thinks, and checks the thinking that came back.
+func (x *exchange) think(asked thinking) error {
+	takes := cmp.Or(x.traits.thinking, "adaptive")
+	switch {
+	case asked.Type == "adaptive" && !among(takes, asked.Type):
+		return invalid("adaptive thinking is not supported on this model")
+	case asked != thinking{} && !among(takes, asked.Type):
+		return invalid(`"thinking.type.%s" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`, asked.Type)
+	case asked.Type == "enabled" && (asked.BudgetTokens < minBudget || asked.BudgetTokens >= x.req.Settings.MaxOutputTokens):
+		return invalid("`thinking.budget_tokens` must be at least %d, and less than `max_tokens`.", minBudget)
+	case asked.BlockBinding != nil && (asked.Type == "disabled" || !x.hasBindingBeta()):
+		return invalid("thinking.%s.block_binding: Extra inputs are not permitted", asked.Type)
+	}
+	x.thinks = asked.Type != "disabled" && (asked.Type != "" || !x.traits.idle)
+	x.hidesThinking = asked.Display == "omitted" || asked.Display == "" && x.traits.thinking != "" && !among(takes, "enabled")
+	return x.checkThinking(asked.BlockBinding != nil && asked.BlockBinding.Behavior == "drop_block")
 }
 
 type messagesParser struct {
-	req         model.Request
-	breakpoints int
+	req *model.Request
+	breakpoints
 }
 
 func (p *messagesParser) parse(in messagesRequest) (err error) {
+	p.count(in.cacheable)
 	for _, tool := range in.Tools {
 		p.count(tool.cacheable)
 		p.req.Tools = append(p.req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.InputSchema})
@@ -122,16 +173,23 @@ func (p *messagesParser) parse(in messagesRequest) (err error) {
 			return fmt.Errorf("messages.%d: %w", i, err)
 		}
 	}
-	if p.breakpoints > maxBreakpoints {
-		return fmt.Errorf("%d cache breakpoints, and at most %d are allowed", p.breakpoints, maxBreakpoints)
-	}
-	return checkRequest(p.req, legalMessagesID)
+	return cmp.Or(p.check(), checkRequest(*p.req, legalMessagesID))
 }
 
-func (p *messagesParser) count(c cacheable) {
+// breakpoints counts the marks for Claude's cache.
+type breakpoints int
+
+func (b *breakpoints) count(c cacheable) {
 	if c.CacheControl != nil {
-		p.breakpoints++
+		*b++
 	}
+}
+
+func (b *breakpoints) check() error {
+	if *b > maxBreakpoints {
+		return fmt.Errorf("%d cache breakpoints, and at most %d are allowed", *b, maxBreakpoints)
+	}
+	return nil
 }
 
 func (p *messagesParser) blocks(content json.RawMessage) ([]contentBlock, error) {
@@ -195,7 +253,7 @@ func (p *messagesParser) assistant(blocks []contentBlock) error {
 
 // carried also settles each thought's position: as given, after the one before
 // it, and never after the last text or call.
-func (messagesAPI) carried(reply model.Reply) model.Reply {
+func (messagesAPI) carried(x *exchange, reply model.Reply) model.Reply {
 	given, others := reply.Reasoning, len(reply.Calls)
 	if !blank(reply.Text) {
 		others++
@@ -203,10 +261,17 @@ func (messagesAPI) carried(reply model.Reply) model.Reply {
 	reply.Reasoning, reply.Calls = nil, slices.Clone(reply.Calls)
 	next := 0
 	for _, part := range given {
-		if part.Kind == "redacted_thinking" {
-			part.Text = ""
-		} else if part.Kind != "thinking" {
+		if !x.thinks || !among("thinking redacted_thinking "+thought, part.Kind) {
 			continue
+		}
+		if part.Kind == "redacted_thinking" || x.hidesThinking {
+			part.Text = ""
+		}
+		if part.Kind == thought || !x.generic() {
+			part.Signature = x.signThinking(part.Text)
+		}
+		if part.Kind == thought {
+			part.Kind = "thinking"
 		}
 		part.Position = max(min(part.Position, others-1+len(reply.Reasoning)), next)
 		reply.Reasoning, next = append(reply.Reasoning, part), part.Position+1
@@ -255,17 +320,24 @@ func streamedBlocks(reply model.Reply) []streamedBlock {
 	return blocks
 }
 
-func (messagesAPI) stream(out *stream, reply model.Reply, _ []byte) {
+func (messagesAPI) stream(x *exchange, out *stream, reply model.Reply) {
 	send := func(name string, data object) {
 		data["type"] = name
 		out.send(name, data)
 	}
 	message := object{"id": "msg_test", "type": "message", "role": "assistant", "content": []object{}, "stop_reason": nil}
+	if x.hasBindingBeta() {
+		message["input_transformations"] = append([]object{}, x.dropped...)
+	}
 	stop := "end_turn"
 	if len(reply.Calls) > 0 {
 		stop = "tool_use"
 	}
-	end := object{"delta": object{"stop_reason": cmp.Or(map[model.Stop]string{model.StopLength: "max_tokens", model.StopRefusal: "refusal"}[reply.Stop], stop)}}
+	delta := object{"stop_reason": cmp.Or(map[model.Stop]string{model.StopLength: "max_tokens", model.StopRefusal: "refusal"}[reply.Stop], stop)}
+	if r := x.refusal; r != nil {
+		delta["stop_details"] = object{"type": "refusal", "category": orNull(r.Category), "explanation": orNull(r.Explanation)}
+	}
+	end := object{"delta": delta}
 	if u := reply.Usage; u != nil {
 		message["usage"] = object{"input_tokens": u.Input, "cache_read_input_tokens": u.CacheRead, "cache_creation_input_tokens": u.CacheWrite, "output_tokens": min(u.Output, 1)}
 		end["usage"] = object{"output_tokens": u.Output}

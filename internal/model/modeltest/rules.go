@@ -12,7 +12,10 @@ import (
 	"github.com/remit/remit/internal/model"
 )
 
-var legalName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+var (
+	legalName      = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	errOnlyStreams = errors.New("this server only streams")
+)
 
 func decodeStrictly(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -40,7 +43,7 @@ func isObject(text string) bool {
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// checkRequest holds the rules that the two APIs share.
+// checkRequest holds the rules that the APIs share.
 func checkRequest(req model.Request, legalID *regexp.Regexp) error {
 	switch {
 	case req.Settings.Name == "":
@@ -100,6 +103,23 @@ func checkCall(call model.Call, legalID *regexp.Regexp, seen map[string]bool) er
 	}
 	seen[call.ID] = true
 	return nil
+}
+
+// firstToolWith finds a tool whose schema has one of the keywords at its top, or is -1.
+func firstToolWith(tools []model.Tool, keywords string) int {
+	return slices.IndexFunc(tools, func(tool model.Tool) bool { return firstField(tool.Parameters, keywords) != "" })
+}
+
+// firstField is the first of the names that a JSON object has, if any.
+func firstField(data []byte, names string) string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(data, &fields) // what is no object has none
+	for name := range strings.FieldsSeq(names) {
+		if fields[name] != nil {
+			return name
+		}
+	}
+	return ""
 }
 
 func checkTools(tools []model.Tool) error {

@@ -5,13 +5,17 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -21,62 +25,89 @@ import (
 // Key is the only key that a Server accepts.
 const Key = "sk-modeltest-5f1c9a7e42d08b36"
 
-// Status is an error that makes a Server answer with that HTTP status. Those
-// worth a retry ask for a wait of 10 ms.
-type Status int
-
-func (s Status) Error() string { return fmt.Sprintf("the test asked for status %d", int(s)) }
-
-// ErrCut makes a Server stream the reply beside it, and drop the connection in
-// place of the finish marker.
-var ErrCut = errors.New("the test asked for a broken stream")
+// Missing is the name of a model, or of a deployment, that no Server has. Other
+// names that it does not know get the rules of the API, and none of a model.
+const Missing = "no-such-model"
 
 // api is one wire format.
 type api interface {
-	route() string
-	env(url string) []string
-	key(http.Header) string
-	parse(header http.Header, body []byte) (model.Request, error)
-	// carried is reply without what this API has no field for.
-	carried(reply model.Reply) model.Reply
-	stream(out *stream, reply model.Reply, body []byte)
-	failure(status int, message string) any
+	// parse fills in x from its body, and holds it to the rules.
+	parse(x *exchange) error
+	// carried is reply with its thoughts in this API's form, and without what the
+	// API has no field for.
+	carried(x *exchange, reply model.Reply) model.Reply
+	stream(x *exchange, out *stream, reply model.Reply)
 }
+
+// exchange is one request, and what it settles about the reply.
+type exchange struct {
+	provider
+	name   string // the provider's
+	api    api
+	http   *http.Request
+	body   []byte
+	req    model.Request
+	traits traits
+
+	thinks, hidesThinking bool
+	withUsage             bool
+	room                  int      // for the reply, where the window ends it; else 0
+	lastThought           string   // the signature of the last thinking block that counts
+	dropped               []object // the thinking blocks that do not
+	refusal               *Refusal
+	late                  *problem // a failure that comes inside the stream
+}
+
+// generic says that the server stands for any that speaks the API.
+func (x *exchange) generic() bool { return x.compatible && x.traits.family == "" }
 
 // Server is a model server that asks a function for its replies.
 type Server struct {
-	api    api
-	reply  func(model.Request) (model.Reply, error)
-	server *httptest.Server
+	name     string
+	provider provider
+	reply    func(model.Request) (model.Reply, error)
+	server   *httptest.Server
+	account  string // the file of Google's service account
 
 	mu         sync.Mutex
 	requests   []model.Request
+	bodies     []string
 	rejections []string
 	issued     issued
+	loaded     object // what Ollama has in memory
 }
 
-// Start serves the API named "openai" or "anthropic". It calls reply for each
-// valid request, from many goroutines at once.
+// Start serves as the provider of that name: "openai" (any server of Chat
+// Completions), "openai-responses" (OpenAI itself), "anthropic", "azure",
+// "bedrock", "vertex", "gemini", "openrouter", "deepseek" or "ollama". It calls
+// reply for each valid request, from many goroutines at once.
 //
 // The request has one user Message for each block of text, and no Agent, which
-// is not on the wire. An error other than a Status or ErrCut gives a 400 with
-// the error's text.
+// is not on the wire. An error that is not of this package gives a 400 with the
+// error's text.
 func Start(name string, reply func(model.Request) (model.Reply, error)) *Server {
-	s := &Server{reply: reply, issued: issued{replies: map[string][]string{}, signed: map[model.Reasoning]bool{}}}
-	switch name {
-	case "openai":
-		s.api = chatAPI{}
-	case "anthropic":
-		s.api = messagesAPI{}
-	default:
-		panic(fmt.Sprintf("modeltest: no API is named %q", name))
+	p, ok := providers[name]
+	if !ok {
+		panic(fmt.Sprintf("modeltest: no provider is named %q", name))
 	}
+	s := &Server{name: name, provider: p, reply: reply, issued: issued{replies: map[string][]string{}, signed: map[model.Reasoning]bool{}}}
 	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
+	if name == "vertex" {
+		s.account = writeAccount(s.server.URL)
+	}
 	return s
 }
 
-// Env is the KEY=VALUE pairs that point a client at s: the base URL, then the key.
-func (s *Server) Env() []string { return s.api.env(s.server.URL) }
+// Env is the KEY=VALUE pairs that point a client at s: the base URL, then the
+// credential, then the rest.
+func (s *Server) Env() []string {
+	fill := strings.NewReplacer("{url}", s.server.URL, "{host}", s.server.Listener.Addr().String(), "{key}", Key, "{account}", s.account)
+	var pairs []string
+	for _, pair := range s.provider.env {
+		pairs = append(pairs, fill.Replace(pair))
+	}
+	return pairs
+}
 
 // Requests is the valid requests so far, in the order they came.
 func (s *Server) Requests() []model.Request {
@@ -85,8 +116,16 @@ func (s *Server) Requests() []model.Request {
 	return slices.Clone(s.requests)
 }
 
-// Rejections says why each invalid request was rejected. What the reply
-// function refused is not among them.
+// Bodies is the JSON of each of the Requests, as it was sent.
+func (s *Server) Bodies() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.bodies)
+}
+
+// Rejections says why each invalid request was rejected. Not among them are what
+// the reply function refused, a question about a model, and a full context,
+// which a client cannot foresee.
 func (s *Server) Rejections() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -94,83 +133,148 @@ func (s *Server) Rejections() []string {
 }
 
 // Close drops every connection. It does not wait for a reply function that blocks.
-func (s *Server) Close() { _ = s.server.Config.Close() }
+func (s *Server) Close() {
+	_ = s.server.Config.Close()
+	if s.account != "" {
+		_ = os.Remove(s.account)
+	}
+}
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the client died as it wrote, which is no fault of its request
 	}
-	req, status, err := s.admit(r, body)
-	if err != nil {
-		s.fail(w, status, err)
+	x := &exchange{provider: s.provider, name: s.name, http: r, body: body, api: route(s.provider.routes, r)}
+	if x.api == nil {
+		s.lookUp(w, x)
 		return
 	}
-	reply, err := s.reply(req)
-	cut := errors.Is(err, ErrCut)
-	if err != nil && !cut {
-		asked := Status(http.StatusBadRequest)
-		errors.As(err, &asked)
-		s.fail(w, int(asked), err)
+	var reply model.Reply
+	if err = s.admit(x); err == nil {
+		reply, err = s.reply(x.req)
+	}
+	var needs Needs
+	var refusal Refusal
+	switch {
+	case err == nil, errors.Is(err, ErrCut):
+	case errors.As(err, &needs):
+		reply = needs.spend(reply, x)
+	case errors.As(err, &refusal) && !x.blocks:
+		x.refusal, reply.Stop = &refusal, model.StopRefusal
+	case x.api == responsesAPI{} && (errors.Is(err, ErrFull) || errors.As(err, &refusal) && reply.Text != ""):
+		x.late = x.problem(err)
+	default:
+		x.fail(w, err)
 		return
 	}
-	reply = s.api.carried(reply)
-	s.mu.Lock()
-	s.issued.add(reply)
-	s.mu.Unlock()
+	reply = x.api.carried(x, reply)
+	if x.generic() {
+		s.mu.Lock()
+		s.issued.add(reply)
+		s.mu.Unlock()
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	s.api.stream(&stream{w: w, cut: cut}, reply, body)
+	x.api.stream(x, &stream{w: w, cut: errors.Is(err, ErrCut)}, reply)
+}
+
+// route finds the entry for r among keys such as "POST /models/*".
+func route[T any](routes map[string]T, r *http.Request) (found T) {
+	for pattern, entry := range routes {
+		if ok, _ := path.Match(pattern, r.Method+" "+r.URL.Path); ok {
+			return entry
+		}
+	}
+	return found
+}
+
+// lookUp answers what is not a request to a model.
+func (s *Server) lookUp(w http.ResponseWriter, x *exchange) {
+	var answer any
+	err := failed(http.StatusNotFound, "", "no route for %s %s", x.http.Method, x.http.URL.Path)
+	s.mu.Lock()
+	if find := route(x.lookups, x.http); find != nil {
+		answer, err = find(s, x)
+	} else if x.http.Method != http.MethodGet {
+		s.rejections = append(s.rejections, err.Error())
+	}
+	s.mu.Unlock()
+	if err != nil {
+		x.fail(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, answer)
 }
 
 // admit checks a request and records it, or why it is rejected.
-func (s *Server) admit(r *http.Request, body []byte) (req model.Request, status int, err error) {
-	status = http.StatusBadRequest
-	switch key := s.api.key(r.Header); {
-	case r.Method != http.MethodPost || r.URL.Path != s.api.route():
-		status, err = http.StatusNotFound, fmt.Errorf("no route for %s %s", r.Method, r.URL.Path)
-	case key != Key:
-		status, err = http.StatusUnauthorized, fmt.Errorf("incorrect API key: %q", key) // real servers echo it too
-	case !utf8.Valid(body):
+func (s *Server) admit(x *exchange) error {
+	err := x.admits(x)
+	if err == nil && !utf8.Valid(x.body) {
 		err = errors.New("the body is not UTF-8")
-	default:
-		req, err = s.api.parse(r.Header, body)
+	}
+	if err == nil {
+		err = x.api.parse(x)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err == nil && x.generic() {
+		err = s.issued.check(x.req.Messages)
+	}
 	if err == nil {
-		err = s.issued.check(req.Messages)
-	}
-	if err != nil {
+		s.requests, s.bodies = append(s.requests, x.req), append(s.bodies, string(x.body))
+		s.loaded = object{"name": x.req.Settings.Name, "model": x.req.Settings.Name, "context_length": x.req.Settings.ContextWindow}
+	} else if !errors.Is(err, ErrFull) {
 		s.rejections = append(s.rejections, err.Error())
-		return req, status, err
 	}
-	s.requests = append(s.requests, req)
-	return req, http.StatusOK, nil
+	return err
 }
 
-func (s *Server) fail(w http.ResponseWriter, status int, err error) {
-	message := err.Error()
-	if errors.Is(err, Status(http.StatusNotFound)) {
-		message = "the model does not exist"
+// problem is an error as a provider words it.
+type problem struct {
+	status               int
+	code, param, message string
+}
+
+func (p *problem) Error() string { return p.message }
+
+func failed(status int, code, format string, args ...any) error {
+	return &problem{status: status, code: code, message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) error {
+	return failed(http.StatusBadRequest, "", format, args...)
+}
+
+func invalidParam(param, code, format string, args ...any) error {
+	return &problem{http.StatusBadRequest, code, param, fmt.Sprintf(format, args...)}
+}
+
+func (x *exchange) problem(err error) *problem {
+	asked := Status(http.StatusBadRequest)
+	var refusal Refusal
+	switch errors.As(err, &asked); {
+	case errors.Is(err, ErrFull):
+		err = x.full()
+	case asked == http.StatusNotFound && x.generic():
+		err = errors.New("the model does not exist")
+	case errors.As(err, &refusal):
+		err = failed(http.StatusBadRequest, refusal.Category+"_policy", "%s", cmp.Or(refusal.Explanation, "This request has been flagged."))
 	}
-	w.Header().Set("Content-Type", "application/json")
+	p := &problem{status: int(asked), message: err.Error()}
+	errors.As(err, &p)
+	return p
+}
+
+func (x *exchange) fail(w http.ResponseWriter, err error) {
+	p := x.problem(err)
 	w.Header().Set("Retry-After-Ms", "10")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(s.api.failure(status, message)) // the client may be gone
+	writeJSON(w, p.status, x.failure(x, p))
 }
 
-// errorType is the label that both APIs give an error of that status.
-func errorType(status int) string {
-	switch {
-	case status == http.StatusUnauthorized:
-		return "authentication_error"
-	case status == http.StatusNotFound:
-		return "not_found_error"
-	case status == http.StatusTooManyRequests:
-		return "rate_limit_error"
-	case status >= http.StatusInternalServerError:
-		return "api_error"
-	default:
-		return "invalid_request_error"
-	}
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // the client may be gone
 }

@@ -3,12 +3,22 @@ package modeltest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 )
 
 // object is a JSON object on the wire.
 type object = map[string]any
+
+func toJSON(value any) string { return string(must(json.Marshal(value))) }
+
+// merged is a copy of base with the fields of more.
+func merged(base, more object) object {
+	out := maps.Clone(base)
+	maps.Copy(out, more)
+	return out
+}
 
 // stream writes server-sent events. It ignores errors: the client may be gone.
 type stream struct {
@@ -20,15 +30,13 @@ func (s *stream) send(name string, data object) {
 	if name != "" {
 		fmt.Fprintf(s.w, "event: %s\n", name)
 	}
-	encoded, err := json.Marshal(data)
-	if err != nil {
-		panic(fmt.Sprintf("modeltest: the reply cannot be written as JSON: %v", err))
-	}
-	s.line("data: " + string(encoded))
+	s.line("data: " + toJSON(data))
 }
 
-func (s *stream) line(text string) {
-	fmt.Fprint(s.w, text, "\n\n")
+func (s *stream) line(text string) { s.write(text + "\n\n") }
+
+func (s *stream) write(text string) {
+	fmt.Fprint(s.w, text)
 	_ = http.NewResponseController(s.w).Flush()
 }
 
