@@ -1,8 +1,10 @@
 package modeltest_test
 
 import (
+	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,17 +23,27 @@ var issued = model.Reply{
 	Calls:     []model.Call{{ID: "a", Name: "grep", Arguments: `{"q":"a long enough pattern"}`, Extra: `{"extra_content":"sig"}`}},
 }
 
-func post(t *testing.T, server *modeltest.Server, path, key, body string) (status int, answer string) {
+// send writes to a path below the server's base URL. The headers are pairs of a
+// name and a value.
+func send(t *testing.T, server *modeltest.Server, method, path, body string, headers ...string) (status int, answer string) {
 	_, url, _ := strings.Cut(server.Env()[0], "=")
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(t.Context(), method, url+path, strings.NewReader(body))
 	require.NoError(t, err)
-	req.Header = http.Header{"Authorization": {"Bearer " + key}, "X-Api-Key": {key}, "Anthropic-Version": {"1"}}
+	req.Header = http.Header{"Authorization": {"Bearer " + modeltest.Key}, "Anthropic-Version": {"1"}}
+	for pair := range slices.Chunk(headers, 2) {
+		req.Header.Set(pair[0], pair[1])
+	}
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	res, err := http.DefaultClient.Do(req)
 	require.NoError(t, err)
 	defer res.Body.Close()
 	text, err := io.ReadAll(res.Body)
 	require.NoError(t, err)
 	return res.StatusCode, string(text)
+}
+
+func post(t *testing.T, server *modeltest.Server, path, key, body string) (status int, answer string) {
+	return send(t, server, http.MethodPost, path, body, "Authorization", "Bearer "+key)
 }
 
 func testRejects(t *testing.T, api, path, head, rest string, flaws []flaw) {
