@@ -87,6 +87,14 @@ tasks:
     deps: [packages]
     cmds: ["go test ./internal/lab -run '^TestFaults$' -count 1 -timeout 2h -v -lease 12s -delegations {{.DELEGATIONS | default 1000}} -rounds {{.ROUNDS | default 3}} -seed {{.SEED | default 1}}"]
 
+  smoke:
+    desc: Run Remit with real weights, through Ollama and llama.cpp or on MODEL=PROVIDER/NAME (WORKSPACE=DIR)
+    deps: [build]
+    cmds:
+      - >-
+        go test ./internal/smoke -count 1 -timeout 2h -v -remit {{joinPath .ROOT_DIR "remit" | q}}
+        {{with .MODEL}}-model {{q .}}{{end}} {{with .WORKSPACE}}-workspace "$(cd {{q .}} && pwd || echo {{q .}})"{{end}} {{.CLI_ARGS}}
+
   eval:
     desc: Score the built-in agents on a sample project, with the model in REMIT_MODEL
     cmds: [go run ./internal/evaluation]
