@@ -97,7 +97,7 @@ linters:
           list-mode: lax
           files: ["**/audit/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *signer, *finding]
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *signer, *finding, *tool]
         transfer:
           list-mode: lax
           files: ["**/internal/importer/**", "**/internal/backup/**", "!$test"]
@@ -123,7 +123,7 @@ linters:
           list-mode: lax
           files: ["**/cmd/remit/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *audit, *app, *access, *secret, *finding, *report, *phrase,
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *audit, *app, *access, *secret, *finding, *report, *phrase, *tool,
             github.com/remit/remit/internal/api,
             github.com/remit/remit/internal/client,
             github.com/remit/remit/internal/web,

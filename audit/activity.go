@@ -2,12 +2,12 @@ package audit
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/skill"
+	"github.com/remit/remit/internal/tool"
 )
 
 // The tools whose calls the timeline keeps. The last two are an older program's.
@@ -90,7 +90,7 @@ func (s *sessionRow) call(e event.Event, d event.ToolCall) {
 		Page                                      int
 		SnakeID                                   string `json:"skill_id"`
 	}
-	_ = json.Unmarshal([]byte(d.Arguments), &args) // arguments that cannot be read make an attempt with no name
+	_, _ = tool.Decode(d.Arguments, &args) // arguments that cannot be read make an attempt with no name
 	switch d.Name {
 	case skillTool:
 		c := s.attempt(e, args.Name, event.InvokedByModel)

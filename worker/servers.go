@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -37,8 +36,8 @@ func (o *outside) serverTools() (tools []tool.Tool) {
 		for _, schema := range o.profile.Tools {
 			if slices.Contains(frozen.Tools, schema.Name) {
 				s.frozen = append(s.frozen, schema)
-				tools = append(tools, tool.New(schema.Name, tool.Irreversible, func(ctx context.Context, call tool.Call, _ map[string]json.RawMessage) (tool.Result, error) {
-					return s.call(ctx, schema.Name, call)
+				tools = append(tools, tool.New(schema.Name, tool.Irreversible, func(ctx context.Context, call tool.Call, args map[string]json.RawMessage) (tool.Result, error) {
+					return s.call(ctx, schema.Name, call, args)
 				}))
 			}
 		}
@@ -69,7 +68,7 @@ func (s *server) open() error {
 	return nil
 }
 
-func (s *server) call(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
+func (s *server) call(ctx context.Context, name string, call tool.Call, args map[string]json.RawMessage) (tool.Result, error) {
 	if err := s.open(); err != nil {
 		return tool.Failure(err), nil
 	}
@@ -90,11 +89,10 @@ func (s *server) call(ctx context.Context, name string, call tool.Call) (tool.Re
 		}
 	}
 
-	arguments := bytes.TrimSpace([]byte(call.Arguments))
-	if !bytes.HasPrefix(arguments, []byte("{")) { // they are empty, or null
-		arguments = []byte("{}")
+	if args == nil {
+		args = map[string]json.RawMessage{}
 	}
-	answer, err := checked.Call(ctx, name, arguments)
+	answer, err := checked.Call(ctx, name, event.Marshal(args))
 	if err != nil {
 		return tool.Failure(err), nil
 	}

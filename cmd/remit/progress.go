@@ -13,6 +13,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/phrase"
+	"github.com/remit/remit/internal/tool"
 )
 
 // progress shows a run as it goes. A terminal gets a live line for each agent
@@ -231,7 +232,7 @@ func describeCall(name, arguments string) string {
 		Command, Pattern, Path, Query, Name, Method, URL string
 		Tasks                                            []json.RawMessage
 	}
-	_ = json.Unmarshal([]byte(arguments), &args) // the tool's own result tells of bad arguments
+	_, _ = tool.Decode(arguments, &args) // the tool's own result tells of bad arguments
 	if len(args.Tasks) > 0 {
 		return name + " " + count(len(args.Tasks), "task")
 	}

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ func (s *Search) Take(seq uint64, data event.Data) error {
 	case event.ToolCall:
 		s.calls[seq] = d
 		if args := fileArguments(d); d.Name == tool.WriteFile || d.Name == tool.StrReplace {
-			s.written = append(s.written, words(args.Content+args.New))
+			s.written = append(s.written, words(string(args.Content)+args.New))
 		}
 	case event.ToolResult:
 		call := s.calls[d.Call]
@@ -112,7 +113,13 @@ func (s *Search) repeats(call event.ToolCall, passage string) bool {
 			given.WriteString(words(text))
 		}
 	}
-	own, left := append(slices.Clip(s.written), given.String()), 0
+	// The tokens leave out numbers, and JSON that stands in a string still has its escapes there.
+	var request struct {
+		Command, Pattern, URL string
+		Body                  tool.Document
+	}
+	_, _ = tool.Decode(call.Arguments, &request)
+	own, left := append(slices.Clip(s.written), given.String(), words(call.Arguments), words(fmt.Sprint(request))), 0
 	for line := range strings.Lines(passage) {
 		if !slices.ContainsFunc(own, func(text string) bool { return strings.Contains(text, words(line)) }) {
 			left += utf8.RuneCountInString(squeeze(line))
@@ -131,19 +138,21 @@ func Observation(call event.ToolCall, result event.ToolResult) (string, bool) {
 			return "", false
 		}
 	}
+	text := tool.WithoutNote(result.Text)
 	if !result.IsError {
-		return result.Text, true
+		return text, true
 	}
 	// A command that failed has still printed something. The first line is Remit's.
-	_, printed, _ := strings.Cut(result.Text, "\n")
+	_, printed, _ := strings.Cut(text, "\n")
 	return printed, strings.HasPrefix(result.Code, "command_")
 }
 
 func fileArguments(call event.ToolCall) (args struct {
-	Path, Content string
-	New           string `json:"new_str"`
+	Path    string
+	Content tool.Document
+	New     string `json:"new_str"`
 }) {
-	_ = json.Unmarshal([]byte(call.Arguments), &args) // the tool has refused what cannot be read
+	_, _ = tool.Decode(call.Arguments, &args) // the tool has refused what cannot be read
 	return args
 }
 

@@ -23,6 +23,11 @@ func TestEvidence(t *testing.T) {
 		{"skill", `{"name":"s"}`, "", "the words of some skill", ""},
 		{"read_file", `{"path":"/skills/s/notes.md"}`, "", "1\tthe notes of some skill", ""},
 		{"glob", `{}`, "tool_arguments_invalid", "error:\nit says what was wrong", ""},
+		{"exec", `{"command":"true","a secret door":1}`, "", "[no output]\n[ignored: this tool has no argument \"a secret door\"; it has command, timeout_s]", ""},
+		{"exec", `"{\"command\":\"echo 'made\\nup\\nin\\na\\nstring' | xargs\"}"`, "", "made up in a string", ""},
+		{"write_file", `{"path":"j","content":{"pin":123456789012}}`, "", "wrote a file", ""},
+		{"exec", `{"command":"cat j"}`, "", `{"pin":123456789012}`, ""},
+		{"read_file", `{"path":["/skills/s/more.md"]}`, "", "1\tmore notes of that skill", ""},
 		{"report_finding", `{}`, "", "Recorded, with evidence", ""},
 	}
 	for quote, want := range map[string]string{
@@ -43,6 +48,10 @@ func TestEvidence(t *testing.T) {
 		"it says what was wrong":                    "evidence_not_found",
 		"Recorded, with evidence":                   "evidence_not_found",
 		"11\tx        =        1":                   "evidence_too_short",
+		`no argument "a secret door"; it has`:       "evidence_not_found",
+		"more notes of that skill":                  "evidence_not_found",
+		"made up in a string":                       "evidence_echoed",
+		`{"pin":123456789012}`:                      "evidence_echoed",
 		"verify_tls = False":                        "evidence_echoed",
 		"the door\nis wide open":                    "evidence_echoed",
 		"is wide open\nroot's password is empty\n0": "evidence_echoed",

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,7 +76,7 @@ func (w work) take(e event.Event, data event.Data) {
 		gap.What, gap.Code = describe(call.Name, call.Arguments), d.Code
 		if call.Name == tool.ReportFinding && strings.HasPrefix(d.Code, "evidence_") {
 			var claim event.Claim
-			_ = json.Unmarshal([]byte(call.Arguments), &claim) // a CWE that is a number leaves the rest read
+			_, _ = tool.Decode(call.Arguments, &claim) // the tool has read them
 			gap.Kind, gap.What, gap.Why, known = "unproven", claim.Title, "The agent claimed this, but gave no evidence that Remit could accept.", true
 		}
 		if known && !slices.Contains(s.gaps, gap) {

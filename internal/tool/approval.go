@@ -7,6 +7,20 @@ import (
 	"github.com/remit/remit/eventlog/event"
 )
 
+// ExecArguments are those of Exec. The rules and the tool read a call into the same type.
+type ExecArguments struct {
+	Command string  `json:"command"`
+	Seconds float64 `json:"timeout_s"`
+}
+
+// FetchArguments are those of WebFetch, for the rules and the tool alike.
+type FetchArguments struct {
+	URL     string            `json:"url"`
+	Method  string            `json:"method"`
+	Headers map[string]string `json:"headers"`
+	Body    Document          `json:"body"`
+}
+
 // Matches reports whether all of text fits a pattern in which "*" stands for any text.
 func Matches(pattern, text string) bool {
 	parts := strings.Split(pattern, "*")
@@ -25,9 +39,9 @@ func Matches(pattern, text string) bool {
 // NeedsApproval returns the first rule that holds a call back. A command is
 // matched whatever its case, its spacing, its quotes and its backslashes.
 func NeedsApproval(rules []event.ApprovalRule, name, arguments string) (event.ApprovalRule, bool) {
-	var args struct{ Command string }
+	var args ExecArguments
 	if len(rules) > 0 && name == Exec {
-		_ = decode(arguments, &args) // the tool reads them in the same way, and refuses what cannot be read
+		_, _ = Decode(arguments, &args) // the tool reads them in the same way, and refuses what cannot be read
 	}
 	i := slices.IndexFunc(rules, func(r event.ApprovalRule) bool {
 		pattern := strings.ReplaceAll(plainCommand(r.Command), " * ", " *") // the "*" may stand for no word at all
@@ -43,9 +57,9 @@ func writes(name, arguments, command string) bool {
 	if name != WebFetch {
 		return scriptWrites(command, 0)
 	}
-	var args struct{ Method, Body string }
-	_ = decode(arguments, &args) // as above
-	return fetchWrites(args.Method, args.Body)
+	var args FetchArguments
+	_, _ = Decode(arguments, &args) // as above
+	return fetchWrites(args.Method, string(args.Body))
 }
 
 var unquote = strings.NewReplacer("\\\n", "", `\`, "", `"`, "", `'`, "")

@@ -18,6 +18,10 @@ func TestWhichCallsNeedApproval(t *testing.T) {
 		{Exec, `{"COMMAND":"c\\url \\\n  -X 'post' shop.example"}`, true},
 		{Exec, `{"command":"curl -X POST shop.example"}`, true},
 		{Exec, `{"command":"curl -X POST shop.example"}` + "\u00a0", true},
+		{Exec, `{"command":"curl -X POST shop.example","timeout_s":"5"}`, true},
+		{Exec, `{"command":["curl -X POST shop.example"]}`, true},
+		{Exec, `"{\"command\":\"curl -X POST shop.example\"}"`, true},
+		{Exec, `{"command":"ls","Command":"curl -X POST shop.example"}`, true},
 		{Exec, `{"command":"curl shop.example"}`, false},
 		{Exec, `{"command":"echo -X POST; curl x"}`, false},
 		{"grep", `{"command":"curl -X POST"}`, false},
@@ -26,5 +30,16 @@ func TestWhichCallsNeedApproval(t *testing.T) {
 	} {
 		_, held := NeedsApproval(rules, c.name, c.arguments)
 		assert.Equal(t, c.held, held, "%s %s", c.name, c.arguments)
+	}
+}
+
+func TestARequestIsJudgedAsItIsSent(t *testing.T) {
+	rules := []event.ApprovalRule{{Tool: "*", HTTP: event.HTTPWrite}}
+	for arguments, want := range map[string]bool{
+		`{"method":["DELETE"]}`: true, `{"body":{"id":1}}`: true, `{"body":7}`: true, `"{\"method\":\"PUT\"}"`: true,
+		`{"method":["GET"],"headers":"{\"Accept\":\"*/*\"}"}`: false,
+	} {
+		_, held := NeedsApproval(rules, WebFetch, arguments)
+		assert.Equal(t, want, held, arguments)
 	}
 }

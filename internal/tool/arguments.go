@@ -2,24 +2,52 @@ package tool
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"strings"
 
 	"github.com/remit/remit/internal/fault"
 )
 
 // New makes a Tool whose arguments are decoded into A before run sees them.
+// Its result ends in a line about any that A does not have.
 func New[A any](name string, effect Effect, run func(context.Context, Call, A) (Result, error)) Tool {
-	return Tool{Name: name, Effect: effect, Run: func(ctx context.Context, call Call) (Result, error) {
+	return Tool{Name: name, Effect: effect, Run: func(ctx context.Context, call Call) (result Result, err error) {
 		var args A
-		if err := decode(call.Arguments, &args); err != nil {
-			return Failure(err), nil
+		unknown, invalid := Decode(call.Arguments, &args)
+		if invalid != nil {
+			result = Failure(invalid)
+		} else if result, err = run(ctx, call, args); err != nil {
+			return result, err
 		}
-		return run(ctx, call, args)
+		result.Text += ignoredNote(unknown)
+		return result, nil
 	}}
+}
+
+func ignoredNote(unknown []Unknown) string {
+	if len(unknown) == 0 {
+		return ""
+	}
+	const most = 5
+	var names []string
+	for _, u := range unknown[:min(len(unknown), most)] {
+		names = append(names, fmt.Sprintf("%.60q", u.Name))
+	}
+	if len(unknown) > most {
+		names = append(names, "…")
+	}
+	return fmt.Sprintf("\n[ignored: this tool has no argument %s; it has %s]", strings.Join(names, " or "), strings.Join(unknown[0].Known, ", "))
+}
+
+var endingNote = regexp.MustCompile(`^\n\[ignored: this tool has no argument .*\]$`)
+
+// WithoutNote is a result's text without the line about unknown arguments, which repeats the model's own words.
+func WithoutNote(text string) string {
+	if last := strings.LastIndexByte(text, '\n'); last >= 0 && endingNote.MatchString(text[last:]) {
+		return text[:last]
+	}
+	return text
 }
 
 // Failure is the result that tells the model of err, with the code in the text.
@@ -31,27 +59,4 @@ func Failure(err error) Result {
 // Invalid is the error for arguments that a tool cannot use.
 func Invalid(format string, args ...any) *fault.Error {
 	return fault.New("tool_arguments_invalid", format, args...)
-}
-
-func decode(arguments string, into any) error {
-	if strings.TrimSpace(arguments) == "" {
-		return nil
-	}
-	decoder := json.NewDecoder(strings.NewReader(arguments))
-	err := decoder.Decode(into)
-	var mistyped *json.UnmarshalTypeError
-	switch {
-	case err == nil && strings.TrimSpace(arguments[decoder.InputOffset():]) == "":
-		return nil
-	case err == nil:
-		return Invalid("the arguments are not valid JSON: text follows the object").WithHint("send one JSON object")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return Invalid("the arguments are not valid JSON: they were cut short").WithHint("call again, with less text if they were long")
-	case errors.As(err, &mistyped) && mistyped.Field != "":
-		return Invalid("argument %q must be %s, not a JSON %s", mistyped.Field, fault.JSONKind(mistyped.Type), mistyped.Value)
-	case errors.As(err, &mistyped):
-		return Invalid("the arguments must be a JSON object, not a JSON %s", mistyped.Value)
-	default:
-		return Invalid("the arguments are not valid JSON: %v", err).WithHint("send one JSON object")
-	}
 }

@@ -16,12 +16,7 @@ import (
 // clockSlack allows for a file system that keeps times coarsely.
 const clockSlack = 2 * time.Second
 
-type execArguments struct {
-	Command string  `json:"command"`
-	Seconds float64 `json:"timeout_s"`
-}
-
-func (h Host) exec(ctx context.Context, call tool.Call, args execArguments) (tool.Result, error) {
+func (h Host) exec(ctx context.Context, call tool.Call, args tool.ExecArguments) (tool.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return tool.Failure(missing("command")), nil
 	}

@@ -22,19 +22,12 @@ const maxRedirects = 5
 // Dialer connects a call to "host:port", or refuses.
 type Dialer func(ctx context.Context, call tool.Call, hostport string) (net.Conn, error)
 
-type fetchArguments struct {
-	URL     string            `json:"url"`
-	Method  string            `json:"method"`
-	Headers map[string]string `json:"headers"`
-	Body    string            `json:"body"`
-}
-
 // Fetch returns web_fetch. A request may change what it is sent to, so it is never sent twice.
 func (h Host) Fetch(dial Dialer) tool.Tool {
-	return tool.New(tool.WebFetch, tool.Irreversible, func(ctx context.Context, call tool.Call, args fetchArguments) (tool.Result, error) {
+	return tool.New(tool.WebFetch, tool.Irreversible, func(ctx context.Context, call tool.Call, args tool.FetchArguments) (tool.Result, error) {
 		timed, cancel := context.WithTimeout(ctx, h.Sandbox.Limits().Timeout)
 		defer cancel()
-		req, err := http.NewRequestWithContext(timed, strings.ToUpper(cmp.Or(args.Method, http.MethodGet)), strings.TrimSpace(args.URL), strings.NewReader(args.Body))
+		req, err := http.NewRequestWithContext(timed, strings.ToUpper(cmp.Or(args.Method, http.MethodGet)), strings.TrimSpace(args.URL), strings.NewReader(string(args.Body)))
 		if err != nil || (req.URL.Scheme != "http" && req.URL.Scheme != "https") || req.URL.Host == "" {
 			return tool.Failure(tool.Invalid(`"url" must start with http:// or https://, and "method" must be one word`)), nil
 		}

@@ -127,7 +127,9 @@ func TestToolsMatchTheirSchemas(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal(schema.Parameters, &parameters))
 		for property := range parameters.Properties {
-			assert.Contains(t, b.call(schema.Name, "tool_arguments_invalid", args{property: []int{}}).Text, property)
+			if property != "content" { // which may be any JSON
+				assert.Contains(t, b.call(schema.Name, "tool_arguments_invalid", args{property: []int{}}).Text, `argument "`+property+`" must be`)
+			}
 		}
 		for _, omitted := range parameters.Required {
 			a := args{}
@@ -135,7 +137,7 @@ func TestToolsMatchTheirSchemas(t *testing.T) {
 				a[property] = "x"
 			}
 			delete(a, omitted)
-			assert.Contains(t, b.call(schema.Name, "tool_arguments_invalid", a).Text, omitted)
+			assert.Contains(t, b.call(schema.Name, "tool_arguments_invalid", a).Text, `"`+omitted+`" is required`)
 		}
 	}
 }

@@ -92,7 +92,7 @@ func calling(t *testing.T, h Host, name, arguments string) promise.Step {
 }
 
 func running(t *testing.T, box *sandbox.Sandbox, script string) promise.Step {
-	return calling(t, hostOf(t, box), tool.Exec, string(event.Marshal(execArguments{Command: script})))
+	return calling(t, hostOf(t, box), tool.Exec, string(event.Marshal(tool.ExecArguments{Command: script})))
 }
 
 // askingForTime checks the time that the command is given, and then spares the test that wait.

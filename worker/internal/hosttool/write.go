@@ -18,8 +18,8 @@ import (
 const maxEditBytes = 8 << 20
 
 type writeArguments struct {
-	Path    string  `json:"path"`
-	Content *string `json:"content"`
+	Path    string         `json:"path"`
+	Content *tool.Document `json:"content"`
 }
 
 func (f files) write(_ context.Context, args writeArguments) (string, error) {
@@ -34,7 +34,7 @@ func (f files) write(_ context.Context, args writeArguments) (string, error) {
 		return "", err
 	}
 	defer p.Close()
-	if err := f.save(p, *args.Content); err != nil {
+	if err := f.save(p, string(*args.Content)); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("wrote %s to %s", count(len(*args.Content), "byte"), p), nil
