@@ -19,10 +19,11 @@ const (
 // HostSchemas describes those tools. The words hold for every kind of sandbox,
 // since a delegation may be resumed under another.
 func HostSchemas() []model.Tool {
+	const ignored = `"include_ignored":{"type":"boolean","description":"Also search git-ignored files."}`
 	return []model.Tool{{
 		Name: Exec,
-		Description: "Run a shell command (bash where it is installed) and get its output and exit status. " +
-			"Name folders by these variables, because their real paths vary: " +
+		Description: "Run a shell command (bash if installed) and get its output and exit status. " +
+			"Name folders by these variables: " +
 			"$WORKSPACE (the project; read-only unless you are told otherwise), " +
 			"$OUTPUT (yours to write, and where each command starts), " +
 			"$SKILLS/<name> (the files of skills that you have loaded), " +
@@ -31,16 +32,16 @@ func HostSchemas() []model.Tool {
 			"Of long output you see only the start and the end, so filter it or send it to a file in $OUTPUT.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
 			`"command":{"type":"string","description":"For example: git -C \"$WORKSPACE\" log --oneline | head"},` +
-			`"timeout_s":{"type":"number","description":"Seconds after which the command is killed. Usually 120 if left out."}` +
+			`"timeout_s":{"type":"number","description":"Seconds until it is killed. Usually 120."}` +
 			`},"required":["command"]}`),
 	}, {
 		Name: ReadFile,
 		Description: "Read a text file with line numbers, a page at a time, or list a folder. " +
-			"The file tools take paths in /workspace, /output, /skills and /delegations. A relative path is in /output.",
+			"The file tools take paths in /workspace, /output, /skills and /delegations.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
 			`"path":{"type":"string","description":"For example: /workspace/src/main.go"},` +
 			`"offset":{"type":"integer","description":"The first line to show, counted from 1."},` +
-			`"limit":{"type":"integer","description":"The most lines to show. 2000 if left out; a page may end sooner."}` +
+			`"limit":{"type":"integer","description":"The most lines to show."}` +
 			`},"required":["path"]}`),
 	}, {
 		Name: WriteFile,
@@ -48,7 +49,7 @@ func HostSchemas() []model.Tool {
 			"You can write in /output, and in /workspace only if you are told that it is writable.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
 			`"path":{"type":"string","description":"For example: /output/notes.md"},` +
-			`"content":{"type":"string","description":"The whole of the file."}` +
+			`"content":{"type":"string"}` +
 			`},"required":["path","content"]}`),
 	}, {
 		Name: StrReplace,
@@ -62,20 +63,21 @@ func HostSchemas() []model.Tool {
 	}, {
 		Name: Glob,
 		Description: "List the files whose paths match a pattern. * matches within one name, ** any number of folders, " +
-			"and {a,b} either. .git is skipped, and links to folders are not entered.",
+			"and {a,b} either.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
 			`"pattern":{"type":"string","description":"Relative to path. For example: **/*.{js,ts}"},` +
-			`"path":{"type":"string","description":"The folder to search. /workspace if left out."}` +
+			`"path":{"type":"string","description":"The folder to search. /workspace if left out."},` + ignored +
 			`},"required":["pattern"]}`),
 	}, {
-		Name: Grep,
-		Description: "Find the lines that match a regular expression, as path:line:text. " +
-			".git, links and binary files are skipped.",
+		Name:        Grep,
+		Description: "Find the lines that match a regular expression, as path:line:text. Skips .git, links and binary files.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"pattern":{"type":"string","description":"In RE2 syntax, which has no look-around and no back-references."},` +
+			`"pattern":{"type":"string","description":"In RE2 syntax: no look-around."},` +
 			`"path":{"type":"string","description":"The folder or file to search. /workspace if left out."},` +
-			`"glob":{"type":"string","description":"Search only files that match: by name, as *.py, or by path, as src/**/*.py."},` +
-			`"ignore_case":{"type":"boolean","description":"Match upper and lower case alike."}` +
+			`"glob":{"type":"string","description":"Only such files, as *.py or src/**/*.py."},` +
+			`"ignore_case":{"type":"boolean"},` +
+			`"context":{"type":"integer","description":"Lines to show around each match."},` +
+			`"count":{"type":"boolean","description":"Only count the matches in each file."},` + ignored +
 			`},"required":["pattern"]}`),
 	}}
 }

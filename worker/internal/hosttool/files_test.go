@@ -32,7 +32,7 @@ func TestEveryWayToNameAFile(t *testing.T) {
 	require.NoError(t, os.Symlink("d/f", b.Workspace+"/link"))
 	for path, want := range map[string]string{
 		"/workspace/d/f": "project", "$WORKSPACE/d/f": "project", "${WORKSPACE}/d/f": "project", "/workspace/link": "project",
-		b.Workspace + "/d/f": "project", "../workspace//d/./f": "project", "d/f": "out", "./d/f": "out", "$OUTPUT/d/f": "out",
+		b.Workspace + "/d/f": "project", "/output/../workspace//d/./f": "project", "$OUTPUT/d/f": "out",
 		"/skills/d/f": "loaded", "$SKILLS/d/f": "loaded", "/delegations/d/f": "done", b.Delegations + "/d/f": "done",
 	} {
 		assert.Equal(t, "1\t"+want, b.text(tool.ReadFile, args{"path": path}), path)
@@ -117,13 +117,15 @@ func TestReadFileWithOddContent(t *testing.T) {
 		return b.call(tool.ReadFile, code, args{"path": "d/f"}).Text
 	}
 	assert.Equal(t, "[the file is empty]", read("", ""))
-	assert.Equal(t, "1\tcaf\uFFFD", read("", "caf\xe9\n"))
+	assert.Equal(t, "1\tcaf\uFFFD\n[the file is not UTF-8, so some bytes are shown as \uFFFD; "+
+		`find its encoding, then use exec: iconv -f ENCODING -t UTF-8 "$OUTPUT/d/f"]`, read("", "caf\xe9\n"))
+	assert.Equal(t, "1\tcaf\uFFFD", read("", "caf\uFFFD\n"), "this one is UTF-8")
 	assert.Contains(t, read("file_binary", "\x7fELF\x00"), "5 bytes")
 	assert.Equal(t, "1\t"+strings.Repeat("語", 2000)+" [cut: the line goes on; use grep or exec for the rest]\n2\tnext",
 		read("", strings.Repeat("語", 2<<20)+"\nnext"))
 
 	b.put(b.Output+"/two\nlines", "")
-	assert.Equal(t, "d/\ntwo\\nlines", b.text(tool.ReadFile, args{"path": "."}))
+	assert.Equal(t, "d/\ntwo\\nlines", b.text(tool.ReadFile, args{"path": "/output"}))
 }
 
 func TestWriteFile(t *testing.T) {

@@ -15,8 +15,9 @@ import (
 const maxPaths = 1000
 
 type globArguments struct {
-	Pattern string `json:"pattern"`
-	Path    string `json:"path"`
+	Pattern        string `json:"pattern"`
+	Path           string `json:"path"`
+	IncludeIgnored bool   `json:"include_ignored"`
 }
 
 func (f files) glob(ctx context.Context, args globArguments) (string, error) {
@@ -31,32 +32,36 @@ func (f files) glob(ctx context.Context, args globArguments) (string, error) {
 	if !path.IsAbs(base) {
 		base = cmp.Or(args.Path, "/workspace") + "/" + base
 	}
-	start, err := f.locate(base)
+	starts, err := f.find(base)
 	if err != nil {
 		return "", err
 	}
-	defer start.Close()
-	if info, err := start.root.Stat(start.name); err != nil {
-		return "", start.explain(err)
-	} else if !info.IsDir() {
-		return "", fault.New("file_not_found", "%s is not a folder", start)
-	}
+	defer starts.close()
 
-	s := search{page: page{limit: maxPaths}}
+	s, total := search{page: page{limit: maxPaths}, all: args.IncludeIgnored}, 0
 	if !strings.Contains(pattern, "**") {
 		s.depth = 1 + strings.Count(pattern, "/")
 	}
-	s.walk(ctx, start, func(p place, rel string, _ fs.DirEntry) {
-		if doublestar.MatchUnvalidated(pattern, rel) {
+	s.selects = func(_ place, rel string, _ fs.DirEntry) bool { return doublestar.MatchUnvalidated(pattern, rel) }
+	for _, start := range starts {
+		if info, err := start.root.Stat(start.name); err != nil {
+			return "", start.explain(err)
+		} else if !info.IsDir() {
+			return "", fault.New("file_not_found", "%s is not a folder", start)
+		}
+		s.walk(ctx, start, func(p place) {
+			total++
 			s.add(p.String())
-		}
-	})
-	if len(s.lines) == 0 && ctx.Err() == nil {
-		if s.depth > 0 {
-			s.note("no file in %s matches; put **/ in the pattern to search at every depth", start)
-		} else {
-			s.note("no file in %s matches", start)
-		}
+		})
+	}
+	switch {
+	case s.full:
+		s.note("cut: there are more matches: these are %d of %s%d; narrow the pattern or the path", len(s.lines), atLeast(ctx), total)
+	case total > 0 || ctx.Err() != nil:
+	case s.depth > 0:
+		s.note("no file in %s matches; put **/ in the pattern to search at every depth", starts)
+	default:
+		s.note("no file in %s matches", starts)
 	}
 	return s.finish(ctx, f.timeout), nil
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -18,25 +19,32 @@ import (
 
 const (
 	maxMatches = 500
+	maxContext = 50  // lines on each side of a match
 	matchChars = 400 // shown of a line that matches
 	// A match in a line longer than this may take long enough to need stopping.
 	quickLineBytes = 2 << 10
 )
 
 type grepArguments struct {
-	Pattern    string `json:"pattern"`
-	Path       string `json:"path"`
-	Glob       string `json:"glob"`
-	IgnoreCase bool   `json:"ignore_case"`
+	Pattern        string `json:"pattern"`
+	Path           string `json:"path"`
+	Glob           string `json:"glob"`
+	IgnoreCase     bool   `json:"ignore_case"`
+	Context        int    `json:"context"`
+	Count          bool   `json:"count"`
+	IncludeIgnored bool   `json:"include_ignored"`
 }
 
 type grepSearch struct {
 	search
+	args    grepArguments
 	pattern *regexp.Regexp
 	reader  *lineReader
 	secrets secret.Set
-	binary  int
-	long    int
+
+	matches, shown, files int
+	binary, long          int
+	garbled               []place // files that are not UTF-8, where that matters
 }
 
 func (f files) grep(ctx context.Context, args grepArguments) (string, error) {
@@ -44,33 +52,44 @@ func (f files) grep(ctx context.Context, args grepArguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	start, err := f.locate(cmp.Or(args.Path, "/workspace"))
+	starts, err := f.find(cmp.Or(args.Path, "/workspace"))
 	if err != nil {
 		return "", err
 	}
-	defer start.Close()
-	info, err := start.root.Stat(start.name)
-	if err != nil {
-		return "", start.explain(err)
-	}
+	defer starts.close()
 
-	s := grepSearch{search: search{page: page{limit: maxMatches}}, pattern: pattern, reader: newLineReader(), secrets: f.secrets}
+	s := grepSearch{args: args, pattern: pattern, reader: newLineReader(), secrets: f.secrets}
+	s.search = search{page: page{limit: maxMatches}, selects: args.selects, all: args.IncludeIgnored}
 	defer s.reader.close()
-	if info.IsDir() {
-		s.walk(ctx, start, func(p place, rel string, entry fs.DirEntry) {
-			if entry.Type().IsRegular() && args.selects(p, rel) && s.searchFile(ctx, p) != nil {
-				s.missed++
-			}
-		})
-	} else if err := s.searchFile(ctx, start); err != nil {
-		return "", err
+	for _, start := range starts {
+		if info, err := start.root.Stat(start.name); err != nil {
+			return "", start.explain(err)
+		} else if info.IsDir() {
+			s.walk(ctx, start, func(p place) {
+				if s.searchFile(ctx, p) != nil {
+					s.missed++
+				}
+			})
+		} else if err := s.searchFile(ctx, start); err != nil {
+			return "", err
+		}
 	}
 
-	if len(s.lines) == 0 && ctx.Err() == nil {
-		s.note("no line in %s matches", start)
+	switch total := fmt.Sprintf("%s%s in %s", atLeast(ctx), count(s.matches, "line"), count(s.files, "file")); {
+	case s.full && args.Count:
+		s.note("cut: there are more matches: %s in all; narrow the pattern or the path", total)
+	case s.full:
+		s.note("cut: there are more matches: these are %d of %s; narrow the pattern or the path, or set count", s.shown, total)
+	case s.matches == 0 && ctx.Err() == nil:
+		s.note("no line in %s matches", starts)
+	case args.Count:
+		s.note("%s in all", total)
 	}
 	if s.binary > 0 {
 		s.note("%s skipped", count(s.binary, "binary file"))
+	}
+	if len(s.garbled) > 0 {
+		s.note("not UTF-8: %s, such as %s, where only ASCII is matched and shown rightly; %s", count(len(s.garbled), "file"), s.garbled[0], convertHint(s.garbled[0]))
 	}
 	if s.long > 0 {
 		s.note("cut: only the first %d bytes of %s were searched", maxLineBytes, count(s.long, "long line"))
@@ -84,6 +103,8 @@ func (args grepArguments) compile() (*regexp.Regexp, error) {
 		return nil, missing("pattern")
 	case len(args.Pattern) > maxPatternBytes:
 		return nil, tool.Invalid(`argument "pattern" has more than %d bytes`, maxPatternBytes)
+	case args.Context < 0 || args.Context > maxContext:
+		return nil, tool.Invalid(`argument "context" must be from 0 to %d`, maxContext).WithHint("for more, use read_file")
 	}
 	if err := checkGlob("glob", args.Glob); err != nil {
 		return nil, err
@@ -99,8 +120,10 @@ func (args grepArguments) compile() (*regexp.Regexp, error) {
 	return pattern, nil
 }
 
-func (args grepArguments) selects(p place, rel string) bool {
+func (args grepArguments) selects(p place, rel string, entry fs.DirEntry) bool {
 	switch glob := expand(args.Glob); {
+	case !entry.Type().IsRegular():
+		return false
 	case glob == "":
 		return true
 	case path.IsAbs(glob):
@@ -118,21 +141,79 @@ func (s *grepSearch) searchFile(ctx context.Context, p place) error {
 		return err
 	}
 	defer file.Close()
-	if !s.reader.start(s.secrets.Reader(file)) {
+	if !s.reader.start(s.secrets.Reader(decoded(file))) {
 		s.binary++
 		return nil
 	}
+	matches, garbled := 0, false
+	view := fileView{grepSearch: s, name: p.String()}
+	mayMiss := !isASCII(s.args.Pattern)
 	err = s.reader.each(ctx, func(l line) bool {
 		if l.cut {
 			s.long++
 		}
 		at := s.find(ctx, l.text)
-		return at == nil || s.add(fmt.Sprintf("%s:%d:%s", p, l.number, around(l.text, at[0])))
+		if at != nil {
+			matches++
+		}
+		if !s.args.Count && !s.full {
+			view.take(l, at)
+		}
+		garbled = garbled || (mayMiss && !l.cut && !utf8.Valid(l.text))
+		return true
 	})
+	if garbled || view.garbled {
+		s.garbled = append(s.garbled, p)
+	}
+	if matches > 0 {
+		s.matches, s.files = s.matches+matches, s.files+1
+		if s.args.Count {
+			s.add(fmt.Sprintf("%s:%d", p, matches))
+		}
+	}
 	if err != nil && ctx.Err() == nil {
 		return p.explain(err)
 	}
 	return nil
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// fileView shows one file's matches as path:line:text, and the lines around them as path-line-text.
+type fileView struct {
+	*grepSearch
+	name      string
+	before    []line // not shown, unless a match comes soon
+	lastMatch int
+	lastShown int
+	garbled   bool
+}
+
+func (v *fileView) take(l line, match []int) {
+	switch {
+	case match != nil:
+		for _, earlier := range v.before {
+			v.show(earlier, '-', 0)
+		}
+		if v.before, v.lastMatch = nil, l.number; v.show(l, ':', match[0]) {
+			v.shown++
+		}
+	case v.lastMatch > 0 && l.number-v.lastMatch <= v.args.Context:
+		v.show(l, '-', 0)
+	case v.args.Context > 0:
+		l.text = bytes.Clone(firstChars(l.text, matchChars+1))
+		v.before = append(v.before[max(0, len(v.before)+1-v.args.Context):], l)
+	}
+}
+
+func (v *fileView) show(l line, mark rune, at int) bool {
+	if v.args.Context > 0 && len(v.lines) > 0 && (v.lastShown == 0 || l.number > v.lastShown+1) {
+		v.add("--")
+	}
+	v.lastShown, v.garbled = l.number, v.garbled || (!l.cut && !utf8.Valid(l.text))
+	return v.add(fmt.Sprintf("%s%c%d%[2]c%[4]s", v.name, mark, l.number, around(l.text, at)))
 }
 
 func (s *grepSearch) find(ctx context.Context, text []byte) []int {

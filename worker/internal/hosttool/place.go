@@ -25,7 +25,7 @@ type place struct {
 	name  string // relative to root
 }
 
-// locate finds the place that a model means. The caller closes it.
+// locate takes a relative name to be in /output. The caller closes the place.
 func (f files) locate(name string) (place, error) {
 	switch {
 	case name == "":
@@ -62,6 +62,50 @@ func (f files) locate(name string) (place, error) {
 		return place{}, p.explain(err)
 	}
 	return p, nil
+}
+
+// places are all that a name can mean.
+type places []place
+
+// find is locate for what is there already, so a relative name may be in /output, /workspace or both.
+func (f files) find(name string) (found places, err error) {
+	first, err := f.locate(name)
+	if err != nil {
+		return nil, err
+	} else if path.IsAbs(expand(name)) {
+		return places{first}, nil
+	}
+	found = places{first}
+	if second, err := f.locate("/workspace/" + name); err == nil {
+		found = append(found, second)
+	}
+	tried := found.String()
+	found = slices.DeleteFunc(found, func(p place) bool {
+		_, err := p.root.Lstat(p.name)
+		drop := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || (p.root != first.root && p.String() == first.String())
+		if drop {
+			_ = p.Close() // it was only looked at
+		}
+		return drop
+	})
+	if len(found) == 0 {
+		return nil, fault.New("file_not_found", "there is no %s", tried)
+	}
+	return found, nil
+}
+
+func (all places) close() {
+	for _, p := range all {
+		_ = p.Close() // a folder has nothing to flush
+	}
+}
+
+func (all places) String() string {
+	names := make([]string, len(all))
+	for i, p := range all {
+		names[i] = p.String()
+	}
+	return strings.Join(slices.Compact(names), " or ")
 }
 
 // expand reads a leading $WORKSPACE or ${WORKSPACE} as /workspace, and so on.

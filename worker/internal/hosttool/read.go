@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
+	"unicode/utf8"
 
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/tool"
@@ -26,36 +28,49 @@ func (f files) read(ctx context.Context, args readArguments) (string, error) {
 	if args.Offset < 0 || args.Limit < 0 {
 		return "", tool.Invalid(`arguments "offset" and "limit" must not be negative`)
 	}
-	p, err := f.locate(args.Path)
+	found, err := f.find(args.Path)
 	if err != nil {
 		return "", err
 	}
-	defer p.Close()
+	defer found.close()
+	p, out := found[0], &page{limit: cmp.Or(args.Limit, pageLines)}
+	if err := f.readInto(ctx, out, p, max(args.Offset, 1)); err != nil {
+		return "", err
+	}
+	if len(found) > 1 {
+		out.note("this is %s; there is also %s", p, found[1])
+	} else if p.mount.Path == "/workspace" && !path.IsAbs(expand(args.Path)) {
+		out.note("this is %s", p)
+	}
+	return out.String(), nil
+}
+
+func (f files) readInto(ctx context.Context, out *page, p place, first int) error {
 	file, info, err := p.open()
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer file.Close()
-
-	first, out := max(args.Offset, 1), &page{limit: cmp.Or(args.Limit, pageLines)}
 	if info.IsDir() {
 		return list(p, file, first, out)
 	}
 	lines := newLineReader()
 	defer lines.close()
-	if !lines.start(f.secrets.Reader(file)) {
-		return "", notText(p, info)
+	if !lines.start(f.secrets.Reader(decoded(file))) {
+		return notText(p, info)
 	}
-	last := 0
+	last, garbled := 0, false
 	err = lines.each(ctx, func(l line) bool {
-		last = l.number
-		return l.number < first || out.add(numbered(l))
+		if last = l.number; last >= first && out.add(numbered(l)) {
+			garbled = garbled || !utf8.Valid(firstChars(l.text, maxLineChars))
+		}
+		return !out.full
 	})
 	switch {
 	case ctx.Err() != nil:
 		out.note("cut: reading stopped after %gs, at line %d of a file of %d bytes; use exec", f.timeout.Seconds(), last+1, info.Size())
 	case err != nil:
-		return "", p.explain(err)
+		return p.explain(err)
 	case out.full:
 		out.note("cut: the file has %d bytes; go on with offset %d", info.Size(), last)
 	case last == 0:
@@ -63,7 +78,10 @@ func (f files) read(ctx context.Context, args readArguments) (string, error) {
 	case last < first:
 		out.note("the file has only %s", count(last, "line"))
 	}
-	return out.String(), nil
+	if garbled {
+		out.note("the file is not UTF-8, so some bytes are shown as \uFFFD; %s", convertHint(p))
+	}
+	return nil
 }
 
 func numbered(l line) string {
@@ -80,10 +98,10 @@ func notText(p place, info fs.FileInfo) error {
 		WithHint("look at it with exec, using file, strings, od or iconv")
 }
 
-func list(p place, dir *os.File, first int, out *page) (string, error) {
+func list(p place, dir *os.File, first int, out *page) error {
 	entries, cut, err := entriesOf(dir)
 	if err != nil {
-		return "", p.explain(err)
+		return p.explain(err)
 	}
 	for i := first - 1; i < len(entries); i++ {
 		name := printableName(entries[i].Name())
@@ -91,7 +109,7 @@ func list(p place, dir *os.File, first int, out *page) (string, error) {
 			name += "/"
 		}
 		if !out.add(name) {
-			out.note("cut: go on with offset %d", i+1)
+			out.note("cut: the folder has %s; go on with offset %d", count(len(entries), "name"), i+1)
 			break
 		}
 	}
@@ -103,5 +121,5 @@ func list(p place, dir *os.File, first int, out *page) (string, error) {
 	case len(entries) < first:
 		out.note("the folder has only %s", count(len(entries), "name"))
 	}
-	return out.String(), nil
+	return nil
 }

@@ -22,28 +22,40 @@ const (
 	maxPatternBytes  = 4096
 )
 
-// search is one walk of a tree, and the page that it fills.
+// search is a walk of some trees, and the page that it fills.
 type search struct {
 	page
-	depth  int // the most names that a wanted path has; 0 for any number
-	missed int // what could not be read, or not all of it
+	// selects chooses among all but folders. rel is the path from where the walk began.
+	selects func(p place, rel string, entry fs.DirEntry) bool
+	all     bool // also what git ignores
+	depth   int  // the most names that a wanted path has; 0 for any number
+	missed  int  // what could not be read, or not all of it
+	ignored leftOut
 }
 
-// walk visits all but folders, in the order of their names, until the page is
-// full or ctx ends. It follows no link. rel is the path from where it began.
-func (s *search) walk(ctx context.Context, start place, visit func(p place, rel string, entry fs.DirEntry)) {
+// walk visits what s selects, in the order of the names, until ctx ends. It
+// follows no link, and goes on when the page is full, so that all is counted.
+func (s *search) walk(ctx context.Context, start place, visit func(place)) {
+	var git *rules
+	if !s.all {
+		git = rulesAbove(start)
+	}
 	var descend func(dir place, rel string, depth int)
 	descend = func(dir place, rel string, depth int) {
+		git.enter(dir)
 		for _, entry := range s.entries(dir) {
-			if s.full || ctx.Err() != nil {
+			if ctx.Err() != nil {
 				return
 			}
-			p, rel := dir.join(entry.Name()), path.Join(rel, entry.Name())
+			p, rel, folder := dir.join(entry.Name()), path.Join(rel, entry.Name()), entry.IsDir()
 			switch {
 			case entry.Name() == ".git":
-			case !entry.IsDir():
-				visit(p, rel, entry)
-			case depth == s.depth || p.checkShown() != nil:
+			case !folder && !s.selects(p, rel, entry):
+			case folder && (depth == s.depth || p.checkShown() != nil):
+			case git.ignore(p, folder):
+				s.ignored.add(p, folder)
+			case !folder:
+				visit(p)
 			case depth == maxDepth:
 				s.missed++
 			default:
@@ -70,16 +82,24 @@ func (s *search) entries(dir place) []fs.DirEntry {
 
 // finish says why the page may not be the whole answer.
 func (s *search) finish(ctx context.Context, timeout time.Duration) string {
-	switch {
-	case s.full:
-		s.note("cut: there are more matches than these; narrow the pattern or the path")
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		s.note("cut: the search stopped after %gs; narrow the path", timeout.Seconds())
+	}
+	if s.ignored.total > 0 {
+		s.note("git-ignored, so left out: %s; set include_ignored to search them too", &s.ignored)
 	}
 	if s.missed > 0 {
 		s.note("%s could not be read in full", count(s.missed, "path"))
 	}
 	return s.String()
+}
+
+// atLeast goes before a total that the end of the time has left short.
+func atLeast(ctx context.Context) string {
+	if ctx.Err() != nil {
+		return "at least "
+	}
+	return ""
 }
 
 func entriesOf(dir *os.File) (entries []fs.DirEntry, cut bool, err error) {

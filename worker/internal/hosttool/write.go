@@ -9,6 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/tool"
@@ -29,15 +32,25 @@ func (f files) write(_ context.Context, args writeArguments) (string, error) {
 	if strings.HasSuffix(args.Path, "/") {
 		return "", tool.Invalid(`argument "path" must name a file, so it cannot end in a slash`)
 	}
-	p, err := f.locateWritable(args.Path)
+	p, err := f.locate(args.Path)
 	if err != nil {
 		return "", err
 	}
 	defer p.Close()
-	if err := f.save(p, string(*args.Content)); err != nil {
+	if err := p.checkWritable(); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("wrote %s to %s", count(len(*args.Content), "byte"), p), nil
+	content, kept := string(*args.Content), ""
+	// read_file does not show a file's encoding, so a model cannot ask to keep it.
+	start, _ := p.load(3) // save reports what matters
+	if e := encodingOf(start); e != encoding.Nop {
+		content, _ = e.NewEncoder().String(strings.TrimPrefix(content, "\uFEFF")) // Unicode has every character
+		kept = ", with the byte-order mark and the encoding that it had"
+	}
+	if err := f.save(p, content); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("wrote %s to %s%s", count(len(content), "byte"), p, kept), nil
 }
 
 type replaceArguments struct {
@@ -53,14 +66,21 @@ func (f files) replace(_ context.Context, args replaceArguments) (string, error)
 	if args.New == nil {
 		return "", missing("new_str")
 	}
-	p, err := f.locateWritable(args.Path)
+	found, err := f.find(args.Path)
 	if err != nil {
 		return "", err
 	}
-	defer p.Close()
-	content, err := p.load()
+	defer found.close()
+	p := found[0]
+	if err := p.checkWritable(); err != nil {
+		return "", err
+	}
+	content, e, err := p.loadText()
 	if err != nil {
 		return "", err
+	}
+	if !utf8.ValidString(content) && !isASCII(args.Old+*args.New) {
+		return "", fault.New("file_binary", "%s is not UTF-8, so only ASCII can be replaced in it", p).WithHint("%s", convertHint(p))
 	}
 
 	old, replacement := args.Old, *args.New
@@ -79,22 +99,22 @@ func (f files) replace(_ context.Context, args replaceArguments) (string, error)
 		return "", fault.New("text_ambiguous", "old_str occurs more than once in %s, first at lines %d and %d", p, lineAt(at), lineAt(at+1+again)).
 			WithHint("include more of the text around it")
 	}
-	if err := f.save(p, content[:at]+replacement+content[at+len(old):]); err != nil {
+	edited, _ := e.NewEncoder().String(content[:at] + replacement + content[at+len(old):]) // as in write
+	if err := f.save(p, edited); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("replaced the text at line %d of %s", lineAt(at), p), nil
 }
 
-func (f files) locateWritable(name string) (place, error) {
-	p, err := f.locate(name)
-	if err != nil || p.mount.Writable {
-		return p, err
+func (p place) checkWritable() error {
+	if p.mount.Writable {
+		return nil
 	}
-	defer p.Close()
-	return place{}, fault.New("path_read_only", "%s is read-only", p.mount.Path).WithHint("write in /output")
+	return fault.New("path_read_only", "%s is read-only", p.mount.Path).WithHint("write in /output")
 }
 
-func (p place) load() (string, error) {
+// load reads the first bytes of a regular file.
+func (p place) load(most int64) (string, error) {
 	file, info, err := p.open()
 	if err != nil {
 		return "", err
@@ -103,14 +123,28 @@ func (p place) load() (string, error) {
 	if info.IsDir() {
 		return "", p.notRegular(info)
 	}
-	content, err := io.ReadAll(io.LimitReader(file, maxEditBytes+1))
+	content, err := io.ReadAll(io.LimitReader(file, most))
 	if err != nil {
 		return "", p.explain(err)
 	}
-	if len(content) > maxEditBytes {
-		return "", fault.New("file_too_large", "%s has more than the %d bytes that can be edited", p, maxEditBytes).WithHint("use exec")
-	}
 	return string(content), nil
+}
+
+// loadText returns a file's text, and an encoding that turns it into the very same bytes again.
+func (p place) loadText() (string, encoding.Encoding, error) {
+	raw, err := p.load(maxEditBytes + 1)
+	if err != nil {
+		return "", nil, err
+	}
+	if len(raw) > maxEditBytes {
+		return "", nil, fault.New("file_too_large", "%s has more than the %d bytes that can be edited", p, maxEditBytes).WithHint("use exec")
+	}
+	e := encodingOf(raw)
+	text, _ := e.NewDecoder().String(raw) // what it cannot read shows in the comparison
+	if again, _ := e.NewEncoder().String(text); again != raw {
+		return "", nil, fault.New("file_binary", "%s is not all in the encoding that its byte-order mark names, so an edit would damage it", p).WithHint("use exec")
+	}
+	return text, e, nil
 }
 
 // save renames a new file into place. So a failure leaves the old content
