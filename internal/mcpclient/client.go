@@ -185,7 +185,7 @@ func (c *Client) exchange(ctx context.Context, do func(context.Context, *mcp.Cli
 	case l.allowance.spent():
 		return fault.New("mcp_result_too_large", "the MCP server %q sent more than %d MiB at once, and was cut off", name, maxExchangeBytes>>20)
 	case expired:
-		return fault.New("mcp_timeout", "the MCP server %q did not answer in %gs", name, c.server.Timeout.Seconds()).
+		return fault.New("mcp_timeout", "the MCP server %q did not answer in %gs%s", name, c.server.Timeout.Seconds(), l.output.passedOver()).
 			WithHint(`if it needs longer, raise its "timeout" in config.yaml`)
 	case c.link != nil:
 		return fault.New(errUnavailable.Code, "the MCP server %q refused: %w", name, &jsonrpc.Error{Code: refused.Code, Message: brief(c.secrets.Mask(refused.Message))})

@@ -346,3 +346,18 @@ func TestToolsSuitBothModelAPIs(t *testing.T) {
 	assert.JSONEq(t, `{"type":"object","properties":{}}`, string(offered[0].Parameters))
 	assert.JSONEq(t, `{"type":"object","properties":{"id":{"default":"[secret:TOKEN]"},"name":{}}}`, string(offered[1].Parameters))
 }
+
+func TestLinesThatAreNoMessagesArePassedOver(t *testing.T) {
+	server := program(t.TempDir())
+	const chatty = `printf 'Server v1 is up\r\n\n42\n'
+		"$0" | while IFS= read -r line; do printf '[info] sending\n{"level":30,"id":1}\n{unclosed\n%s\r\n' "$line"; done`
+	server.Command, server.Args = "sh", []string{"-c", chatty, server.Command}
+	result, err := use(t.Context(), newClient(t, server), "echo")
+	require.NoError(t, err)
+	assert.Equal(t, Result{Text: `{"n":12345678901234567890}`}, result)
+
+	server.Args = []string{"-c", `echo "usage: $TOKEN --stdio"`}
+	_, err = newClient(t, server).Tools(t.Context())
+	assert.Equal(t, "mcp_unavailable", fault.Code(err))
+	assert.ErrorContains(t, err, "usage: [secret:TOKEN] --stdio")
+}

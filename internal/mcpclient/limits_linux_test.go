@@ -22,14 +22,24 @@ import (
 
 func TestJustPastEachLimit(t *testing.T) {
 	promise.Limits{
-		"Tools of an MCP server":                  {Exact: true, Try: listOf(func(n int) *mcp.Server { return offering(n, 100, 1) })},
-		"The schema of such a tool":               {Exact: true, Try: listOf(func(n int) *mcp.Server { return offering(1, n, 1) })},
-		"Characters of an MCP tool's description": {Exact: true, Try: listOf(func(n int) *mcp.Server { return offering(1, 100, n) })},
-		"What an MCP server sends for a call":     {Try: answerOf},
-		"An MCP server's time for a call †":       {Try: promise.Outwaiting(2*time.Second, unanswered)},
-		"An MCP program's memory":                 {Costly: true, Try: programOf(promise.Hog)},
-		"An MCP program's processes":              {Costly: true, Try: programOf(promise.Swarm)},
+		"Tools of an MCP server":                                    {Exact: true, Try: listOf(func(n int) *mcp.Server { return offering(n, 100, 1) })},
+		"The schema of such a tool":                                 {Exact: true, Try: listOf(func(n int) *mcp.Server { return offering(1, n, 1) })},
+		"Characters of an MCP tool's description":                   {Exact: true, Try: listOf(func(n int) *mcp.Server { return offering(1, 100, n) })},
+		"What an MCP server sends for a call":                       {Try: answerOf},
+		"An MCP server's time for a call †":                         {Try: promise.Outwaiting(2*time.Second, unanswered)},
+		"An MCP program's memory":                                   {Costly: true, Try: programOf(promise.Hog)},
+		"An MCP program's processes":                                {Costly: true, Try: programOf(promise.Swarm)},
+		"Lines that an MCP program prints before its first message": {Exact: true, Try: bannerOf},
 	}.Test(t)
+}
+
+func bannerOf(t *testing.T, n int) promise.Step {
+	server := program(t.TempDir())
+	server.Command, server.Args = "sh", []string{"-c", fmt.Sprintf(`seq %d; exec "$0"`, n), server.Command}
+	return func(ctx context.Context) string {
+		_, err := newClient(t, server).Tools(ctx)
+		return promise.Told(err)
+	}
 }
 
 // offering is a server whose tools never answer.

@@ -27,6 +27,7 @@ type link struct {
 	cut func()
 	// explain says why an exchange failed, once the link is closed.
 	explain func(error) string
+	output  *messages // nil unless the server is a program
 
 	session *mcp.ClientSession // set by the first exchange
 	idle    chan struct{}      // closed when the last exchange has returned

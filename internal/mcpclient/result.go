@@ -1,7 +1,10 @@
 package mcpclient
 
 import (
+	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -12,11 +15,10 @@ import (
 // textOf is a result as text. What is not text is named, and left out.
 func textOf(result *mcp.CallToolResult) string {
 	var parts []string
-	hasText := false
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
-			parts, hasText = append(parts, c.Text), true
+			parts = append(parts, c.Text)
 		case *mcp.ImageContent:
 			parts = append(parts, leftOut("an image", c.MIMEType, c.Data))
 		case *mcp.AudioContent:
@@ -31,13 +33,35 @@ func textOf(result *mcp.CallToolResult) string {
 			}
 		}
 	}
-	if result.StructuredContent != nil && !hasText { // a server should give it as text too
-		parts = append(parts, string(event.Marshal(result.StructuredContent)))
+	if data := event.Marshal(result.StructuredContent); string(data) != "null" && !slices.ContainsFunc(parts, repeating(data)) {
+		parts = append(parts, string(data))
 	}
 	if text := strings.Join(parts, "\n"); strings.TrimSpace(text) != "" {
 		return strings.ReplaceAll(text, "\x00", "\uFFFD")
 	}
 	return "[no content]"
+}
+
+// repeating tells a text that says no less than a result's data. Servers send the data
+// as text too, and some wrap what is not an object as {"result": …}.
+func repeating(data []byte) func(string) bool {
+	whole := valueOf(string(data))
+	inner := whole
+	if object, _ := whole.(map[string]any); len(object) == 1 && object["result"] != nil {
+		inner = object["result"]
+	}
+	return func(text string) bool {
+		value := valueOf(text)
+		return inner == text || reflect.DeepEqual(value, whole) || reflect.DeepEqual(value, inner)
+	}
+}
+
+// valueOf keeps each number's digits. It is nil for a text that does not begin with JSON.
+func valueOf(text string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
 }
 
 func leftOut(what, mediaType string, data []byte) string {

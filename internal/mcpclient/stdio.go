@@ -58,7 +58,8 @@ func (c *Client) startProcess(l *link, own map[string]string) error {
 		_ = errors.Join(stderr.Close(), stdin.Close(), stdout.Close()) // none of them fails
 	}()
 
-	l.transport = &mcp.IOTransport{Reader: metered{replies, l.allowance}, Writer: requests}
+	l.output = newMessages(metered{replies, l.allowance}, c.secrets)
+	l.transport = &mcp.IOTransport{Reader: l.output, Writer: requests}
 	l.cut = func() {
 		_ = errors.Join(requests.Close(), replies.Close()) // the end of its input asks a server to exit
 		select {
@@ -76,7 +77,7 @@ func (c *Client) startProcess(l *link, own map[string]string) error {
 		if last := strings.TrimSpace(string(said)); last != "" {
 			cause += "; its last words: " + last
 		}
-		return cause
+		return cause + l.output.passedOver()
 	}
 	return nil
 }
