@@ -16,6 +16,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/model"
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 )
 
@@ -124,4 +125,37 @@ func TestACollectorsTroubleIsOnlyAWarning(t *testing.T) {
 		require.Len(t, r.warnings, 1)
 		assert.Equal(t, code, fault.Code(r.warnings[0]))
 	}
+}
+
+func TestEachRequestOfACompactionIsASpan(t *testing.T) {
+	t.Parallel()
+	r := plodder(t, "", 1500).inProcess(func(req model.Request) (model.Reply, error) {
+		if !req.ForSummary && sizeOf(req) > 12_000 {
+			return model.Reply{}, fault.New(model.CodeContextFull, "too long")
+		}
+		return plod(req, 14), nil
+	})
+	c := r.collect()
+	run := r.open().run("/alpha work", "reader")
+	require.Positive(t, run.Delegations[0].Compactions)
+	var story []string
+	for _, span := range c.spans {
+		if strings.HasPrefix(span.Name, "chat ") {
+			var words []string
+			for _, a := range span.Attributes {
+				switch a.Key {
+				case "gen_ai.response.finish_reasons":
+					words = append(words, a.Value.GetArrayValue().Values[0].GetStringValue())
+				case "error.type":
+					words = append(words, a.Value.GetStringValue())
+				case "remit.compaction", "gen_ai.conversation.compacted":
+					words = append(words, a.Key)
+				}
+			}
+			story = append(story, strings.Join(words, " "))
+		}
+	}
+	assert.Len(t, story, run.Usage.Requests)
+	assert.Equal(t, []string{"tool_call", "model_context_full", "stop remit.compaction", "tool_call gen_ai.conversation.compacted"}, slices.Compact(slices.Clone(story))[:4])
+	assert.Equal(t, "stop gen_ai.conversation.compacted", story[len(story)-1])
 }

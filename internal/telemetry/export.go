@@ -49,13 +49,13 @@ func FromEnvironment(getenv func(string) string, release string) (*Exporter, err
 		return strings.TrimSpace(cmp.Or(getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), getenv("OTEL_EXPORTER_OTLP_"+name)))
 	}
 	x := &Exporter{endpoint: setting("ENDPOINT"), header: http.Header{}, scope: &commonpb.InstrumentationScope{Name: "remit", Version: release}}
-	if x.endpoint == "" || strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") || getenv("OTEL_TRACES_EXPORTER") == "none" {
+	if x.endpoint == "" || strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") || strings.EqualFold(getenv("OTEL_TRACES_EXPORTER"), "none") {
 		return nil, nil
 	}
 	if getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" {
 		x.endpoint = strings.TrimSuffix(x.endpoint, "/") + "/v1/traces"
 	}
-	if u, err := url.Parse(x.endpoint); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || setting("PROTOCOL") == "grpc" {
+	if u, err := url.Parse(x.endpoint); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.EqualFold(setting("PROTOCOL"), "grpc") {
 		return nil, fault.New("telemetry_invalid", "no spans are sent: Remit speaks OTLP over HTTP only").
 			WithHint("set OTEL_EXPORTER_OTLP_ENDPOINT like http://localhost:4318, and the protocol to http/protobuf")
 	}

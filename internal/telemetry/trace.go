@@ -10,6 +10,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/model"
 )
 
 // trace folds one run's events into spans: the run, each agent's turn, and in a
@@ -31,6 +32,8 @@ type session struct {
 	calls  map[uint64]*tracepb.Span
 	last   time.Time // of its last event, which is when a request began
 	unseen []message // by the model, until its next reply
+	// summarizing is set while its requests are for a summary, and compacted once it has one.
+	summarizing, compacted bool
 }
 
 func newTrace(content bool) *trace { return &trace{content: content, sessions: map[string]*session{}} }
@@ -111,14 +114,25 @@ func (t *trace) agent(s *session, e event.Event, data event.Data) {
 		t.remember(s, userMessage(d))
 	case event.AssistantMessage:
 		s.model = d.Model
-		chat := t.chat(s, e, d.Usage, "")
-		chat.Attributes = append(chat.Attributes, texts("gen_ai.response.finish_reasons", d.Stop))
+		chat := t.chat(s, e, d.Usage, finishOf(d), "")
 		t.show(chat, "gen_ai.input.messages", s.unseen)
 		t.show(chat, "gen_ai.output.messages", []message{reply(d)})
 		s.unseen = nil
 	case event.ModelRetry:
-		t.chat(s, e, d.Usage, d.Code)
+		t.chat(s, e, d.Usage, failedFinish(d.Code, d.Usage), d.Code)
 		s.last = e.Time.Add(time.Duration(d.WaitMS) * time.Millisecond)
+	case event.Compacting:
+		if d.Request != "" {
+			t.chat(s, e, d.Usage, failedFinish(model.CodeContextFull, d.Usage), model.CodeContextFull)
+		}
+		s.summarizing = true
+	case event.Compacted:
+		if d.Outline != "" {
+			t.chat(s, e, d.Usage, failedFinish(d.Outline, d.Usage), d.Outline)
+		} else {
+			t.show(t.chat(s, e, d.Usage, "stop", ""), "gen_ai.output.messages", []message{summaryMessage(d)})
+		}
+		s.summarizing, s.compacted = false, true
 	case event.ToolCall:
 		s.calls[e.Seq] = open(e, s.turn, "execute_tool", d.Name, text("gen_ai.tool.name", d.Name), text("gen_ai.tool.call.id", d.CallID), text("gen_ai.tool.type", "function"))
 		t.show(s.calls[e.Seq], "gen_ai.tool.call.arguments", d.Arguments)
@@ -134,11 +148,10 @@ func (t *trace) agent(s *session, e event.Event, data event.Data) {
 			code = d.Error.Code
 		}
 		if d.Request != "" {
-			t.chat(s, e, d.Usage, code)
+			t.chat(s, e, d.Usage, failedFinish(code, d.Usage), code)
 		}
 		if s.turn != nil {
-			provider, _, _ := strings.Cut(s.model, "/")
-			s.turn.Attributes = append(s.turn.Attributes, text("gen_ai.provider.name", provider))
+			s.turn.Attributes = append(s.turn.Attributes, providerOf(s.model))
 		}
 		t.endTurn(s, e.Time, code)
 	}
@@ -156,17 +169,29 @@ func (t *trace) result(s *session, e event.Event, d event.ToolResult) {
 	}
 }
 
-func (t *trace) chat(s *session, e event.Event, usage *event.Usage, code string) *tracepb.Span {
+func (t *trace) chat(s *session, e event.Event, usage *event.Usage, finish, code string) *tracepb.Span {
 	provider, name, _ := strings.Cut(s.model, "/")
 	if provider == "script" {
 		name = "script" // rather than a path of the host
 	}
-	span := open(e, s.turn, "chat", name, text("gen_ai.provider.name", provider), text("gen_ai.request.model", name), text("gen_ai.conversation.id", e.Session))
+	span := open(e, s.turn, "chat", name, providerOf(s.model), text("gen_ai.request.model", name), text("gen_ai.conversation.id", e.Session))
 	span.Kind, span.StartTimeUnixNano = tracepb.Span_SPAN_KIND_CLIENT, nanos(s.last)
+	if provider != "script" {
+		span.Attributes = append(span.Attributes, flag("gen_ai.request.stream"))
+	}
+	if finish != "" {
+		span.Attributes = append(span.Attributes, texts("gen_ai.response.finish_reasons", finish))
+	}
+	if s.summarizing {
+		span.Attributes = append(span.Attributes, flag("remit.compaction"))
+	}
+	if s.compacted {
+		span.Attributes = append(span.Attributes, flag("gen_ai.conversation.compacted"))
+	}
 	if usage != nil { // the conventions count cached tokens among the input
 		span.Attributes = append(span.Attributes,
 			count("gen_ai.usage.input_tokens", usage.Input+usage.CacheRead+usage.CacheWrite), count("gen_ai.usage.output_tokens", usage.Output),
-			count("gen_ai.usage.cache_read.input_tokens", usage.CacheRead), count("gen_ai.usage.cache_creation.input_tokens", usage.CacheWrite))
+			count("gen_ai.usage.cache_read.input_tokens", usage.CacheRead), count("gen_ai.usage.cache_write.input_tokens", usage.CacheWrite))
 	}
 	t.end(span, e.Time, code)
 	return span
