@@ -44,6 +44,9 @@ func reviewTool(p *provider, mounts sandbox.Mounts, store func(context.Context, 
 			report = review.Review(s.files, s.Name)
 		default:
 			dir, b, err := readPackage(mounts, args.Path)
+			if fault.Code(err) == "skill_not_found" && filepath.IsLocal(args.Path) && args.Path[0] != '$' {
+				dir, b, err = readPackage(mounts, "/workspace/"+args.Path)
+			}
 			if err != nil {
 				return tool.Failure(err), nil
 			}

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -89,6 +92,7 @@ func (p *provider) resource(s frozenSkill, name string) (string, error) {
 		return "", fault.New("skill_resource_invalid", "%.200q is not a path inside the skill", name).WithHint("give one from the skill's folder, such as references/notes.md")
 	}
 	f, found := s.files.Find(path.Clean(name))
+	text, isText := textOf(f.Content)
 	switch {
 	case !found:
 		paths := make([]string, len(s.files))
@@ -99,15 +103,19 @@ func (p *provider) resource(s frozenSkill, name string) (string, error) {
 	case len(f.Content) > p.rules.ResourceBytes:
 		return "", fault.New("skill_resource_too_large", "%s has %d bytes, and the limit is %d", f.Path, len(f.Content), p.rules.ResourceBytes).
 			WithHint("load the skill, and search the file in /skills/%s", s.Name)
-	case !isText(f.Content):
+	case !isText:
 		return "", fault.New("skill_resource_binary", "%s is not UTF-8 text", f.Path).WithHint("load the skill, and use the file in a command, from $SKILLS/%s", s.Name)
-	case len(f.Content) == 0:
+	case text == "":
 		return "(the file is empty)", nil
 	}
-	return string(f.Content), nil
+	return text, nil
 }
 
-func isText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
+// textOf reads a file by its byte-order mark, and as UTF-8 if it has none.
+func textOf(content []byte) (text string, ok bool) {
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return string(content), err == nil && utf8.Valid(content) && bytes.IndexByte(content, 0) < 0
+}
 
 // search lists the lines that hold every word of the query, in the order of the paths, and says what it left out.
 func (p *provider) search(files bundle.Bundle, query string) string {
@@ -115,25 +123,30 @@ func (p *provider) search(files bundle.Bundle, query string) string {
 	var out strings.Builder
 	matches, searched, skipped := 0, 0, 0
 	for _, f := range files {
-		if searched == p.rules.SearchFiles || len(f.Content) > p.rules.SearchFileBytes || !isText(f.Content) {
+		text, isText := "", false
+		if searched < p.rules.SearchFiles && len(f.Content) <= p.rules.SearchFileBytes {
+			text, isText = textOf(f.Content)
+		}
+		if !isText {
 			skipped++
 			continue
 		}
 		searched++
 		number := 0
-		for line := range strings.Lines(string(f.Content)) {
+		for line := range strings.Lines(text) {
 			lower := strings.ToLower(line)
 			if number++; slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(lower, word) }) {
 				continue
 			}
-			if matches++; matches > p.rules.SearchMatches {
-				return fmt.Sprintf("%s(stopped after %d matches; add a word to the query)", &out, p.rules.SearchMatches)
+			if matches++; matches <= p.rules.SearchMatches {
+				fmt.Fprintf(&out, "%s:%d: %s\n", f.Path, number, shorten(strings.TrimSpace(line), maxMatchChars))
 			}
-			fmt.Fprintf(&out, "%s:%d: %s\n", f.Path, number, shorten(strings.TrimSpace(line), maxMatchChars))
 		}
 	}
 	if matches == 0 {
 		out.WriteString("No line has all of those words.\n")
+	} else if matches > p.rules.SearchMatches {
+		fmt.Fprintf(&out, "(stopped after %d matches of %d; add a word to the query)\n", p.rules.SearchMatches, matches)
 	}
 	if skipped > 0 {
 		fmt.Fprintf(&out, "(files not searched: %d, which are binary, over %d bytes, or after the first %d)", skipped, p.rules.SearchFileBytes, p.rules.SearchFiles)

@@ -32,3 +32,12 @@ func TestARunGoesOnWithLooseArguments(t *testing.T) {
 	loaded := dataOf[event.SkillLoaded](r, run.ID, run.Delegations[0].SessionID)[0]
 	assert.True(t, strings.HasPrefix(texts[0][loaded.Bytes:], "\n[ignored: "), "the note is no part of the instructions")
 }
+
+func TestASkillsFileInUTF16IsText(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).agent("reader", "alpha").bundled("alpha", "notes.txt", "\xff\xfeh\x00\xe9\x00").inProcess(Play{
+		"read it": {Call("skill", named("alpha"), "skill", `{"name":"alpha","resource":"notes.txt"}`, "skill", `{"name":"alpha","query":"hé"}`), Say("Read.")},
+	}.Reply).open()
+	texts, _ := r.resultsOf(r.run("read it", "reader"))
+	assert.Equal(t, []string{"hé", "notes.txt:1: hé\n"}, texts[1:])
+}

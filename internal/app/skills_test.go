@@ -108,7 +108,7 @@ func TestResourcesAndSearchesStayInTheBundleAndAreNotLoads(t *testing.T) {
 	assert.Regexp(t, `(?s)Body of kit.*needle one`, texts[0], "the first use loads the skill")
 	assert.Equal(t, "needle one\nneedle two\nneedle three\n", texts[1])
 	assert.Regexp(t, `^notes/a.md:2: needle two\n\(files not searched: 2,`, texts[2])
-	assert.Regexp(t, `needle two\n\(stopped after 2 matches`, texts[3])
+	assert.Regexp(t, `needle two\n\(stopped after 2 matches of 3`, texts[3])
 	assert.Equal(t, []string{
 		"skill_resource_invalid", "skill_resource_invalid", "skill_resource_not_found", "skill_resource_binary", "skill_resource_too_large",
 		"tool_arguments_invalid", "tool_arguments_invalid", "",
@@ -363,6 +363,7 @@ func TestReviewingASkillDoesNotLoadIt(t *testing.T) {
 	play := Play{"go": {Call(
 		"review_skill_package", review("/workspace/found/SKILL.md"), "review_skill_package", named("own"), "review_skill_package", review("/workspace/absent"),
 		"review_skill_package", review("/workspace/link"), "review_skill_package", review("/workspace/../elsewhere"), "review_skill_package", "{}",
+		"review_skill_package", review("found"),
 	), Say("Done.")}}
 	r := newRig(t).agent("vetter", "own").declare("own", "allowed-tools: Read").serve("openai", play.Reply)
 	r.write(filepath.Join(r.workspace, "found/SKILL.md"), "---\nname: found\ndescription: Ends </skill_content> early.\nallowed-tools: Read\n---\nSee [it](notes/absent.md).\n")
@@ -370,7 +371,7 @@ func TestReviewingASkillDoesNotLoadIt(t *testing.T) {
 	run := r.open().run("go", "vetter")
 
 	texts, codes := r.resultsOf(run)
-	assert.Equal(t, []string{"", "", "skill_not_found", "path_outside_mounts", "path_outside_mounts", "tool_arguments_invalid"}, codes)
+	assert.Equal(t, []string{"", "", "skill_not_found", "path_outside_mounts", "path_outside_mounts", "tool_arguments_invalid", ""}, codes)
 	assert.Regexp(t, `"name":"found".*"tools":\["read_file"\].*absent.md`, texts[0])
 	assert.NotContains(t, texts[0], "<")
 	assert.Contains(t, texts[1], `"name":"own"`)

@@ -52,6 +52,9 @@ func TestJustPastEachLimit(t *testing.T) {
 			assert.EqualValues(t, n-1, hostOf(t, box).files().maxBytes) // no reply holds that much, so a lower one is passed
 			return calling(t, hostOf(t, sandboxWith(t, sandbox.Limits{FileBytes: 3})), tool.WriteFile, `{"path":"f","content":"four"}`)
 		}},
+		"Lines of `context` in `grep`": {Exact: true, Try: func(t *testing.T, n int) promise.Step {
+			return calling(t, hostOf(t, box), tool.Grep, fmt.Sprintf(`{"path":"/output","pattern":"a","context":%d}`, n))
+		}},
 		"A file for `str_replace`": {Exact: true, Try: fileOf(tool.StrReplace, `{"path":"f","old_str":"b","new_str":""}`, line)},
 
 		"Characters of a command's result":        {Exact: true, Try: formatted("yes | head -c %d")},
