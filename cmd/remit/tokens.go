@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ func (c *cli) tokens() *cobra.Command {
 		Example: "  remit tokens new ci --role operator\n  remit tokens new ann-laptop --user ann --role operator",
 		Args:    arguments,
 		RunE: c.onTokens(func(ctx context.Context, tokens keyring, args []string) error {
+			role = strings.ToLower(role)
 			issued, err := tokens.Issue(ctx, access.Identity{Name: args[0], Role: access.Role(role), User: user}, time.Now())
 			switch {
 			case err != nil:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/remit/remit/eventlog"
 
@@ -147,7 +148,7 @@ func (a *App) resumedWorkspace(plan *Plan, s Settings) (string, error) {
 // does not carry over to a resume.
 func (a *App) resumedSandbox(plan *Plan, named string) chooser {
 	return func(ctx context.Context, kind string) (*sandbox.Sandbox, error) {
-		keeps := named == "" || (named == "auto" && plan.Rules.Image.Name != "")
+		keeps := named == "" || (strings.EqualFold(named, "auto") && plan.Rules.Image.Name != "")
 		if plan.Sandbox == "" || plan.Sandbox == string(sandbox.None) {
 			keeps = kind == ""
 		}

@@ -6,13 +6,14 @@ import (
 
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 
 	"github.com/remit/remit/internal/sandbox"
 )
 
 func (a *App) chosenSandbox(s Settings) string {
-	return cmp.Or(s.Sandbox, a.opts.Getenv("REMIT_SANDBOX"), a.config.Sandbox)
+	return strings.ToLower(strings.TrimSpace(cmp.Or(s.Sandbox, a.opts.Getenv("REMIT_SANDBOX"), a.config.Sandbox)))
 }
 
 // chooser returns the sandbox for a kind that was asked for, or for "".

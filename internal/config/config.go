@@ -83,7 +83,7 @@ func Parse(path string, data []byte) (Config, error) {
 	if err := yamlfile.Decode(path, data, &f); err != nil {
 		return Config{}, err
 	}
-	if f.Sandbox.Value == "bwrap" { // the name of its program
+	if f.Sandbox.Value = strings.ToLower(f.Sandbox.Value); f.Sandbox.Value == "bwrap" { // the name of its program
 		f.Sandbox.Value = "bubblewrap"
 	}
 	if err := f.check(path); err != nil {

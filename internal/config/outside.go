@@ -150,7 +150,7 @@ func (c *checker) server(name string, line int, k serverKeys) Server {
 	c.require(!remote || k.Env == nil && k.Args == nil && s.Dir == "", line, `send a remote server its secrets in "headers"`,
 		`the MCP server %q has a "url", so it takes no "args", "env" or "cwd"`, name)
 	types := map[bool][]string{false: {"", "stdio"}, true: {"", "http", "streamable-http"}}
-	c.require(slices.Contains(types[remote], k.Type.Value), k.Type.Line, "Remit speaks stdio and streamable HTTP, and needs no type; remove the line",
+	c.require(slices.Contains(types[remote], strings.ToLower(k.Type.Value)), k.Type.Line, "Remit speaks stdio and streamable HTTP, and needs no type; remove the line",
 		"the MCP server %q cannot have the type %.40q", name, k.Type.Value)
 	c.require(!remote || private(s.URL), k.URL.Line, `put credentials in "headers"`, `"url" must be https, or http on this machine, with no user in it`)
 	for _, word := range append(k.Args, k.Command, k.URL, k.Cwd) {

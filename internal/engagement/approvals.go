@@ -47,6 +47,10 @@ func (a approvals) event(file string) (out event.Approvals, err error) {
 	known := tool.WorkerNames()
 	for _, written := range a.Require {
 		rule := event.ApprovalRule{Tool: cmp.Or(written.Value.Tool, tool.Exec), Command: strings.Join(strings.Fields(written.Value.Command), " ")}
+		// An MCP server's names keep their case.
+		if lower := strings.ToLower(rule.Tool); slices.ContainsFunc(known, func(name string) bool { return tool.Matches(lower, name) }) && !strings.HasPrefix(lower, "*") {
+			rule.Tool = lower
+		}
 		switch http := strings.ToLower(strings.TrimSpace(written.Value.HTTP)); {
 		case http != "" && http != event.HTTPWrite:
 			return out, yamlfile.Invalid(file, written.Line, `"http" cannot be %.60q`, written.Value.HTTP).WithHint(`"http: write" holds every request but GET, HEAD and OPTIONS`)

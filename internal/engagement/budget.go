@@ -61,8 +61,9 @@ func (b budget) over(out event.Budget) event.Budget {
 func Amend(was event.Budget, changes []string) (event.Budget, error) {
 	for _, change := range changes {
 		key, value, found := strings.Cut(change, "=")
-		text := fmt.Sprintf("{%q: %q}", strings.TrimSpace(key), value)
-		if outer, inner, nested := strings.Cut(strings.TrimSpace(key), "."); nested {
+		key = strings.ToLower(strings.TrimSpace(key))
+		text := fmt.Sprintf("{%q: %q}", key, value)
+		if outer, inner, nested := strings.Cut(key, "."); nested {
 			text = fmt.Sprintf("{%q: {%q: %q}}", outer, inner, value)
 		}
 		var b budget

@@ -121,6 +121,46 @@ func TestDatesTakeTheirUsualSpellings(t *testing.T) {
 	}
 }
 
+func TestADateWithOneMeaningIsRead(t *testing.T) {
+	for typed, want := range map[string]string{
+		"25.03.2027": "2027-03-25T00", "25/3/2027 6pm": "2027-03-25T18", "03/25/2027": "2027-03-25T00", "25-03-2027, 18:00 +02:00": "2027-03-25T16",
+		"4.4.2027": "2027-04-04T00", "2027.03.04": "2027-03-04T00", "20270304": "2027-03-04T00", "04-Mar-2027": "2027-03-04T00",
+		"March 1st, 2027": "2027-03-01T00", "4. march 2027": "2027-03-04T00", "25. 3. 2027": "2027-03-25T00",
+	} {
+		got, err := moment(typed, time.UTC, false)
+		require.NoError(t, err, typed)
+		assert.Equal(t, utc(want+":00:00Z"), got, typed)
+	}
+	for typed, says := range map[string]string{
+		"01/02/2027": "could be 1 February or 2 January; write 2027-02-01 or 2027-01-02", "1.2.2027 18:00": "could be 1 February or 2 January",
+		"31.02.2027": "cannot be read as a date", "13/13/2027": "cannot be read", "0.5.2027": "cannot be read", "25.03.27": "cannot be read",
+	} {
+		_, err := moment(typed, time.UTC, false)
+		require.Error(t, err, typed)
+		assert.Contains(t, fault.From(err).Text(), says)
+	}
+}
+
+func TestFixedWordsTakeAnyCase(t *testing.T) {
+	for _, zone := range []string{"America/New_York", "UTC", "US/Eastern", "Etc/GMT+1", "America/Argentina/Buenos_Aires"} {
+		for _, typed := range []string{strings.ToLower(zone), strings.ToUpper(zone)} {
+			e, err := Parse("e.yaml", "/", []byte(`{objective: x, workspace: {writable: yES}, scope: {allow: a.example, window: {zone: `+typed+`}},
+				approvals: [{tool: Write_File}, {tool: EXEC, command: rm}, {http: WRITE}, {tool: mcp__a__Close}]}`))
+			require.NoError(t, err)
+			assert.Equal(t, zone, e.Rules.Scope.Window.Zone)
+			assert.True(t, e.Rules.Writable)
+			assert.Equal(t, []event.ApprovalRule{{Tool: "write_file"}, {Tool: "exec", Command: "rm"}, {Tool: "*", HTTP: "write"}, {Tool: "mcp__a__Close"}}, e.Rules.Approvals.Require)
+		}
+	}
+	budget, err := Amend(event.Budget{}, []string{"Tokens=4M"})
+	require.NoError(t, err)
+	assert.Equal(t, 4_000_000, budget.Tokens)
+	now := utc("2027-03-04T12:00:00Z")
+	n, err := Narrowing(&event.Scope{}, nil, "NOW", "", now)
+	require.NoError(t, err)
+	assert.Equal(t, now, n.Until)
+}
+
 func TestAmendingAndNarrowing(t *testing.T) {
 	got, err := Amend(event.Budget{Limits: event.Limits{Tokens: 5, Requests: 7}}, []string{"tokens=4M", "per_delegation.time=1h"})
 	require.NoError(t, err)

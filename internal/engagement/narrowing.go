@@ -1,6 +1,7 @@
 package engagement
 
 import (
+	"strings"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
@@ -27,7 +28,7 @@ func Narrowing(of *event.Scope, deny []string, until, perSecond string, now time
 			return n, fault.New("scope_invalid", "the rate %v", err).WithHint("%s", fault.From(err).Hint)
 		}
 	}
-	if wait, ok := yamlfile.ParseDuration(until); ok || until == "now" {
+	if wait, ok := yamlfile.ParseDuration(until); ok || strings.EqualFold(until, "now") {
 		n.Until = now.Add(wait).UTC().Truncate(time.Millisecond)
 	} else if zone, _ := egress.Zone(of.Window.Zone); of.Window.Zone != "" {
 		n.Until, err = moment(until, zone, true)

@@ -2,8 +2,10 @@ package engagement
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,10 +22,11 @@ type window struct {
 
 func (w window) event(file string, line int) (out event.Window, err error) {
 	var zone *time.Location
-	if out.Zone = w.Zone.Value; out.Zone != "" {
-		if zone, err = egress.Zone(out.Zone); err != nil {
+	if w.Zone.Value != "" {
+		if zone, err = zoneNamed(w.Zone.Value); err != nil {
 			return out, at(file, w.Zone.Line, err)
 		}
+		out.Zone = zone.String()
 	} else if w.Hours.Value != "" || len(w.Days) > 0 {
 		return out, at(file, line, errNoZone)
 	}
@@ -49,13 +52,50 @@ func (w window) event(file string, line int) (out event.Window, err error) {
 
 var errNoZone = fault.New("scope_invalid", "the window does not say whose time it is in").WithHint(`add "zone", such as Europe/Berlin or UTC`)
 
-// No layout has day and month both as numbers in front: 03/04 is two different days.
+// No layout has day and month both as numbers in front. yearFirst turns those round.
 var (
-	dates   = []string{"2006-1-2", "2006/1/2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"}
+	dates   = []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"}
 	clocks  = []string{"15:04:05", "15:04", "3:04PM", "3:04 PM", "3PM", "3 PM"}
 	offsets = []string{"Z07:00", " Z07:00", "Z0700", " Z0700"}
 	isoT    = regexp.MustCompile(`(\d)T(\d)`)
+	ordinal = regexp.MustCompile(`\b(\d{1,2})(?:ST|ND|RD|TH|\.) `)
+	numeric = regexp.MustCompile(`^(\d{1,2})[./ -](\d{1,2})[./ -](\d{4})\b`)
 )
+
+// yearFirst rewrites 25.03.2027 or 3/25/2027, where only one of the two numbers can be the month.
+func yearFirst(text string) (string, error) {
+	m := numeric.FindStringSubmatch(text)
+	if m == nil {
+		return text, nil
+	}
+	day, _ := strconv.Atoi(m[1])
+	month, _ := strconv.Atoi(m[2])
+	if month > 12 {
+		day, month = month, day
+	}
+	if day <= 12 && day != month && day*month > 0 {
+		return "", fault.New("scope_invalid", "%q is not a date that has one meaning: it could be %d %s or %d %s", m[0], day, time.Month(month), month, time.Month(day)).
+			WithHint("write %s-%02d-%02d or %[1]s-%02[3]d-%02[2]d", m[3], month, day)
+	}
+	return fmt.Sprintf("%s-%d-%d%s", m[3], month, day, text[len(m[0]):]), nil
+}
+
+// zoneNamed finds a zone whatever its letter case. The database has no index, so each part of
+// the name is tried as it mostly writes them: Europe/Berlin, US/Eastern, Etc/UTC, CET.
+func zoneNamed(typed string) (*time.Location, error) {
+	area, city, _ := strings.Cut(typed, "/")
+	title := func(name string) string {
+		return wordStart.ReplaceAllStringFunc(strings.ToLower(name), strings.ToUpper)
+	}
+	for _, name := range []string{typed, title(typed), strings.ToUpper(typed), strings.ToUpper(area) + "/" + title(city), title(area) + "/" + strings.ToUpper(city)} {
+		if zone, err := egress.Zone(name); err == nil {
+			return zone, nil
+		}
+	}
+	return egress.Zone(typed)
+}
+
+var wordStart = regexp.MustCompile(`(^|[/_-])[a-z]`)
 
 // moment reads a date with or without a time. A date alone that ends something includes that day.
 func moment(typed string, zone *time.Location, ends bool) (time.Time, error) {
@@ -64,6 +104,10 @@ func moment(typed string, zone *time.Location, ends bool) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	text = strings.NewReplacer(" UTC", "Z", " GMT", "Z").Replace(isoT.ReplaceAllString(text, "$1 $2"))
+	text, err := yearFirst(ordinal.ReplaceAllString(text, "$1 "))
+	if err != nil {
+		return time.Time{}, err
+	}
 	local := func(layout string) (time.Time, bool) {
 		t, err := time.ParseInLocation(layout, text, cmp.Or(zone, time.UTC))
 		return t, err == nil
@@ -91,7 +135,7 @@ func moment(typed string, zone *time.Location, ends bool) (time.Time, error) {
 			}
 		}
 	}
-	return time.Time{}, fault.New("scope_invalid", "%.60q is not a date that has one meaning", typed).WithHint("write it like 2027-03-04, 2027-03-04 18:00 or 4 March 2027 6pm")
+	return time.Time{}, fault.New("scope_invalid", "%.60q cannot be read as a date", typed).WithHint("write it like 2027-03-04, 2027-03-04 18:00 or 4 March 2027 6pm")
 }
 
 var through = regexp.MustCompile(`\s*(?:-|–|\bto\b)\s*`)

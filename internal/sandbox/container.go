@@ -45,7 +45,9 @@ func newContainer(ctx context.Context, limits Limits) (*Sandbox, error) {
 	e := &engine{images: map[string]*Sandbox{}}
 	e.host = sync.OnceValues(func() (*Sandbox, error) { return New(context.WithoutCancel(ctx), "auto", limits) })
 	names := []string{"podman", "docker"}
-	if chosen := os.Getenv("REMIT_CONTAINER_ENGINE"); chosen != "" {
+	if chosen := os.Getenv("REMIT_CONTAINER_ENGINE"); slices.Contains(names, strings.ToLower(chosen)) {
+		names = []string{strings.ToLower(chosen)}
+	} else if chosen != "" {
 		names = []string{chosen}
 	}
 	var causes []string

@@ -127,7 +127,7 @@ func decodeScalar(node *yaml.Node, out reflect.Value, at place) *Problem {
 		}
 		out.SetString(text)
 	case out.Kind() == reflect.Bool:
-		if !stored() {
+		if bare.Value = strings.ToLower(text); !stored() {
 			return at.mismatch(node, "true or false", "write one of the two")
 		}
 	case out.CanFloat():
