@@ -46,7 +46,8 @@ linters:
           files: ["**/internal/session/*.go", "!$test"]
           deny: *ours
           allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill,
-            &tool github.com/remit/remit/internal/tool]
+            &tool github.com/remit/remit/internal/tool,
+            &budget github.com/remit/remit/internal/budget]
         engagement:
           list-mode: lax
           files: ["**/internal/engagement/*.go", "!$test"]
@@ -69,11 +70,10 @@ linters:
           list-mode: lax
           files: ["**/orchestrator/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *presets, *library, *tool, *secret,
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *presets, *library, *tool, *secret, *budget,
             &mcpclient github.com/remit/remit/internal/mcpclient,
             &broker github.com/remit/remit/internal/broker,
             github.com/remit/remit/internal/engagement,
-            &budget github.com/remit/remit/internal/budget,
             &eventlog github.com/remit/remit/eventlog,
             &manifest github.com/remit/remit/manifest,
             &session github.com/remit/remit/internal/session,

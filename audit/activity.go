@@ -24,6 +24,9 @@ type sessionRow struct {
 	Claimed  bool             `json:"claimed,omitempty"`
 	Scripted bool             `json:"scripted,omitempty"`
 	Damage   *eventlog.Damage `json:"damage,omitempty"`
+	// Settings are its latest, and Reserved is what a budget holds for a request that has no outcome yet.
+	Settings event.ModelSettings `json:"settings,omitzero"`
+	Reserved *event.Reserved     `json:"reserved,omitempty"`
 }
 
 func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]event.Price) {
@@ -36,8 +39,6 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 		s.Claimed = false
 	case event.AssistantMessage:
 		s.Model, s.Scripted = cmp.Or(d.Model, s.Model), s.Scripted || scripted(d.Model)
-	case event.Estimated:
-		s.Usage.Estimated += d.Input + d.Output
 	case event.ToolCall:
 		s.ToolCalls++
 		s.call(e, d)
@@ -74,10 +75,7 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 			s.Output = d.Output
 		}
 	}
-	if _, usage, asked := event.Spent(data); asked {
-		price, priced := prices[s.Model]
-		s.Usage.request(usage, price, priced)
-	}
+	s.spend(data, prices)
 }
 
 // call takes the skill's name from the arguments, never from what came back.

@@ -45,3 +45,28 @@ func (u *Usage) request(tokens *event.Usage, price event.Price, priced bool) {
 		u.add(Usage{Requests: 1, Usage: *tokens})
 	}
 }
+
+// spend folds in what an event says of the session's requests.
+func (s *sessionRow) spend(data event.Data, prices map[string]event.Price) {
+	if _, usage, asked := event.Spent(data); asked {
+		price, priced := prices[s.Model]
+		if listed := s.Settings.Price; !priced && listed != nil && s.Settings.Model == s.Model {
+			price, priced = *listed, true
+		}
+		s.Usage.request(usage, price, priced)
+		s.Reserved = nil
+	}
+	switch d := data.(type) {
+	case event.ModelSettings:
+		s.Settings, s.Model = d, d.Model
+	case event.Estimated:
+		s.Usage.Estimated += d.Input + d.Output
+	case event.Reserved:
+		s.Reserved = &d
+	case event.AgentCreated, event.TurnEnded:
+		if lost := s.Reserved; lost != nil {
+			s.Usage.add(Usage{Requests: 1, Unmetered: 1, Estimated: lost.Input + lost.Output})
+			s.Reserved = nil
+		}
+	}
+}

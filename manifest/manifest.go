@@ -55,6 +55,8 @@ type Profile struct {
 	Tools         []model.Tool   `json:"tools"`
 	// SkillUse is unset for the root, and in an imported profile, which takes the defaults.
 	SkillUse skill.Rules `json:"skillUse,omitzero"`
+	// SmallWindow is the window that the model was found to have, if the usual SkillUse would not fit it.
+	SmallWindow int `json:"smallWindow,omitempty"`
 	// Servers and Integrations are only named. How to reach them is read from the settings at each turn.
 	Servers      []Server `json:"mcpServers,omitempty"`
 	Integrations []string `json:"integrations,omitempty"`

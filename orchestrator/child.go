@@ -80,10 +80,12 @@ func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, e
 	}
 	// What comes through a client cannot be told from its model's words.
 	created.Operator = created.Operator && !d.relayed && view(r.control, func(l *ledger) bool { return l.started.Client == "" })
-	if !fresh {
-		if created.Model, err = r.standIn(ctx, d.snapshot.Profile, d.model); err != nil {
-			return nil, err
-		}
+	earlier := d.snapshot.Profile
+	if fresh {
+		earlier = ""
+	}
+	if err := r.chooseModel(ctx, &created, earlier, d.model); err != nil {
+		return nil, err
 	}
 
 	c.begun = state.Created().Cause > 0 && (state.Ended() == nil || state.Ended().Output.OnDisk)

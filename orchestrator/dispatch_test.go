@@ -57,7 +57,9 @@ func newStage(t *testing.T, holder func(home string)) *stage {
 	require.NoError(t, os.WriteFile(filepath.Join(s.home, "agents/reader.yaml"), []byte("description: Reads.\nskills: [alpha]\n"), 0o644))
 	s.Run, err = New(Options{
 		Log: s.log, Index: s, Key: key, Library: func(string) Library { return library.Open(library.Options{Home: s.home}) },
-		Models: func(model.Settings) (model.Client, error) { return nil, nil },
+		Models:       func(model.Settings) (model.Client, error) { return nil, nil },
+		Describe:     func(context.Context, model.Settings) model.Info { return model.Info{Silent: true} },
+		ModelOptions: func(string) event.ModelOptions { return event.ModelOptions{} },
 		NewID: func() string {
 			if s.nextID != "" {
 				return s.nextID

@@ -130,7 +130,7 @@ func profileDrift(catalog *library.Catalog, frozen manifest.Profile, agent libra
 			{Path: "skill_use", Content: append(event.Marshal(p.SkillUse.Complete(p.Model.ContextWindow)), '\n')},
 		}
 	}
-	return filesDrift(asFiles(frozen, servers), asFiles(workerProfile(catalog, agent, settings), agent.Servers))
+	return filesDrift(asFiles(frozen, servers), asFiles(fitted(workerProfile(catalog, agent, settings), frozen.SmallWindow), agent.Servers))
 }
 
 func skillDrift(catalog *library.Catalog, snapshot *manifest.Snapshot, e manifest.Entry) (SkillDrift, error) {

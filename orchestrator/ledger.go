@@ -13,23 +13,23 @@ import (
 
 // ledger is the fold of a run's control session.
 type ledger struct {
-	started     event.RunStarted
-	opened      uint64 // seq of the latest run/started or run/resumed
-	workspace   event.Workspace
-	sandbox     string
-	signer      string
-	model       string
-	secrets     []string // the names of those that the run was last given
-	former      []string // models that the run had before
-	root        request
-	delegations []delegation
-	completed   bool
-	failure     *event.Failure
-	only        string // the one delegation that the run was last reopened for
-	stopping    bool
-	waiting     event.Failure // why no server has taken it over
-	takeOvers   int           // since an operator last resumed it, or a turn last ended
-	working     int           // delegations that have not ended
+	started       event.RunStarted
+	opened        uint64 // seq of the latest run/started or run/resumed
+	workspace     event.Workspace
+	sandbox       string
+	signer        string
+	model, effort string
+	secrets       []string // the names of those that the run was last given
+	former        []string // models that the run had before
+	root          request
+	delegations   []delegation
+	completed     bool
+	failure       *event.Failure
+	only          string // the one delegation that the run was last reopened for
+	stopping      bool
+	waiting       event.Failure // why no server has taken it over
+	takeOvers     int           // since an operator last resumed it, or a turn last ended
+	working       int           // delegations that have not ended
 	// due are the delegations that have been asked for a turn since the crew last looked.
 	due []string
 	// obeyed are the root's calls that have left their mark.
@@ -72,7 +72,7 @@ func (l *ledger) apply(seq uint64, data event.Data) {
 	switch d := data.(type) {
 	case event.RunStarted:
 		l.started, l.root = d, request{seq, d.Objective}
-		l.open(seq, event.RunResumed{Workspace: d.Workspace, Model: d.Model, Sandbox: d.Sandbox, Signer: d.Signer, Secrets: d.Secrets})
+		l.open(seq, event.RunResumed{Workspace: d.Workspace, Model: d.Model, ReasoningEffort: d.ReasoningEffort, Sandbox: d.Sandbox, Signer: d.Signer, Secrets: d.Secrets})
 	case event.RunResumed:
 		l.open(seq, d)
 	case event.RunCompleted:
@@ -177,6 +177,7 @@ func (l *ledger) open(seq uint64, d event.RunResumed) {
 	if l.takeOvers++; !d.TakeOver {
 		l.takeOvers = 0
 	}
+	l.effort = cmp.Or(d.ReasoningEffort, l.effort)
 	if d.Model != l.model {
 		l.former, l.model = append(l.former, l.model), d.Model
 	}

@@ -48,7 +48,7 @@ func (m *metering) answer(ctx context.Context, question []byte) (answer budget.A
 	var ask budget.Ask
 	err := json.Unmarshal(question, &ask)
 	if err == nil {
-		err = m.current(ctx, func() { answer.Refusal = m.meter.Permit(ask, time.Now()) })
+		err = m.current(ctx, func() { answer = m.meter.Permit(ask, time.Now()) })
 	}
 	if err != nil {
 		answer.Trouble = session.Failure(err)
@@ -144,21 +144,4 @@ func (l *ledger) roomFor(n int) error {
 		return fault.New(budget.Exhausted, "the run's budget of %d delegations has room for %d more, not for %d", limit, max(0, limit-len(l.delegations)), n)
 	}
 	return nil
-}
-
-// priced refuses a model whose cost the budget could not count.
-func (o *Orchestrator) priced(b event.Budget, model string) error {
-	if _, known := o.opts.Prices[model]; known || b.Cost+b.PerDelegation.Cost == 0 {
-		return nil
-	}
-	f := budget.Unpriced(model)
-	return fault.New(f.Code, "%s", f.Message)
-}
-
-// prices are recorded whenever a process takes up a run, so that its cost is that of its day.
-func (o *Orchestrator) prices() []event.Data {
-	if len(o.opts.Prices) == 0 {
-		return nil
-	}
-	return []event.Data{event.Prices{Models: o.opts.Prices}}
 }

@@ -24,10 +24,13 @@ type Options struct {
 	Library func(workspace string) Library
 	Index   Index
 	// Models fails for settings that cannot work, such as those with no key.
-	Models  func(model.Settings) (model.Client, error)
-	Key     signer.Key
-	NewID   func() string // a UUID
-	Release string
+	Models func(model.Settings) (model.Client, error)
+	// Describe says what is known of a model, and ModelOptions what the home's settings choose for one.
+	Describe     func(context.Context, model.Settings) model.Info
+	ModelOptions func(model string) event.ModelOptions
+	Key          signer.Key
+	NewID        func() string // a UUID
+	Release      string
 	// Server is this one's name, in a cluster. Trusts reports whether a fingerprint is that of another of its servers.
 	Server string
 	Trusts func(fingerprint string) bool

@@ -36,7 +36,7 @@ func (o *Orchestrator) equipped(g grant) error {
 	return nil
 }
 
-// survey returns the grant with its servers' tools, as they are now, in its profile.
+// survey returns the grant with its servers' tools, as they are now, in its profile, which it fits to its model.
 func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
 	if err := o.equipped(g); err != nil {
 		return g, refusal{err}
@@ -63,6 +63,11 @@ func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
 		}
 		g.profile.Servers, g.profile.Tools = append(g.profile.Servers, frozen), append(g.profile.Tools, tools[i]...)
 	}
+	info := o.opts.Describe(ctx, g.profile.Model)
+	if err := offerable(g.profile, info.MaxTools); err != nil {
+		return g, refusal{err}
+	}
+	g.profile = fitted(g.profile, info.ContextWindow.Value)
 	return g, nil
 }
 

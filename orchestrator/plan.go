@@ -21,6 +21,8 @@ type Resumption struct {
 	Message    string
 	// Model replaces the model of the Delegation or, with none, of the run.
 	Model string
+	// Effort replaces that of the run.
+	Effort string
 	// DefaultModel is used only where there is no model, or its server does not know it.
 	DefaultModel string
 	// Tasks are further ones, for a run whose root is another program.

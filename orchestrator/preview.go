@@ -88,7 +88,7 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 			continue
 		}
 		planned := PlannedAgent{ID: a.ID, Model: cmp.Or(g.Agent.Model, p.Model), Skills: []PlannedSkill{}}
-		if err := o.priced(spec.Rules.Budget, planned.Model); err != nil && planned.Model != "" {
+		if err := o.priced(ctx, spec.Rules.Budget, g.profile.Model); err != nil && planned.Model != "" {
 			return nil, err
 		}
 		for _, s := range g.Skills {

@@ -19,7 +19,7 @@ func (l *ledger) resumable(run string) error {
 
 // decide chooses the events that will reopen the run.
 func (p *Plan) decide(l *ledger, root *session.State, ask Resumption) error {
-	p.resumed.Model, p.resumed.Author = l.model, ask.author()
+	p.resumed.Model, p.resumed.ReasoningEffort, p.resumed.Author = l.model, ask.Effort, ask.author()
 	if l.model == "" || (l.failure != nil && l.failure.Code == "model_not_found") {
 		p.resumed.Model = cmp.Or(ask.DefaultModel, l.model)
 	}

@@ -49,15 +49,19 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 		if step.Delegation == "" {
 			check = r.o.settings
 		}
-		if _, err := check(step.Model); err != nil {
-			return err
+		settings, err := check(step.Model)
+		if err == nil {
+			err = r.o.priced(ctx, plan.Rules.Budget, settings)
 		}
-		if err := r.o.priced(plan.Rules.Budget, step.Model); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	if err := cmp.Or(plan.futile, r.o.shareable(plan.Rules), r.o.labelled(slices.Compact(slices.Sorted(slices.Values(plan.labels))))); err != nil {
 		return err
+	}
+	if resumed.ReasoningEffort != "" || resumed.Model != view(r.control, func(l *ledger) string { return l.model }) {
+		r.o.warnOfModel(ctx, resumed.Model, resumed.ReasoningEffort)
 	}
 	r.library = r.o.opts.Library(resumed.Workspace.Path)
 	return r.open(ctx, append([]event.Data{resumed}, plan.asked...)...)

@@ -54,7 +54,7 @@ func (r *Run) playRoot(ctx context.Context, started event.RunStarted) (event.Tur
 		created := event.AgentCreated{
 			AgentID: rootAgent, Snapshot: event.Snapshot{Profile: started.RootProfile}, Cause: turn.cause, Message: turn.message,
 		}
-		if created.Model, err = r.standIn(ctx, started.RootProfile, ""); err != nil {
+		if err := r.chooseModel(ctx, &created, started.RootProfile, ""); err != nil {
 			return event.TurnEnded{}, err
 		}
 		driver := session.Driver{
@@ -124,7 +124,7 @@ func (r *Run) lateResults(root *session.State) []event.UserMessage {
 func (o *Orchestrator) freezeRoot(ctx context.Context, store manifest.Store, catalog *library.Catalog, spec Spec) (string, error) {
 	settings, err := o.settings(spec.Model)
 	if err == nil {
-		err = o.priced(spec.Rules.Budget, settings.String())
+		err = o.priced(ctx, spec.Rules.Budget, settings)
 	}
 	if err != nil {
 		return "", err

@@ -21,6 +21,7 @@ type Spec struct {
 	Agent     string   // if set, its one delegation is the run, and no model plays the root
 	Skills    []string // to activate for that delegation
 	Model     string   // PROVIDER/NAME; an agent that names its own needs none
+	Effort    string   // of each agent that sets none
 	Workspace event.Workspace
 	Sandbox   string
 	// Client names another program that plays the root, and Tasks are its first.
@@ -46,6 +47,7 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.warnOfModel(ctx, spec.Model, spec.Effort)
 	r, err := o.lease(ctx, cmp.Or(spec.ID, o.opts.NewID()))
 	if err != nil {
 		return nil, err
@@ -86,7 +88,8 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	}
 	o.warnOfIdleRules(catalog, spec.Rules)
 	started := event.RunStarted{
-		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, Workspace: spec.Workspace, Sandbox: spec.Sandbox,
+		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, ReasoningEffort: spec.Effort,
+		Workspace: spec.Workspace, Sandbox: spec.Sandbox,
 		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,
 		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
 	}
@@ -117,7 +120,7 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 		started.RootProfile, err = o.freezeRoot(ctx, store, catalog, spec)
 	}
 	for _, g := range byAgent {
-		err = cmp.Or(err, o.priced(spec.Rules.Budget, g.profile.Model.String()))
+		err = cmp.Or(err, o.priced(ctx, spec.Rules.Budget, g.profile.Model))
 	}
 	bySession := map[string]grant{}
 	for _, data := range reserved {

@@ -237,7 +237,7 @@ func answering(t *testing.T, handler http.HandlerFunc) promise.Step {
 func replyOf(t *testing.T, n int) promise.Step {
 	return answering(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		for piece := padded("", 256<<10); n > 0; n -= len(piece) {
+		for n, piece := n, padded("", 256<<10); n > 0; n -= len(piece) {
 			fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":\"%s\"}}]}\n\n", piece[:min(n, len(piece))])
 		}
 		fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
@@ -259,6 +259,14 @@ func repeats(t *testing.T, n int) promise.Step {
 	var replies []model.Reply
 	for range 1 + n {
 		replies = append(replies, modeltest.Call("glob", `{"pattern":"*"}`))
+	}
+	return player(t, append(replies, modeltest.Say("Done."))...).working(t, "")
+}
+
+func garbles(t *testing.T, n int) promise.Step {
+	var replies []model.Reply
+	for i := range n {
+		replies = append(replies, modeltest.Call(fmt.Sprint("glob", i), "{}"))
 	}
 	return player(t, append(replies, modeltest.Say("Done."))...).working(t, "")
 }

@@ -89,6 +89,7 @@ func TestJustPastEachLimit(t *testing.T) {
 		"Calls in a reply":                  {Try: callsOf},
 		"The wait that a provider asks for": {Try: waitOf},
 		"Replies in a row that repeat the calls of one of the last four": {Exact: true, Try: repeats},
+		"Replies in a row with no call that can be read":                 {Exact: true, Try: garbles},
 		"Tasks in one `delegate` call":                                   {Try: tasksOf},
 		"Compactions for one request":                                    {Exact: true, Try: compactionsOf},
 		"The wait for an approval †":                                     {Try: unapproved},

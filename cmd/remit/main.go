@@ -110,7 +110,7 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(verb)
 		}
 	}
-	root.AddCommand(c.doctor(), c.schema(), c.version())
+	root.AddCommand(c.doctor(), c.models(), c.schema(), c.version())
 	adoptBuiltIns(root)
 	c.completions(root)
 	return root

@@ -50,6 +50,7 @@ type place interface {
 	Narrow(ctx context.Context, run string, n app.Narrowing, actor string) error
 	Judge(ctx context.Context, run string, j app.Judgement) error
 
+	Models(ctx context.Context, only string) (app.KnownModels, error)
 	Nodes(ctx context.Context) (app.Nodes, error)
 	Export(ctx context.Context, run, path string) (*audit.Verification, error)
 	Import(ctx context.Context, path string) (app.ImportReport, error)

@@ -24,6 +24,7 @@ type progress struct {
 	mu     sync.Mutex
 	agents map[string]*agent // by session, and by delegation
 	order  []*agent
+	spent  audit.Usage
 }
 
 type agent struct {
@@ -49,6 +50,7 @@ func (c *cli) watch(ctx context.Context, at place, job job) error {
 	var drawing sync.WaitGroup
 	if g.p.terminal {
 		drawing.Go(func() { g.draw(ctx) })
+		drawing.Go(func() { g.count(ctx, at, job.ID()) })
 	}
 	err := at.Follow(ctx, job.ID(), func(e event.Event) error {
 		news := e.Cursor.Commit >= job.Position()
@@ -253,6 +255,22 @@ func (g *progress) draw(ctx context.Context) {
 	}
 }
 
+// count keeps what the run has spent up to date.
+func (g *progress) count(ctx context.Context, at place, id string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(2 * time.Second):
+		}
+		if run, err := at.Run(ctx, id); err == nil { // following the run tells of any trouble
+			g.mu.Lock()
+			g.spent = run.Usage
+			g.mu.Unlock()
+		}
+	}
+}
+
 func (g *progress) lines(frame int) []styled {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -260,11 +278,15 @@ func (g *progress) lines(frame int) []styled {
 	working := slices.DeleteFunc(slices.Clone(g.order), func(a *agent) bool { return a.doing == "" })
 	lines := []styled{}
 	for i, a := range working {
-		if i == max(1, p.rows()-3) {
-			return append(lines, p.paint(dim, "  and %d more", len(working)-i))
+		if i == max(1, p.rows()-4) {
+			lines = append(lines, p.paint(dim, "  and %d more", len(working)-i))
+			break
 		}
 		lines = append(lines, p.paint(plain, "%s %s  %s  %s", p.paint(cyan, "%c", spinner[frame%len(spinner)]), p.paint(bold, "%s", a.label),
 			p.paint(dim, "%s", time.Since(a.since).Truncate(time.Second)), a.doing))
+	}
+	if g.spent.Requests > 0 {
+		lines = append(lines, p.paint(dim, "  %s", usage(g.spent)))
 	}
 	return lines
 }

@@ -56,6 +56,7 @@ func (c *cli) resume() *cobra.Command {
 	cmd.Flags().StringVar(&r.Message, "message", "", "the `TEXT` of a new turn, for DELEGATION or else for the root")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would happen, and which calls have an unknown outcome")
 	cmd.Flags().StringVar(&r.Model, "model", "", "go on with this `PROVIDER/NAME`, for DELEGATION or else for the run")
+	cmd.Flags().StringVar(&r.Effort, "effort", "", "go on at this `LEVEL` of reasoning")
 	cmd.Flags().StringVar(&r.Workspace, "workspace", "", "the `DIR` that the agents read (default the run's own)")
 	budgetFlag(cmd, &r.Settings)
 	c.resumeFlags(cmd, &r.Settings)

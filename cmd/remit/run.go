@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/model"
 )
 
 func (c *cli) run() *cobra.Command {
@@ -64,7 +65,8 @@ func (c *cli) run() *cobra.Command {
 			return cmp.Or(c.conclude(run, ""), failOn.check(run.Findings))
 		}),
 	}
-	cmd.Flags().StringVar(&settings.Model, "model", "", "the model, as `PROVIDER/NAME`, of openai, anthropic, ollama or script (default $REMIT_MODEL)")
+	cmd.Flags().StringVar(&settings.Model, "model", "", "the model, as `PROVIDER/NAME`; see \"remit models\" (default $REMIT_MODEL)")
+	cmd.Flags().StringVar(&settings.Effort, "effort", "", "how much the models reason, as a `LEVEL` of "+strings.Join(model.Efforts, ", "))
 	cmd.Flags().StringVar(&settings.Workspace, "workspace", "", "the `DIR` that the agents read (default the current one, or with --server the server's)")
 	cmd.Flags().StringVar(&agent, "agent", "", "give the objective straight to the agent with this `ID`, with no root")
 	cmd.Flags().StringSliceVar(&settings.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request; may be repeated")

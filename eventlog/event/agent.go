@@ -18,7 +18,8 @@ type AgentCreated struct {
 	// Notice is what the steps before it left. Unlike a Message, it activates no skill.
 	Notice string `json:"notice,omitempty"`
 	// Model stands in for the frozen one, on an operator's word.
-	Model string `json:"model,omitempty"`
+	Model   string       `json:"model,omitempty"`
+	Options ModelOptions `json:"options,omitzero"`
 }
 
 // SessionClaimed makes its writer the session's only one.

@@ -10,10 +10,11 @@ import (
 
 // RunStarted is the first event of a run.
 type RunStarted struct {
-	Objective string    `json:"objective"`
-	Workspace Workspace `json:"workspace,omitzero"`
-	Model     string    `json:"model,omitempty"`
-	Sandbox   string    `json:"sandbox,omitempty"`
+	Objective       string    `json:"objective"`
+	Workspace       Workspace `json:"workspace,omitzero"`
+	Model           string    `json:"model,omitempty"`
+	ReasoningEffort string    `json:"reasoningEffort,omitempty"`
+	Sandbox         string    `json:"sandbox,omitempty"`
 	// A run has a root, or one Agent that gets the objective as its task, or a
 	// Client (another program that plays the root), or Steps.
 	RootSession string `json:"rootSession,omitempty"`
@@ -58,11 +59,12 @@ type Origin struct {
 
 // RunResumed reopens a run, in a new process.
 type RunResumed struct {
-	Workspace Workspace `json:"workspace,omitzero"`
-	Model     string    `json:"model,omitempty"`
-	Sandbox   string    `json:"sandbox,omitempty"`
-	Message   string    `json:"message,omitempty"` // a new turn for the root
-	Secrets   []string  `json:"secrets,omitempty"` // by name
+	Workspace       Workspace `json:"workspace,omitzero"`
+	Model           string    `json:"model,omitempty"`
+	ReasoningEffort string    `json:"reasoningEffort,omitempty"`
+	Sandbox         string    `json:"sandbox,omitempty"`
+	Message         string    `json:"message,omitempty"` // a new turn for the root
+	Secrets         []string  `json:"secrets,omitempty"` // by name
 	// For is the one delegation that the run was reopened for. A root that was stopped then stays so.
 	For     string `json:"for,omitempty"`
 	Signer  string `json:"signer,omitempty"`

@@ -10,8 +10,8 @@ import (
 // that were checked, digests, and Remit's own words. A secret such as "postgres"
 // must not break them. Every other field, and so any new one, is text.
 var structural = strings.Fields(`
-	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Image Integration Invocation Key Kind Labels Model Name Outline Owner
-	Release Request RequiredBy Revision RootProfile RootSession Sandbox Secrets Server Signature Signer Skills Snapshot Status
+	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Image Integration Invocation Key Kind Kinds Labels Model Name Outline Owner
+	ReasoningEffort Release Request RequiredBy Revision RootProfile RootSession Sandbox Secrets Server Signature Signer Skills Snapshot Status
 	Severity Stop Tools User Worker Workspace`)
 
 // verbatim are fields of one type that a reader compares or parses, so that masking would

@@ -19,6 +19,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/access"
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/model"
 )
 
 // object is a part of the description, which is only ever written.
@@ -137,7 +138,10 @@ func (d description) name(t reflect.Type) string {
 var unprefixed = []string{"api", "app", "access", "audit", "eventlog", "orchestrator"}
 
 // renamed are the types that would else have another's name, or a vague one.
-var renamed = map[string]string{"orchestrator.Step": "ResumeStep", "fault.Error": "Problem"}
+var renamed = map[string]string{
+	"orchestrator.Step": "ResumeStep", "fault.Error": "Problem",
+	"model.Fact[int]": "KnownCount", "model.Fact[[]string]": "KnownEfforts", reflect.TypeOf(model.Info{}.Price).String(): "KnownPrice",
+}
 
 // schemaName keeps apart the types of two packages that have one name.
 func schemaName(t reflect.Type) string {

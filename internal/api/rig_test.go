@@ -46,7 +46,7 @@ var play = modeltest.Play{
 func init() {
 	play["flood"] = play["wait"][:1:1]
 	for i := range 40 {
-		play["flood"] = append(play["flood"], modeltest.Call("absent", fmt.Sprintf(`{"n":"%60000d"}`, i)))
+		play["flood"] = append(play["flood"], modeltest.Call("glob", fmt.Sprintf(`{"pattern":"*","n":"%60000d"}`, i)))
 	}
 	play["flood"] = append(play["flood"], modeltest.Say("Flooded."))
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/remit/remit/audit"
@@ -37,6 +38,8 @@ func (s *server) homeRoutes() []route {
 		get("/workers", "listWorkers", "List a cluster's workers and servers, its signing keys, and warnings about its settings", func(c *call) (app.Nodes, error) {
 			return s.app.Nodes(c.ctx)
 		}),
+		get("/models", "listModels", "List what is known of each model", s.listModels).
+			with(text("only", "A provider, or PROVIDER/NAME. That has its server asked, and needs an operator.")),
 		act(access.Operator, http.MethodPost, "/import", "importRun", "Import an export, or a DeepSeek Harness log", s.importRun).taking(maxUpload).with(uploadName),
 		act(access.Admin, http.MethodPost, "/check", "checkHome", "Verify every run, and mend the derived files", func(c *call) (*audit.Checked, error) {
 			return s.app.Check(c.ctx)
@@ -64,6 +67,13 @@ func (s *server) homeRoutes() []route {
 			return s.app.Tokens().Revoke(c.ctx, c.path("name"), time.Now())
 		}),
 	}
+}
+
+func (s *server) listModels(c *call) (app.KnownModels, error) {
+	if err := c.caller.Require(access.Operator); err != nil && strings.Contains(c.query("only"), "/") {
+		return app.KnownModels{}, err
+	}
+	return s.app.Models(c.ctx, c.query("only"))
 }
 
 func (s *server) importRun(c *call) (imported, error) {

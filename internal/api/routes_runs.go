@@ -21,6 +21,7 @@ type startRequest struct {
 	Skills     []string `json:"skills,omitempty" jsonschema_description:"Granted skills to activate for the agent."`
 	Agent      string   `json:"agent,omitempty" jsonschema_description:"Gets the objective as its task, with no root."`
 	Model      string   `json:"model,omitempty" jsonschema_description:"PROVIDER/NAME. The default is the server's."`
+	Effort     string   `json:"effort,omitempty" jsonschema_description:"How much the models reason: none, minimal, low, medium, high, xhigh or max."`
 	Workspace  string   `json:"workspace,omitempty" jsonschema_description:"A folder on the server. A relative path is within the server's workspace."`
 	withSecrets
 }
@@ -34,7 +35,7 @@ func (in startRequest) order(c *call) (app.Order, error) {
 	secrets, err := secret.New(in.Secrets)
 	return app.Order{
 		Objective: in.Objective, Engagement: in.Engagement, Budget: in.Budget, Agent: in.Agent, Skills: in.Skills,
-		Model: in.Model, Workspace: in.Workspace, Key: c.r.Header.Get("Idempotency-Key"), Secrets: secrets,
+		Model: in.Model, Effort: in.Effort, Workspace: in.Workspace, Key: c.r.Header.Get("Idempotency-Key"), Secrets: secrets,
 	}, err
 }
 
@@ -42,6 +43,7 @@ type resumeRequest struct {
 	Delegation string   `json:"delegation,omitempty"`
 	Message    string   `json:"message,omitempty"`
 	Model      string   `json:"model,omitempty"`
+	Effort     string   `json:"effort,omitempty"`
 	Workspace  string   `json:"workspace,omitempty"`
 	Budget     []string `json:"budget,omitempty" jsonschema_description:"New limits, such as tokens=4M."`
 	withSecrets
@@ -83,7 +85,7 @@ func (s *server) runRoutes() []route {
 					return err
 				}
 				return s.host.Resume(c.ctx, c.caller, app.Resumption{
-					Run: run, Delegation: in.Delegation, Message: in.Message, Settings: app.Settings{Model: in.Model, Workspace: in.Workspace, Budget: in.Budget, Secrets: secrets},
+					Run: run, Delegation: in.Delegation, Message: in.Message, Settings: app.Settings{Model: in.Model, Effort: in.Effort, Workspace: in.Workspace, Budget: in.Budget, Secrets: secrets},
 				})
 			})
 		}),

@@ -93,7 +93,7 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 	R, H := "/runs/"+run.ID, "/runs/"+held
 	D, E := R+"/delegations/D-001", fmt.Sprintf("%s/sessions/%s/events/%d", R, run.Delegations[0].SessionID, result)
 	steps := []struct{ how, line, body string }{
-		{neutral, "GET /openapi.json", ""}, {neutral, "GET /whoami", ""}, {neutral, "GET /workers", ""}, {neutral, "GET /schema", ""}, {neutral, "GET /packs", ""}, {neutral, "GET /plugins", ""}, {neutral, "GET /trust", ""},
+		{neutral, "GET /openapi.json", ""}, {neutral, "GET /whoami", ""}, {neutral, "GET /workers", ""}, {neutral, "GET /models", ""}, {neutral, "GET /schema", ""}, {neutral, "GET /packs", ""}, {neutral, "GET /plugins", ""}, {neutral, "GET /trust", ""},
 		{neutral, "GET /notices", ""}, // whose frames have a test of their own
 		{omits, "GET /runs", ""}, {omits, "GET /runs?q=hidden", ""}, {hides, "GET /runs?after=" + held, ""}, {hides, "GET /runs/last", ""}, {hides, "GET " + R[:14], ""},
 		{hides, "GET " + R, ""}, {hides, "GET " + R + "/events", ""}, {hides, "GET " + R + "/plan", ""}, {hides, "GET " + R + "/transcript", ""}, {hides, "GET " + E, ""}, {hides, "GET " + E + "/output", ""},

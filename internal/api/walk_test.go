@@ -86,7 +86,7 @@ func TestEveryRoute(t *testing.T) {
 		role       access.Role
 		line, body string
 	}{
-		{v, "GET /openapi.json", ""}, {v, "GET /whoami", ""}, {v, "GET /workers", ""}, {v, "GET /notices", ""}, {v, "GET /runs", ""}, {v, "GET " + R, ""},
+		{v, "GET /openapi.json", ""}, {v, "GET /whoami", ""}, {v, "GET /workers", ""}, {v, "GET /models", ""}, {v, "GET /notices", ""}, {v, "GET /runs", ""}, {v, "GET " + R, ""},
 		{v, "GET " + R + "/events", ""}, {v, "GET " + R + "/plan", ""}, {v, "GET " + R + "/transcript", ""}, {v, "GET " + E, ""}, {v, "GET " + E + "/output", ""},
 		{v, "GET " + R + "/replay", ""}, {v, "GET " + R + "/replay?at=D-001:2", ""}, {v, "GET " + R + "/verify", ""}, {v, "GET " + R + "/export", ""}, {v, "GET " + R + "/trace", ""},
 		{v, "GET " + D, ""}, {v, "GET " + D + "/diff", ""}, {v, "GET " + D + "/skills/alpha", ""}, {v, "GET " + D + "/skills/alpha/SKILL.md", ""}, {v, "GET " + D + "/output/made/SKILL.md", ""},

@@ -125,7 +125,7 @@ func (a *App) orchestrator(s Settings) (*orchestrator.Orchestrator, error) {
 	}
 	return orchestrator.New(orchestrator.Options{
 		Log: a.log, Library: func(workspace string) orchestrator.Library { return a.libraryOfRun(workspace, s.User) },
-		Index: a.Views, Models: a.opts.Models,
+		Index: a.Views, Models: a.opts.Models, Describe: a.describe, ModelOptions: a.config.Models.Of,
 		Server: a.self.Name, Trusts: a.trusts,
 		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.opts.Warn, Secrets: s.Secrets, User: s.User, Prices: a.config.Prices,
 	}), nil

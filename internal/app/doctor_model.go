@@ -17,7 +17,7 @@ import (
 func (a *App) tryModel(ctx context.Context, s Settings, d *Diagnosis) error {
 	spec := cmp.Or(s.Model, a.defaultModel())
 	if spec == "" {
-		return fault.New("model_missing", "no model is set").WithHint(`set REMIT_MODEL to PROVIDER/NAME, of openai, anthropic or ollama; "remit demo" needs none`)
+		return fault.New("model_missing", "no model is set").WithHint(`set REMIT_MODEL to PROVIDER/NAME, as "remit models" lists them; "remit demo" needs none`)
 	}
 	settings, err := model.Parse(spec)
 	if err != nil {
@@ -33,6 +33,12 @@ func (a *App) tryModel(ctx context.Context, s Settings, d *Diagnosis) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 3*time.Minute, fault.New(model.CodeUnreachable, "%s gave no answer in 3 minutes", spec))
 	defer cancel()
+	info, options := a.describe(ctx, settings), a.config.Models.Of(settings.String())
+	if err := info.Unknown(settings); err != nil {
+		d.warn(err)
+	}
+	settings.ContextWindow, settings.ReasoningEffort = info.ContextWindow.Value, info.Effort(options.ReasoningEffort)
+	settings.MaxOutputTokens = cmp.Or(options.MaxOutputTokens, min(info.OutputLimit.Value, model.DefaultOutputLimit))
 	began, word := time.Now(), strings.ToLower(rand.Text()[:8])
 	req := model.Request{
 		Agent: "doctor", Settings: settings, System: "You are checking that tools can be called.",
@@ -59,6 +65,9 @@ func (a *App) tryModel(ctx context.Context, s Settings, d *Diagnosis) error {
 		return err
 	}
 	d.Found = fmt.Sprintf("%s called a tool and took its result, in %s", spec, time.Since(began).Round(time.Millisecond))
+	if window := info.ContextWindow; window.Known() {
+		d.Found += fmt.Sprintf("; its window is %d tokens, by the %s", window.Value, window.Source)
+	}
 	return nil
 }
 

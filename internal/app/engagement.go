@@ -8,6 +8,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/workspace"
 	"github.com/remit/remit/orchestrator"
@@ -35,6 +36,9 @@ func (a *App) specify(spec *orchestrator.Spec, s Settings) (path string, err err
 		s.Workspace, s.Model = cmp.Or(s.Workspace, e.Workspace), cmp.Or(s.Model, e.Model)
 	}
 	spec.Model = anchor(cmp.Or(s.Model, a.defaultModel()))
+	if spec.Effort, err = model.ParseEffort(s.Effort); err != nil {
+		return "", err
+	}
 	if spec.Rules.Budget, err = engagement.Amend(spec.Rules.Budget, s.Budget); err != nil {
 		return "", err
 	}

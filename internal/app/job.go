@@ -25,6 +25,7 @@ const defaultWorkers = 8
 // environment, from config.yaml, or from the run that is being resumed.
 type Settings struct {
 	Model     string
+	Effort    string // of reasoning, for each agent that sets none
 	Workspace string
 	Sandbox   string
 	Workers   int

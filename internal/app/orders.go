@@ -23,7 +23,7 @@ import (
 // Order is a caller's request for a new run.
 type Order struct {
 	Objective, Agent string
-	Model            string
+	Model, Effort    string
 	Workspace        string // a relative path is within the host's
 	// Client names a program that plays the root, and Tasks are its first.
 	Client string
@@ -112,6 +112,7 @@ func (h *Host) ordered(caller access.Identity, order Order) (s Settings, err err
 		order.Model, order.Workspace = cmp.Or(order.Model, e.Model), cmp.Or(order.Workspace, e.Workspace)
 	}
 	s, err = h.settingsFor(caller, order.Model, cmp.Or(order.Workspace, "."), order.Secrets)
+	s.Effort = order.Effort
 	s.Model, s.Engagement, s.Budget, s.Skills = cmp.Or(s.Model, h.settings.Model), e, order.Budget, order.Skills
 	return s, err
 }
@@ -121,7 +122,7 @@ func (h *Host) ordered(caller access.Identity, order Order) (s Settings, err err
 func (h *Host) key(spec *orchestrator.Spec, caller access.Identity, order Order) error {
 	home, err := h.app.identity()
 	spec.ID = uuid.NewSHA1(uuid.NameSpaceOID, event.Marshal([]string{home, caller.Name, order.Key})).String()
-	spec.Request = event.Digest(event.Marshal([]any{order.Secrets.Mask(order.Objective), order.Agent, order.Model, order.Workspace, order.Tasks, order.Skills, order.Secrets.Mask(order.Engagement), order.Budget}))
+	spec.Request = event.Digest(event.Marshal([]any{order.Secrets.Mask(order.Objective), order.Agent, order.Model + order.Effort, order.Workspace, order.Tasks, order.Skills, order.Secrets.Mask(order.Engagement), order.Budget}))
 	return err
 }
 
@@ -151,16 +152,16 @@ func (h *Host) Demo(ctx context.Context, caller access.Identity) (string, error)
 	return job.ID(), cmp.Or(err, h.carry(job))
 }
 
-// Resume is App.Resume. Of r's settings, only the model, the workspace, the budget and the secrets are the caller's to choose.
+// Resume is App.Resume. Of r's settings, only the model, the effort, the workspace, the budget and the secrets are the caller's to choose.
 func (h *Host) Resume(ctx context.Context, caller access.Identity, r Resumption) (err error) {
 	if err := h.mayGoOn(ctx, caller, r.Run); err != nil {
 		return err
 	}
-	budget := r.Budget
+	budget, effort := r.Budget, r.Effort
 	if r.Settings, err = h.settingsFor(caller, r.Model, r.Workspace, r.Secrets); err != nil {
 		return err
 	}
-	r.Budget = budget
+	r.Budget, r.Effort = budget, effort
 	job, _, err := h.app.Resume(ctx, r)
 	return cmp.Or(err, h.carry(job))
 }

@@ -131,6 +131,7 @@ func TestAMisspeltServerOrToolIsNamed(t *testing.T) {
 	r := newRig(t).serve("openai", modeltest.Play{"sort": {modeltest.Say("Sorted.")}}.Reply)
 	self, err := os.Executable()
 	require.NoError(t, err)
+	r.env["REMIT_MODEL"] = "openai/gpt-4o"
 	r.write(filepath.Join(r.dir, "config.yaml"), fmt.Sprintf(`mcp_servers:
   local: {command: %q, args: [serve-mcp, x]}
   picky: {command: %[1]q, args: [serve-mcp, x], tools: [were]}

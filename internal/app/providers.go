@@ -6,11 +6,8 @@ import (
 	"sync"
 
 	"github.com/remit/remit/fixtures"
-
-	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/model/anthropic"
-	"github.com/remit/remit/internal/model/openai"
+	"github.com/remit/remit/internal/model/provider"
 	"github.com/remit/remit/internal/model/script"
 )
 
@@ -40,21 +37,11 @@ func (p *providers) client(s model.Settings) (model.Client, error) {
 }
 
 func (p *providers) connect(s model.Settings) (model.Client, error) {
-	switch s.Provider {
-	case "openai":
-		return openai.New(p.getenv)
-	case "ollama":
-		return openai.NewOllama(p.getenv)
-	case "anthropic":
-		return anthropic.New(p.getenv)
-	case "script":
-		if s.Name == demoScript {
-			content, _ := fs.ReadFile(fixtures.Demo(), "script.yaml") // it is built in
-			return script.Parse(s.Name, content)
-		}
-		return script.New(s.Name)
+	if s.Provider == "script" && s.Name == demoScript {
+		content, _ := fs.ReadFile(fixtures.Demo(), "script.yaml") // it is built in
+		return script.Parse(s.Name, content)
 	}
-	return nil, fault.New("model_invalid", "this release has no provider %q", s.Provider).WithHint("choose another with --model")
+	return provider.Open(s, p.getenv)
 }
 
 // demoScript names the script that is built in.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/workspace"
 	"github.com/remit/remit/orchestrator"
@@ -46,6 +47,9 @@ func (a *App) resumption(ctx context.Context, r Resumption) (*orchestrator.Orche
 		return nil, ask, err
 	}
 	var err error
+	if ask.Effort, err = model.ParseEffort(r.Effort); err != nil {
+		return nil, ask, err
+	}
 	if r.User, err = a.ownerOf(ctx, r.Run); err != nil {
 		return nil, ask, err
 	}

@@ -77,12 +77,12 @@ func (a *App) crew(ctx context.Context, s Settings) (n worker.Node, err error) {
 }
 
 func (a *App) abilities(box *sandbox.Sandbox, directory worker.Directory) (can []string) {
-	for _, provider := range []string{"anthropic", "ollama", "openai"} {
-		if _, err := a.opts.Models(model.Settings{Provider: provider, Name: "any"}); err == nil {
+	for _, provider := range model.ProviderNames() {
+		if _, err := a.opts.Models(model.Settings{Provider: provider, Name: "any"}); err == nil || provider == "script" {
 			can = append(can, event.NeedsModel+provider)
 		}
 	}
-	if can = append(can, event.NeedsModel+"script"); box.CanScope() == nil {
+	if box.CanScope() == nil {
 		can = append(can, event.NeedsScope)
 	}
 	if box.Kind() == sandbox.Container {

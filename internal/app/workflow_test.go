@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,11 +125,16 @@ func TestAWorkflowSurvivesACrashAtEveryAppend(t *testing.T) {
 	t.Parallel()
 	play := Play{"first": {Say("First.")}, "left": {Say("Left.")}, "right": {Say("Right.")}, "write": {Say("The report.")}}
 	f := &fuse{left: -1}
-	r := newRig(t).agent("bare").agent("reader").inProcess(play.Reply)
+	var sent atomic.Int64
+	r := newRig(t).agent("bare").agent("reader").inProcess(func(req model.Request) (model.Reply, error) {
+		sent.Add(1)
+		return play.Reply(req)
+	})
 	r.env["REMIT_SANDBOX"], r.options.Log.Intercept = "none", f.intercept
 	r.open()
 	for n := 0; ; n++ {
-		job, err := r.engage(diamond + "budget: {requests: 4}\n")
+		sent.Store(0)
+		job, err := r.engage(diamond + "budget: {requests: 6}\n") // a crash can lose those of the two steps that run side by side
 		require.NoError(t, err)
 		if job.Do(f.set(t.Context(), n, n%2 == 0)) == nil {
 			require.Greater(t, n, 20)
@@ -136,7 +142,8 @@ func TestAWorkflowSurvivesACrashAtEveryAppend(t *testing.T) {
 		}
 		f.set(t.Context(), -1, false)
 		run := r.resume(Resumption{Run: job.ID()})
-		require.Equal(t, []any{"The report.", 4, 4}, []any{run.Result, len(run.Delegations), run.Usage.Requests}, "crash at append %d", n)
+		require.Equal(t, []any{"The report.", 4, 4}, []any{run.Result, len(run.Delegations), run.Usage.Requests - run.Usage.Unmetered}, "crash at append %d", n)
+		require.GreaterOrEqual(t, run.Usage.Requests, int(sent.Load()), "each request that was sent counts")
 		require.Len(t, said(r, run.ID, 3), 2, "its task, and once what came before")
 		r.sound(run.ID)
 	}

@@ -15,17 +15,36 @@ type Log interface {
 }
 
 // Asker returns how a session asks for each request. It must have committed what it has spent.
-func Asker(log Log, run, session string) func(ctx context.Context, model string, tokens int) (*event.Failure, error) {
-	return func(ctx context.Context, model string, tokens int) (*event.Failure, error) {
-		var answer Answer
-		encoded, err := log.Ask(ctx, Service(run), event.Marshal(Ask{session, model, tokens}))
-		if err == nil {
-			err = json.Unmarshal(encoded, &answer)
+func Asker(log Log, run, session string) func(context.Context, event.Reserved) (Answer, error) {
+	return func(ctx context.Context, wanted event.Reserved) (Answer, error) {
+		for wait := firstWait; ; wait = min(2*wait, longestWait) {
+			var answer Answer
+			encoded, err := log.Ask(ctx, Service(run), event.Marshal(Ask{session, wanted}))
+			if err == nil {
+				err = json.Unmarshal(encoded, &answer)
+			}
+			if answer.Trouble != nil {
+				err = fault.New(answer.Trouble.Code, "%s", answer.Trouble.Message)
+			}
+			if err != nil || !answer.Wait {
+				return answer, err
+			}
+			if err := pause(ctx, wait); err != nil {
+				return Answer{}, err
+			}
 		}
-		if answer.Trouble != nil {
-			err = fault.New(answer.Trouble.Code, "%s", answer.Trouble.Message)
-		}
-		return answer.Refusal, err
+	}
+}
+
+// How long a session waits before it asks again, while other requests hold what is left.
+const firstWait, longestWait = 10 * time.Millisecond, 500 * time.Millisecond
+
+func pause(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 
@@ -46,11 +65,6 @@ func Pacer(log Log, run string) func(ctx context.Context, perSecond float64) err
 		if err != nil {
 			return err
 		}
-		select {
-		case <-time.After(wait):
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+		return pause(ctx, wait)
 	}
 }

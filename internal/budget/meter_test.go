@@ -24,8 +24,8 @@ func TestOnlyTimeAtWorkCounts(t *testing.T) {
 	apply(900, "run", event.ApprovalDecided{})
 	apply(901, "run", event.RunResumed{})
 	apply(901, "s", event.SessionClaimed{})
-	assert.Nil(t, m.Permit(Ask{Session: "s"}, at(906)))
-	assert.Contains(t, m.Permit(Ask{Session: "s"}, at(908)).Message, "the delegation's budget of 10m0s")
-	assert.Nil(t, m.Permit(Ask{Session: "root"}, at(916)))
-	assert.Contains(t, m.Permit(Ask{Session: "root"}, at(918)).Message, "the run's budget of 20m0s")
+	assert.Nil(t, m.Permit(Ask{Session: "s"}, at(906)).Refusal)
+	assert.Contains(t, m.Permit(Ask{Session: "s"}, at(908)).Refusal.Message, "the delegation's budget of 10m0s")
+	assert.Nil(t, m.Permit(Ask{Session: "root"}, at(916)).Refusal)
+	assert.Contains(t, m.Permit(Ask{Session: "root"}, at(918)).Refusal.Message, "the run's budget of 20m0s")
 }

@@ -114,6 +114,11 @@ func (c *Client) Nodes(ctx context.Context) (app.Nodes, error) {
 	return ask[app.Nodes](ctx, c, get("/workers"))
 }
 
+// Models lists what the server knows of models.
+func (c *Client) Models(ctx context.Context, only string) (app.KnownModels, error) {
+	return ask[app.KnownModels](ctx, c, get("/models").with("only", only))
+}
+
 // Server is what a server says of itself and of the caller.
 type Server struct {
 	Name, Role       string

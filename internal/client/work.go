@@ -33,6 +33,7 @@ func (j *Job) Sandbox() string { return j.run.Sandbox }
 // choices are what a caller may choose for a new run and for a resumed one.
 type choices struct {
 	Model     string            `json:"model,omitempty"`
+	Effort    string            `json:"effort,omitempty"`
 	Workspace string            `json:"workspace,omitempty"`
 	Budget    []string          `json:"budget,omitempty"`
 	Secrets   map[string]string `json:"secrets,omitempty"`
@@ -64,7 +65,7 @@ func (c *Client) choose(s app.Settings) (out choices, err error) {
 	case s.Workers != 0:
 		return out, Unsupported("--workers", hint)
 	}
-	out = choices{Model: s.Model, Workspace: s.Workspace, Budget: s.Budget, Secrets: valuesOf(s.Secrets)}
+	out = choices{Model: s.Model, Effort: s.Effort, Workspace: s.Workspace, Budget: s.Budget, Secrets: valuesOf(s.Secrets)}
 	if c.home == "" {
 		return out, nil
 	}

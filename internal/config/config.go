@@ -28,8 +28,8 @@ type Config struct {
 	Limits  Limits
 	Library Library
 	Outside Outside
-	// Windows and SkillUse hold for each agent that does not set its own.
-	Windows  Windows
+	// Models and SkillUse hold for each agent that does not set its own.
+	Models   Models
 	SkillUse skill.Rules
 	Prices   map[string]event.Price // by model
 }
@@ -108,7 +108,7 @@ func Parse(path string, data []byte) (Config, error) {
 		CommandOutput:     int64(f.Limits.CommandOutput),
 		FileSize:          int64(f.Limits.FileSize),
 		Output:            int64(f.Limits.Output),
-	}, Windows: Windows{f.Shared.Window(), f.ContextWindows}, SkillUse: f.Shared.Rules()}, nil
+	}, Models: Models{f.Shared.Options(), f.ContextWindows}, SkillUse: f.Shared.Rules()}, nil
 }
 
 func (f *file) check(path string) error {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/yamlfile"
@@ -12,8 +13,10 @@ import (
 
 // Shared are the keys that config.yaml and an agent's file both have.
 type Shared struct {
-	ContextWindow window `yaml:"context_window"`
-	SkillUse      struct {
+	ContextWindow   window `yaml:"context_window"`
+	MaxOutputTokens count  `yaml:"max_output_tokens"`
+	ReasoningEffort effort `yaml:"reasoning_effort"`
+	SkillUse        struct {
 		Activation       *bool
 		NarrowTools      *bool                  `yaml:"narrow_tools"`
 		WebSearch        toolName               `yaml:"web_search"`
@@ -30,8 +33,10 @@ type Shared struct {
 	} `yaml:"skill_use"`
 }
 
-// Window is the context window in tokens, or 0.
-func (s Shared) Window() int { return int(s.ContextWindow) }
+// Options are those for the model that the file sets.
+func (s Shared) Options() event.ModelOptions {
+	return event.ModelOptions{ContextWindow: int(s.ContextWindow), MaxOutputTokens: int(s.MaxOutputTokens), ReasoningEffort: string(s.ReasoningEffort)}
+}
 
 // Rules are those that the file sets.
 func (s Shared) Rules() skill.Rules {

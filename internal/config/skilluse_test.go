@@ -30,7 +30,7 @@ skill_use:
   search_matches: 10
 `)
 	require.NoError(t, err)
-	assert.Equal(t, []int{32_768, 128_000}, []int{got.Windows.Of("ollama/small:8b"), got.Windows.Of("openai/other")})
+	assert.Equal(t, []int{32_768, 128_000}, []int{got.Models.Of("ollama/small:8b").ContextWindow, got.Models.Of("openai/other").ContextWindow})
 	want := skill.Rules{
 		Activation: new(false), NarrowTools: new(true), WebSearch: "mcp__web__find", LoadsPerTurn: 1, InstructionChars: 2000, CatalogEntries: 3, CatalogChars: 4,
 		SkillFileBytes: 5, BundleBytes: 6, ResourceBytes: 7 << 10, SearchFiles: 8, SearchFileBytes: 9, SearchMatches: 10,

@@ -37,19 +37,17 @@ type agentFile struct {
 	path string // from the home
 	err  *fault.Error
 
-	Description     string
-	Extends         yamlfile.Located[string]
-	Prompt          string
-	Model           yamlfile.Located[string]
-	MaxOutputTokens yamlfile.Located[int] `yaml:"max_output_tokens"`
-	Temperature     yamlfile.Located[float64]
-	ReasoningEffort yamlfile.Located[string] `yaml:"reasoning_effort"`
-	Skills          []yamlfile.Located[Ref]
-	Revoked         []yamlfile.Located[Ref]
-	Servers         []yamlfile.Located[string] `yaml:"mcp_servers"`
-	Integrations    []yamlfile.Located[string]
-	Labels          []yamlfile.Located[string]
-	Shared          config.Shared `yaml:",inline"`
+	Description  string
+	Extends      yamlfile.Located[string]
+	Prompt       string
+	Model        yamlfile.Located[string]
+	Temperature  yamlfile.Located[float64]
+	Skills       []yamlfile.Located[Ref]
+	Revoked      []yamlfile.Located[Ref]
+	Servers      []yamlfile.Located[string] `yaml:"mcp_servers"`
+	Integrations []yamlfile.Located[string]
+	Labels       []yamlfile.Located[string]
+	Shared       config.Shared `yaml:",inline"`
 }
 
 // Ref names what is granted: a skill, or every skill of a pack. In a file it is
@@ -186,12 +184,8 @@ func (f *agentFile) check() *fault.Error {
 	case f.Model.Value != "" && (provider == "" || model == ""):
 		return f.invalid(f.Model.Line, `"model" must be PROVIDER/NAME, not %q`, f.Model.Value).
 			WithHint("write it like openai/NAME, or remove the line to use the run's model")
-	case f.MaxOutputTokens.Line > 0 && f.MaxOutputTokens.Value < 1:
-		return f.invalid(f.MaxOutputTokens.Line, `"max_output_tokens" must be at least 1`).WithHint("raise it, or remove the line")
 	case !inRange:
 		return f.invalid(f.Temperature.Line, `"temperature" must be from 0 to 2`).WithHint("change it, or remove the line")
-	case !slices.Contains([]string{"", "low", "medium", "high"}, f.ReasoningEffort.Value):
-		return f.invalid(f.ReasoningEffort.Line, `"reasoning_effort" cannot be %q`, f.ReasoningEffort.Value).WithHint("choose low, medium or high")
 	}
 	return nil
 }

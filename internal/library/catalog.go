@@ -46,7 +46,7 @@ type Catalog struct {
 	userDisabled []string
 
 	settings   config.Library
-	windows    config.Windows
+	models     config.Models
 	skillUse   skill.Rules
 	outside    config.Outside
 	generation string
@@ -67,7 +67,7 @@ type Catalog struct {
 }
 
 // Window returns the context window that the settings give PROVIDER/NAME, or 0.
-func (c *Catalog) Window(model string) int { return c.windows.Of(model) }
+func (c *Catalog) Window(model string) int { return c.models.Of(model).ContextWindow }
 
 // SkillUse returns the rules for what an agent does not set itself.
 func (c *Catalog) SkillUse() skill.Rules { return c.skillUse }

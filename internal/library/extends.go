@@ -112,9 +112,10 @@ func (p *profile) apply(f *agentFile, members func(pack string) []string, outsid
 	p.Description = cmp.Or(f.Description, p.Description)
 	p.Prompt = cmp.Or(f.Prompt, p.Prompt)
 	p.Model = cmp.Or(f.Model.Value, p.Model)
-	p.MaxOutputTokens = cmp.Or(f.MaxOutputTokens.Value, p.MaxOutputTokens)
-	p.ReasoningEffort = cmp.Or(f.ReasoningEffort.Value, p.ReasoningEffort)
-	p.ContextWindow = cmp.Or(f.Shared.Window(), p.ContextWindow)
+	options := f.Shared.Options()
+	p.MaxOutputTokens = cmp.Or(options.MaxOutputTokens, p.MaxOutputTokens)
+	p.ReasoningEffort = cmp.Or(options.ReasoningEffort, p.ReasoningEffort)
+	p.ContextWindow = cmp.Or(options.ContextWindow, p.ContextWindow)
 	p.SkillUse = f.Shared.Rules().Over(p.SkillUse)
 	for _, label := range f.Labels {
 		p.Labels = slices.Compact(slices.Sorted(slices.Values(append(p.Labels, label.Value))))

@@ -82,7 +82,7 @@ func (l *Library) load(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{layer: l.layer, settings: settings.Library, windows: settings.Windows, skillUse: settings.SkillUse, generation: l.generation()}
+	c := &Catalog{layer: l.layer, settings: settings.Library, models: settings.Models, skillUse: settings.SkillUse, generation: l.generation()}
 	if c.project, err = l.findProject(c.settings.Trusted); err != nil {
 		return nil, err
 	}

@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -16,6 +18,7 @@ const (
 	firstBackoff      = 500 * time.Millisecond
 	maxBackoff        = 30 * time.Second
 	maxToldWait       = 10 * time.Minute
+	raiseFactor       = 4
 )
 
 // Retry describes an attempt that failed, and the wait before the next.
@@ -24,25 +27,26 @@ type Retry struct {
 	Code, Message string
 	Wait          time.Duration
 	Usage         *Usage // what the failed attempt cost, if the server said
+	Begun         bool   // the model had begun its work
 }
 
 // Ask gets a usable reply: one that has calls, or whole text. It retries within
 // fixed bounds, and calls onRetry, if that is not nil, before each wait.
 //
 // The error is ctx's, onRetry's or a *fault.Error. The Reply beside it holds
-// only the Usage of the last attempt, unless onRetry has been given that, so
-// each attempt's cost is reported once.
+// only the Stop and the Usage of the last attempt, unless onRetry has been given
+// that, so each attempt's cost is reported once.
 func Ask(ctx context.Context, c Client, req Request, onRetry func(Retry) error) (Reply, error) {
 	costly := 0
 	for attempt := 1; ctx.Err() == nil; attempt++ {
 		reply, err := c.Complete(ctx, req)
 		if err == nil {
-			err = unusable(req.Settings, reply)
+			err = unusable(&req, reply)
 		}
 		if err == nil {
 			return reply, nil
 		}
-		spent := Reply{Usage: reply.Usage}
+		spent := Reply{Usage: reply.Usage, Stop: reply.Stop}
 		if ctx.Err() != nil {
 			return spent, ctx.Err()
 		}
@@ -66,7 +70,7 @@ func Ask(ctx context.Context, c Client, req Request, onRetry func(Retry) error) 
 			wait = backoff(attempt)
 		}
 		if onRetry != nil {
-			if err := onRetry(Retry{Attempt: attempt, Code: cause.Code, Message: cause.Message, Wait: wait, Usage: reply.Usage}); err != nil {
+			if err := onRetry(Retry{Attempt: attempt, Code: cause.Code, Message: cause.Message, Wait: wait, Usage: reply.Usage, Begun: transient.Begun}); err != nil {
 				return Reply{}, err
 			}
 		}
@@ -86,26 +90,43 @@ func backoff(attempt int) time.Duration {
 }
 
 // unusable says why a turn can neither go on nor end with reply, or returns nil.
-func unusable(model Settings, reply Reply) error {
-	text := strings.Join(strings.Fields(reply.Text[:min(len(reply.Text), 1<<10)]), " ")
-	var cause *fault.Error
+// It raises the output limit of req if that is the cause, and may be raised.
+func unusable(req *Request, reply Reply) error {
+	again := func(cause *fault.Error) error { return &Transient{Fault: cause, Costly: true, Begun: true} }
+	model := req.Settings
 	switch {
+	case reply.Stop == StopRefusal && reply.Category != "":
+		return Refusal(model, reply.Category, reply.Text) // a policy decides alike each time
 	case reply.Stop == StopRefusal:
-		cause = fault.New(CodeRefused, "%s refused the request", model)
-		if text != "" {
-			cause = fault.New(CodeRefused, "%w: %.200q", cause, text)
-		}
-		cause = cause.WithHint("reword the task, or choose another model with --model")
-	case len(reply.Calls) > 0:
-		return nil
+		return again(Refusal(model, "", reply.Text))
 	case reply.Stop == StopLength:
-		cause = fault.New(CodeReplyTruncated, "the reply of %s was cut by its token limit", model).
-			WithHint("ask for a shorter answer, or raise the limit on output tokens or the server's context size")
-	case strings.TrimSpace(reply.Text) == "":
-		cause = fault.New(CodeEmptyReply, "%s replied with no text and no tool call", model).
-			WithHint("resume the run, or choose another model with --model")
-	default:
-		return nil
+		limit := cmp.Or(model.MaxOutputTokens, cmp.Or(reply.Usage, &Usage{}).Output, DefaultOutputLimit/raiseFactor)
+		if raised := min(limit*raiseFactor, req.RaiseTo); raised > limit {
+			req.Settings.MaxOutputTokens = raised
+			return again(fault.New(CodeReplyTruncated, "the reply of %s was cut at %d tokens, so the limit is raised to %d", model, limit, raised).
+				WithHint("set a higher max_output_tokens in config.yaml, or ask for a shorter answer"))
+		}
+		if len(reply.Calls) > 0 {
+			return nil // the result of the call that was cut tells the model
+		}
+		return fault.New(CodeReplyTruncated, "the reply of %s was cut by its token limit", model).
+			WithHint("ask for a shorter answer, or raise max_output_tokens or the server's context size")
+	case len(reply.Calls) == 0 && strings.TrimSpace(reply.Text) == "":
+		return again(fault.New(CodeEmptyReply, "%s replied with no text and no tool call", model).
+			WithHint("resume the run, or choose another model with --model"))
 	}
-	return &Transient{Fault: cause, Costly: true}
+	return nil
+}
+
+// Refusal is the error for a request that a model or its provider declined. Both category and said may be empty.
+func Refusal(model Settings, category, said string) *fault.Error {
+	cause, hint := model.String()+" refused the request", "reword the task, or choose another model with --model"
+	if category != "" {
+		cause += fmt.Sprintf(" under its provider's policy %.40q", category)
+		hint = "ask the provider to allow this kind of work for your account, or resume with another --model"
+	}
+	if said = strings.Join(strings.Fields(said[:min(len(said), 4<<10)]), " "); said != "" {
+		cause += fmt.Sprintf(": %.800q", said)
+	}
+	return fault.New(CodeRefused, "%s", cause).WithHint("%s", hint)
 }

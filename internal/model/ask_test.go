@@ -87,12 +87,10 @@ func TestAskNeverReturnsAnUnusableReply(t *testing.T) {
 		reply      model.Reply
 		code, says string
 	}{
-		"blank":              {model.Reply{Text: " \n\t", Stop: model.StopDone}, "model_empty_reply", "openai/small"},
-		"only reasoning":     {model.Reply{Reasoning: []model.Reasoning{{Text: "hm"}}, Stop: model.StopDone}, "model_empty_reply", "no text"},
-		"cut":                {model.Reply{Text: "The first of", Stop: model.StopLength}, "model_reply_truncated", "token limit"},
-		"cut while thinking": {model.Reply{Stop: model.StopLength}, "model_reply_truncated", "token limit"},
-		"refusal":            {model.Reply{Text: "I will\nnot.", Stop: model.StopRefusal}, "model_refused", `"I will not."`},
-		"refusal in a call":  {model.Reply{Calls: []model.Call{{Name: "exec"}}, Stop: model.StopRefusal}, "model_refused", "refused"},
+		"blank":             {model.Reply{Text: " \n\t", Stop: model.StopDone}, "model_empty_reply", "openai/small"},
+		"only reasoning":    {model.Reply{Reasoning: []model.Reasoning{{Text: "hm"}}, Stop: model.StopDone}, "model_empty_reply", "no text"},
+		"refusal":           {model.Reply{Text: "I will\nnot.", Stop: model.StopRefusal}, "model_refused", `"I will not."`},
+		"refusal in a call": {model.Reply{Calls: []model.Call{{Name: "exec"}}, Stop: model.StopRefusal}, "model_refused", "refused"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -101,7 +99,7 @@ func TestAskNeverReturnsAnUnusableReply(t *testing.T) {
 				reply, err := s.ask(t.Context())
 				assert.Equal(t, c.code, fault.Code(err))
 				assert.ErrorContains(t, err, c.says)
-				assert.Equal(t, model.Reply{Usage: usage}, reply)
+				assert.Equal(t, model.Reply{Usage: usage, Stop: c.reply.Stop}, reply)
 				require.Len(t, s.retries, 2)
 				assert.Equal(t, usage, s.retries[0].Usage)
 

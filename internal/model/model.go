@@ -6,6 +6,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"strings"
 )
 
 // Settings choose a model and how it answers. They are frozen with a
@@ -16,7 +17,7 @@ type Settings struct {
 	Name            string   `json:"name"`
 	MaxOutputTokens int      `json:"maxOutputTokens,omitempty"` // 0 takes the provider's default
 	Temperature     *float64 `json:"temperature,omitempty"`
-	ReasoningEffort string   `json:"reasoningEffort,omitempty"` // low, medium or high; "" takes the model's default
+	ReasoningEffort string   `json:"reasoningEffort,omitempty"` // one of Efforts; "" takes the model's default
 	ContextWindow   int      `json:"contextWindow,omitempty"`   // in tokens; 0 if it is not known
 }
 
@@ -68,6 +69,22 @@ type Reasoning struct {
 	Position  int    `json:"position,omitempty"` // its place among the reply's parts, where that matters
 }
 
+// Kinds of Reasoning that more than one API has to know of.
+const (
+	KindThinking = "thinking"
+	KindRedacted = "redacted_thinking" // its data is kept as the signature
+	KindText     = "text"              // the place of text among thinking blocks
+	KindDetails  = "reasoning_details" // JSON, from a gateway to many providers
+	KindUnsent   = "thought"           // no provider wants it back
+)
+
+// Bound reports whether a provider takes r back only after the very system
+// prompt, tools and messages that it was written after, as Claude's do.
+func (r Reasoning) Bound() bool {
+	return r.Kind == KindThinking || r.Kind == KindRedacted || r.Kind == KindText ||
+		r.Kind == KindDetails && strings.Contains(r.Text, `"anthropic-claude`)
+}
+
 // Request is all that a model sees at one step.
 type Request struct {
 	Agent    string   `json:"agent"` // the agent's id, which only a script reads
@@ -79,6 +96,8 @@ type Request struct {
 	Compacted  int       `json:"compacted,omitempty"`
 	ForSummary bool      `json:"forSummary,omitempty"`
 	Messages   []Message `json:"messages,omitempty"`
+	// RaiseTo is how far Ask may raise the output limit after it has cut a reply.
+	RaiseTo int `json:"-"`
 }
 
 // Usage counts the tokens of one request. The four counts do not overlap.
@@ -105,6 +124,7 @@ type Reply struct {
 	Reasoning []Reasoning
 	Calls     []Call
 	Stop      Stop
+	Category  string // of a refusal: the provider's policy, if it names one
 	Usage     *Usage // nil when the server reported none
 }
 

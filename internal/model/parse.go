@@ -8,7 +8,7 @@ import (
 	"github.com/remit/remit/internal/fault"
 )
 
-var providers = []string{"openai", "anthropic", "ollama", "script"}
+var providers = ProviderNames()
 
 // Parse reads PROVIDER/NAME. NAME is all that follows the first slash, so it
 // may hold more slashes, and colons.
@@ -59,6 +59,8 @@ func guess(spec string) string {
 		return "anthropic/" + spec
 	case strings.HasPrefix(lower, "gpt-"):
 		return "openai/" + spec
+	case strings.HasPrefix(lower, "gemini-"):
+		return "gemini/" + spec
 	}
 	return ""
 }

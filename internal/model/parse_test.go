@@ -33,7 +33,7 @@ func TestParseNamesTheWayOut(t *testing.T) {
 		"llama3:8b":       `did you mean "ollama/llama3:8b"?`,
 		"claude-x":        `did you mean "anthropic/claude-x"?`,
 		"./demo/run.yaml": `did you mean "script/./demo/run.yaml"?`,
-		"deepseek/chat":   "OPENAI_BASE_URL",
+		"mistralai/chat":  "OPENAI_BASE_URL",
 		"openai/a\x1bb":   "PROVIDER/NAME",
 	} {
 		_, err := model.Parse(spec)

@@ -19,30 +19,28 @@ import (
 
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/model/anthropic"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/model/openai"
+	"github.com/remit/remit/internal/model/provider"
 )
 
-// provider is what the tests in this file need to know of one: they hold for both.
-type provider struct {
+// api is what the tests in this file need to know of one: they hold for both.
+type api struct {
 	name, urlSetting, keySetting string
-	open                         func(func(string) string) (model.Client, error)
 	thoughts                     []model.Reasoning
 	extra                        string
 	half, rest                   string // of a stream
 }
 
-var providers = []provider{
+var providers = []api{
 	{
-		name: "openai", urlSetting: "OPENAI_BASE_URL", keySetting: "OPENAI_API_KEY", open: openai.New,
+		name: "openai", urlSetting: "OPENAI_BASE_URL", keySetting: "OPENAI_API_KEY",
 		thoughts: []model.Reasoning{{Kind: "reasoning_content"}, {Kind: "reasoning", Text: " is a < b?\n"}},
 		extra:    `{"extra_content":{"google":{"thought_signature":"c2ln+/=="}}}`,
 		half:     `data: {"choices":[{"delta":{"content":"ok"}}]}` + "\n\n",
 		rest:     `data: {"choices":[{"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n",
 	},
 	{
-		name: "anthropic", urlSetting: "ANTHROPIC_BASE_URL", keySetting: "ANTHROPIC_API_KEY", open: anthropic.New,
+		name: "anthropic", urlSetting: "ANTHROPIC_BASE_URL", keySetting: "ANTHROPIC_API_KEY",
 		thoughts: []model.Reasoning{
 			{Kind: "thinking", Text: " is a < b?\n", Signature: "c2ln+/=="},
 			{Kind: "redacted_thinking", Signature: "b3BhcXVl", Position: 1},
@@ -53,13 +51,17 @@ var providers = []provider{
 	},
 }
 
-func eachProvider(t *testing.T, test func(*testing.T, provider)) {
+func eachProvider(t *testing.T, test func(*testing.T, api)) {
 	for _, p := range providers {
 		t.Run(p.name, func(t *testing.T) { test(t, p) })
 	}
 }
 
-func (p provider) client(t testing.TB, pairs ...string) model.Client {
+func (p api) open(getenv func(string) string) (model.Client, error) {
+	return provider.Open(model.Settings{Provider: p.name, Name: "small"}, getenv)
+}
+
+func (p api) client(t testing.TB, pairs ...string) model.Client {
 	env := map[string]string{}
 	for _, pair := range pairs {
 		key, value, _ := strings.Cut(pair, "=")
@@ -71,17 +73,17 @@ func (p provider) client(t testing.TB, pairs ...string) model.Client {
 	return client
 }
 
-func (p provider) strict(t testing.TB, reply func(model.Request) (model.Reply, error)) (model.Client, *modeltest.Server) {
+func (p api) strict(t testing.TB, reply func(model.Request) (model.Reply, error)) (model.Client, *modeltest.Server) {
 	server := modeltest.Start(p.name, reply)
 	t.Cleanup(server.Close)
 	return p.client(t, server.Env()...), server
 }
 
-func (p provider) at(t testing.TB, url string, more ...string) model.Client {
+func (p api) at(t testing.TB, url string, more ...string) model.Client {
 	return p.client(t, append(more, p.urlSetting+"="+url+"/v1", p.keySetting+"="+modeltest.Key)...)
 }
 
-func (p provider) serve(t testing.TB, handler http.HandlerFunc, more ...string) model.Client {
+func (p api) serve(t testing.TB, handler http.HandlerFunc, more ...string) model.Client {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		handler(w, r)
@@ -90,7 +92,7 @@ func (p provider) serve(t testing.TB, handler http.HandlerFunc, more ...string) 
 	return p.at(t, server.URL, more...)
 }
 
-func (p provider) request(messages ...model.Message) model.Request {
+func (p api) request(messages ...model.Message) model.Request {
 	if messages == nil {
 		messages = []model.Message{{Role: model.RoleUser, Text: "look"}}
 	}
@@ -107,7 +109,7 @@ func sayOK(model.Request) (model.Reply, error) { return model.Reply{Text: "ok"},
 func noRetry(r model.Retry) error { return fmt.Errorf("retried after %s", r.Message) }
 
 func TestAReplyGoesBackUnchangedAfterBeingStored(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		given := model.Reply{
 			Text: "Listing “日本語” first.", Reasoning: p.thoughts, Stop: model.StopDone,
 			Calls: []model.Call{
@@ -137,7 +139,7 @@ func TestAReplyGoesBackUnchangedAfterBeingStored(t *testing.T) {
 }
 
 func TestARepeatedIDPairsWithItsOwnResult(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		client, server := p.strict(t, sayOK)
 		req := p.request()
 		for _, step := range []string{"first", "second"} {
@@ -172,7 +174,7 @@ func TestAnyHistoryMakesAValidRequestWithAStablePrefix(t *testing.T) {
 		}
 		return m
 	})
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		client, server := p.strict(t, sayOK)
 		rapid.Check(t, func(t *rapid.T) {
 			req := p.request()
@@ -196,7 +198,7 @@ func TestAnyHistoryMakesAValidRequestWithAStablePrefix(t *testing.T) {
 }
 
 func TestAToolWithAnIllegalNameIsCalledByItsOwn(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		client, _ := p.strict(t, func(req model.Request) (model.Reply, error) {
 			return model.Reply{Calls: []model.Call{{ID: "a", Name: req.Tools[0].Name}, {ID: "b", Name: req.Tools[1].Name}}}, nil
 		})
@@ -211,7 +213,7 @@ func TestAToolWithAnIllegalNameIsCalledByItsOwn(t *testing.T) {
 }
 
 func TestAskGetsPastABusyServerAndABrokenStream(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		failures := []error{modeltest.Status(429), modeltest.Status(529), modeltest.ErrCut, nil}
 		var asked atomic.Int32
 		client, _ := p.strict(t, func(model.Request) (model.Reply, error) {
@@ -225,12 +227,12 @@ func TestAskGetsPastABusyServerAndABrokenStream(t *testing.T) {
 		})
 		require.NoError(t, err)
 		assert.Equal(t, "attempt 4", reply.Text)
-		assert.Equal(t, []string{"model_rate_limited", "model_unavailable", "model_unavailable"}, codes, "the SDK must not retry unseen")
+		assert.Equal(t, []string{"model_rate_limited", "model_unavailable", "model_unavailable"}, codes)
 	})
 }
 
 func TestWhatASettingCanMendFailsAtOnce(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		fails := func(client model.Client, code, names string) {
 			t.Helper()
 			_, err := model.Ask(t.Context(), client, p.request(), noRetry)
@@ -260,7 +262,7 @@ func TestWhatASettingCanMendFailsAtOnce(t *testing.T) {
 }
 
 func TestTheKeyDoesNotFollowARedirect(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
 		defer other.Close()
 		client := p.serve(t, http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP)
@@ -275,7 +277,7 @@ func TestTheProcessEnvironmentIsNotRead(t *testing.T) {
 	}
 	t.Setenv("OPENAI_CUSTOM_HEADERS", "X-Team: ambient")
 	t.Setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: ambient")
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		_, err := p.serve(t, func(w http.ResponseWriter, r *http.Request) {
 			assert.NotContains(t, fmt.Sprint(r.Header), "ambient")
 			fmt.Fprint(w, p.half, p.rest)
@@ -285,7 +287,7 @@ func TestTheProcessEnvironmentIsNotRead(t *testing.T) {
 }
 
 func TestHalfAReplyIsNeverAReply(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		for name, end := range map[string]func(http.ResponseWriter, *http.Request){
 			"a clean end": func(http.ResponseWriter, *http.Request) {},
 			"a cut event": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, p.rest[:20]) },
@@ -309,7 +311,7 @@ func TestHalfAReplyIsNeverAReply(t *testing.T) {
 }
 
 func TestCancellingEndsAStream(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		ctx, cancel := context.WithCancel(t.Context())
 		client := p.serve(t, func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprint(w, p.half)
@@ -323,7 +325,7 @@ func TestCancellingEndsAStream(t *testing.T) {
 }
 
 func TestAnEndlessReplyIsDropped(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		event := strings.Replace(p.half, `"ok"`, `"`+strings.Repeat("a", 1<<18)+`"`, 1)
 		client := p.serve(t, func(w http.ResponseWriter, r *http.Request) {
 			for r.Context().Err() == nil {
@@ -337,7 +339,7 @@ func TestAnEndlessReplyIsDropped(t *testing.T) {
 
 func TestClientsShareConnections(t *testing.T) {
 	const sessions, steps = 40, 5
-	eachProvider(t, func(t *testing.T, p provider) {
+	eachProvider(t, func(t *testing.T, p api) {
 		var opened atomic.Int32
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, p.half, p.rest) }))
 		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {

@@ -107,8 +107,14 @@ func (s source) given(name, shape string) (found []string) {
 	}
 	for _, file := range s.files {
 		give := func(to string, value ast.Expr) {
-			if text := s.text(file, value); isName(to) && hasShape(text) {
-				found = append(found, text)
+			values := []ast.Expr{value}
+			if list, ok := value.(*ast.CompositeLit); ok {
+				values = list.Elts
+			}
+			for _, value := range values {
+				if text := s.text(file, value); isName(to) && hasShape(text) {
+					found = append(found, text)
+				}
 			}
 		}
 		for n := range ast.Preorder(file) {
@@ -159,7 +165,7 @@ func TestTheManualHasEveryErrorCode(t *testing.T) {
 
 func TestTheManualHasEveryEnvironmentVariable(t *testing.T) {
 	t.Parallel()
-	read := newSource(t).given(`^([gG]etenv\(\)|LookupEnv\(\)|\w*Setting|setting)$`, `^[A-Z][A-Z_]+\*?$`)
+	read := newSource(t).given(`^([gG]etenv\(\)|LookupEnv\(\)|first\(\)|\w*Settings?|setting)$`, `^[A-Z][A-Z_]+\*?$`)
 	promise.Agree(t, "docs/settings.md", read, promise.Names(t, "docs/settings.md", "Variable"))
 }
 

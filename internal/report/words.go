@@ -153,7 +153,7 @@ func (r *Report) agentSection() section {
 		s.add(plain("All"), cell{}, cell{}, text("%d", r.Usage.Requests), plain(tokens(r.Usage)), plain(cost(r.Usage)))
 	}
 	if r.Usage.Cost != nil {
-		s.Lead = "Costs are in the currency of the operator's prices."
+		s.Lead = "Costs are by the operator's prices or, where none were set, by list prices in US dollars."
 	}
 	return s
 }

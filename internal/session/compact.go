@@ -11,6 +11,8 @@ import (
 
 const (
 	bytesPerToken = 4
+	// denseBytesPerToken errs on the side of many tokens, as code and JSON have.
+	denseBytesPerToken = 3
 	// maxOverflows bounds the compactions for one request that a provider keeps refusing.
 	maxOverflows = 4
 	// The bounds, in bytes, of a summary and of a result that is cut short.
@@ -35,7 +37,7 @@ func (s *State) tokens() int {
 // ceiling is the size in bytes at which a request would leave too little of a known window for its reply.
 func (s *State) ceiling() (bytes int, known bool) {
 	window := s.request.Settings.ContextWindow
-	tokens := max(window/2, min(window*4/5, window-s.request.Settings.MaxOutputTokens))
+	tokens := max(window/2, min(window*4/5, window-s.replyRoom()))
 	return s.size * tokens / max(1, s.tokens()), window > 0
 }
 
@@ -47,6 +49,16 @@ func (s *State) nearWindow() (event.Compacting, bool) {
 	}
 	plan := s.planCompaction(event.NearWindow, ceiling)
 	return plan, plan.Detach != nil || s.size-s.fixedSize() >= ceiling/8
+}
+
+// filled reports whether a reply was cut because the conversation left it too little of the window.
+func (s *State) filled(u *event.Usage) bool {
+	window := s.request.Settings.ContextWindow
+	if u == nil || window == 0 {
+		return false
+	}
+	input := u.Input + u.CacheRead + u.CacheWrite
+	return input > window/2 && input+u.Output >= window*9/10
 }
 
 // overflow plans a compaction for a request that the provider found too long, if one could help.
@@ -180,5 +192,5 @@ func (s *State) compact(seq uint64, summary string) {
 	}
 	asked = append(asked, entry{Message: model.Message{Role: model.RoleUser, Text: summaryStart + summary + summaryEnd}, seq: seq, kind: kindSummary})
 	s.room = room{overflows: s.room.overflows}
-	s.rewrite(slices.Concat(catalog, instructions, asked, latest))
+	s.revise("compaction", slices.Concat(catalog, instructions, asked, latest))
 }

@@ -73,6 +73,7 @@ func (d *Driver) Commit(ctx context.Context) error {
 // Run returns nil once the turn has ended, well or badly. An error means that
 // the turn is still open, and can be resumed.
 func (d *Driver) Run(ctx context.Context) error {
+	d.describe(ctx)
 	var err error
 	for err == nil && d.State.Ended() == nil {
 		if err = context.Cause(ctx); err != nil {

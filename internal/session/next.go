@@ -65,9 +65,17 @@ func (s *State) next(briefing, queue []event.UserMessage) step {
 			Code:    "tool_call_loop",
 			Message: fmt.Sprintf("the model repeated its calls %d times in a row, also after it was told to stop", s.repeats.streak),
 		}}}
+	case last.Role == model.RoleTool && s.repeats.malformed >= stopAfterMalformed:
+		return endTurn{event.TurnEnded{Error: &event.Failure{
+			Code:    "tool_call_loop",
+			Message: fmt.Sprintf("none of the model's last %d replies had a call that could be read; choose another model with --model", s.repeats.malformed),
+		}}}
 	case last.Role == model.RoleTool && s.repeats.streak == warnAfterRepeats:
 		return say(event.SourceNotice, "You keep repeating the same tool call. Use the results that you have, "+
 			"try something different, or give your final reply. If the repetition goes on, this task will be stopped.")
+	}
+	if s.stale.Kinds != nil {
+		return record{s.stale}
 	}
 	if plan, due := s.nearWindow(); due {
 		return record{plan}
@@ -88,8 +96,9 @@ func say(kind, text string) admit {
 }
 
 const (
-	warnAfterRepeats = 3
-	stopAfterRepeats = 7
+	warnAfterRepeats   = 3
+	stopAfterRepeats   = 7
+	stopAfterMalformed = 12
 	// repeatWindow catches short cycles as well as one call over and over.
 	repeatWindow = 4
 )
@@ -98,9 +107,12 @@ const (
 type repeats struct {
 	recent []string
 	streak int
+	// malformed counts the replies with calls since one named a tool, with arguments that it could use.
+	malformed int
 }
 
 func (r *repeats) note(calls []model.Call) {
+	r.malformed += min(len(calls), 1)
 	var signature bytes.Buffer
 	for _, c := range calls {
 		signature.WriteString("\x00" + c.Name + "\x00")

@@ -13,9 +13,6 @@ import (
 
 // What a session must be granted as it goes. Permission is live, and can only take away.
 
-// Budget is asked before each request to the model.
-type Budget func(ctx context.Context, model string, tokens int) (refused *event.Failure, err error)
-
 // Approver holds calls back for an operator.
 type Approver interface {
 	// Request returns the request that a call needs, if it needs one.
@@ -82,39 +79,6 @@ func (a approval) denial() error {
 		why = "this call needs an operator's approval, and none came in time"
 	}
 	return fault.New("approval_denied", "%s", why).WithHint("it did not run; do not do the same in another way, and say in your result what is left undone")
-}
-
-// permit asks the budget for the session's next request.
-func (d *Driver) permit(ctx context.Context) (*event.Failure, error) {
-	if d.Budget == nil {
-		return nil, nil
-	}
-	return d.Budget(ctx, d.State.request.Settings.String(), d.State.inputTokens())
-}
-
-func (s *State) inputTokens() int {
-	if s.room.compacting != nil {
-		return s.asking().size / bytesPerToken
-	}
-	if s.room.metered > 0 {
-		return s.room.metered + max(0, s.size-s.room.meteredSize)/bytesPerToken
-	}
-	return s.tokens()
-}
-
-// estimate keeps a server that reports no usage from spending without limit.
-func (d *Driver) estimate(reply model.Reply) []event.Data {
-	if d.Budget == nil || reply.Usage != nil {
-		return nil
-	}
-	size := len(reply.Text)
-	for _, c := range reply.Calls {
-		size += len(c.Name) + len(c.Arguments)
-	}
-	for _, r := range reply.Reasoning {
-		size += len(r.Text)
-	}
-	return []event.Data{event.Estimated{Usage: event.Usage{Input: d.State.inputTokens(), Output: 1 + size/bytesPerToken}}}
 }
 
 // Ending is the cause with which to end a Driver's context, and so its turn, with that failure.

@@ -16,40 +16,41 @@ type answer struct {
 	model.Reply
 	request model.Request
 	digest  string
+	retries int
 	failure *event.Failure
 }
 
-// ask sends the session's request. If the model cannot even be named, the answer has no digest.
+// ask sends the session's request. If nothing was sent, the answer has no digest.
 func (d *Driver) ask(ctx context.Context) (a answer, err error) {
 	if err := d.Commit(ctx); err != nil {
 		return a, err
 	}
-	if a.failure, err = d.permit(ctx); a.failure != nil || err != nil {
-		return a, err
-	}
 	a.request = d.State.Request()
 	client, failed := d.Models(a.request.Settings)
-	if failed == nil {
-		a.digest = d.State.Digest()
-		a.Reply, failed = model.Ask(ctx, client, a.request, func(r model.Retry) error {
-			d.Record(event.ModelRetry{
-				Request: a.digest, Attempt: r.Attempt, Failure: event.Failure{Code: r.Code, Message: r.Message},
-				WaitMS: r.Wait.Milliseconds(), Usage: (*event.Usage)(r.Usage),
-			})
-			if err = d.Commit(ctx); err == nil {
-				a.failure, err = d.permit(ctx)
-			}
-			if a.failure != nil {
-				return (*Ending)(a.failure)
-			}
-			return err
-		})
+	if failed != nil {
+		return answer{failure: Failure(failed)}, context.Cause(ctx)
 	}
-	if a.failure != nil { // the request before it has been recorded
-		return answer{failure: a.failure}, nil
+	spending := &budgeted{Client: client, d: d}
+	if d.Budget != nil {
+		client = spending
+	}
+	a.digest = d.State.Digest()
+	a.Reply, failed = model.Ask(ctx, client, d.State.limited(a.request), func(r model.Retry) error {
+		d.Record(event.ModelRetry{
+			Request: a.digest, Attempt: r.Attempt, Failure: event.Failure{Code: r.Code, Message: r.Message},
+			WaitMS: r.Wait.Milliseconds(), Usage: (*event.Usage)(r.Usage),
+		})
+		if a.retries = r.Attempt; r.Begun {
+			d.Record(d.estimate(model.Reply{Usage: r.Usage})...)
+		}
+		err = d.Commit(ctx)
+		return err
+	})
+	if spending.refusal != nil {
+		return answer{failure: spending.refusal}, nil
 	}
 	if failed != nil {
-		a.failure, err = Failure(failed), cmp.Or(err, context.Cause(ctx))
+		a.failure, err = Failure(failed), cmp.Or(err, spending.trouble, context.Cause(ctx))
 	}
 	return a, err
 }
@@ -60,20 +61,37 @@ func (d *Driver) fail(ctx context.Context, a answer) error {
 
 func (d *Driver) callModel(ctx context.Context) error {
 	a, err := d.ask(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.failure == nil:
-		d.Record(append([]event.Data{assistantMessage(a.request, a.digest, a.Reply)}, d.estimate(a.Reply)...)...)
-		return nil
-	case a.failure.Code == model.CodeContextFull:
-		if plan, helps := d.State.overflow(); helps {
-			plan.Request, plan.Usage = a.digest, (*event.Usage)(a.Usage)
-			d.Record(plan)
-			return nil
-		}
 	}
-	return d.fail(ctx, a)
+	if a.failure == nil {
+		d.Record(append([]event.Data{assistantMessage(a.request, a.digest, a.Reply)}, d.estimate(a.Reply)...)...)
+	} else if remedy := d.State.remedy(a); remedy != nil {
+		d.Record(remedy...)
+	} else {
+		return d.fail(ctx, a)
+	}
+	return nil
+}
+
+const cutNotice = "Your reply was cut off by the limit on its length, and is lost. Give a much shorter one."
+
+// remedy returns the events that change a failed request so that it may succeed, if there are any.
+func (s *State) remedy(a answer) []event.Data {
+	usage := (*event.Usage)(a.Usage)
+	retry := event.ModelRetry{Request: a.digest, Attempt: a.retries + 1, Failure: *a.failure, Usage: usage}
+	switch code := a.failure.Code; {
+	case code == model.CodeContextFull, code == model.CodeReplyTruncated && s.filled(usage):
+		if plan, helps := s.overflow(); helps {
+			plan.Request, plan.Usage = a.digest, usage
+			return []event.Data{plan}
+		}
+	case code == model.CodeReplyTruncated && a.Stop == model.StopLength && s.entries[len(s.entries)-1].Text != cutNotice:
+		return []event.Data{retry, say(event.SourceNotice, cutNotice).UserMessage}
+	case code == model.CodeReasoningRejected && len(s.kinds(sent)) > 0:
+		return []event.Data{retry, event.ReasoningDropped{Reason: "rejected", Kinds: s.kinds(sent)}}
+	}
+	return nil
 }
 
 // noSummary are the failures that belong to the request for a summary, which asking later would not mend.

@@ -104,7 +104,7 @@ func (s *State) withdraw(name string) {
 			return p
 		})
 	}
-	s.rewrite(entries)
+	s.revise("withdrawal", entries)
 }
 
 // filesOf matches the arguments of a call that names the folder of one of the skills.
@@ -147,7 +147,7 @@ func (s *State) policy(lists []event.SkillLoaded) (p event.ToolsNarrowed) {
 func (s *State) narrow(tools []string) {
 	s.skills.narrowed, s.skills.narrowDue = append([]string{}, tools...), false
 	s.request.Tools = slices.DeleteFunc(slices.Clone(s.frozen.Tools), func(t model.Tool) bool { return !slices.Contains(tools, t.Name) })
-	s.rewrite(s.entries)
+	s.revise("narrowing", s.entries)
 }
 
 func (s *State) allows(name string) bool {

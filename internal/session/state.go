@@ -17,8 +17,10 @@ import (
 type State struct {
 	frozen model.Request // with no messages
 	history
-	skills skills
-	room   room
+	skills   skills
+	room     room
+	settings event.ModelSettings
+	stale    event.ReasoningDropped // what the next request must be without
 
 	created   event.AgentCreated
 	ended     *event.TurnEnded
@@ -56,7 +58,7 @@ type OpenCall struct {
 
 // New returns an empty session for an agent whose every request starts as frozen does.
 func New(frozen model.Request) *State {
-	s := &State{frozen: frozen, history: history{request: frozen}, admitted: map[string]bool{}}
+	s := &State{frozen: frozen, history: history{request: frozen}, settings: settingsOf(frozen.Settings), admitted: map[string]bool{}}
 	s.skills.instructions, s.skills.withdrawn = map[string]string{}, map[string]bool{}
 	s.skills.newTurn()
 	s.rewrite(nil)
@@ -86,6 +88,9 @@ func (s *State) Apply(seq uint64, data event.Data) {
 		if i := slices.IndexFunc(s.open, func(c OpenCall) bool { return c.Seq == d.Call && c.ID == d.CallID }); i >= 0 {
 			result := model.Message{Role: model.RoleTool, CallID: d.CallID, Text: d.Text, IsError: d.IsError}
 			s.add(entry{Message: result, seq: seq, call: s.open[i].Call, parts: s.skills.divide(d.Text)})
+			if d.Code != "tool_not_found" && d.Code != "tool_arguments_invalid" {
+				s.repeats.malformed = 0
+			}
 			if d.Code == "tool_outcome_unknown" {
 				s.stopped = append(s.stopped, s.open[i].Call)
 			}
@@ -113,6 +118,10 @@ func (s *State) Apply(seq uint64, data event.Data) {
 		}
 	case event.ToolsNarrowed:
 		s.narrow(d.Tools)
+	case event.ModelSettings:
+		s.configure(d)
+	case event.ReasoningDropped:
+		s.dropReasoning(d.Kinds)
 	case event.Compacting:
 		if s.room.compacting = &d; d.Reason == event.ContextFull {
 			s.room.overflows++
@@ -149,7 +158,8 @@ func (s *State) reopen(d event.AgentCreated) {
 		if other, err := model.Parse(d.Model); err == nil {
 			s.request.Settings.Provider, s.request.Settings.Name = other.Provider, other.Name
 		}
-		s.rewrite(s.entries)
+		s.configure(settingsOf(s.request.Settings))
+		s.markStale("model", s.kinds(sent))
 	}
 }
 

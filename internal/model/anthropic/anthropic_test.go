@@ -17,12 +17,12 @@ import (
 	"github.com/remit/remit/internal/model/internal/wire"
 )
 
-func open(t *testing.T, url string) *client {
-	opened, err := New(func(name string) string {
-		return map[string]string{"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "key-12345678"}[name]
-	})
+func open(t *testing.T, url string) *Client {
+	address, err := wire.ParseAddress("URL", url)
 	require.NoError(t, err)
-	return opened.(*client)
+	server, err := wire.NewServer(wire.Config{Address: address, Key: "key-12345678"}, func(string) string { return "" })
+	require.NoError(t, err)
+	return &Client{Server: server}
 }
 
 func replyTo(t *testing.T, body ...string) (model.Reply, error) {
@@ -50,27 +50,6 @@ func args(index int, text string) string {
 }
 
 func stop(reason string) string { return sse("message_delta", `"delta":{"stop_reason":"`+reason+`"}`) }
-
-func TestAddresses(t *testing.T) {
-	for typed, want := range map[string]string{
-		"":                                 "https://api.anthropic.com",
-		"llm.example/v1/":                  "https://llm.example",
-		"http://box/anthropic/v1/messages": "http://box/anthropic",
-	} {
-		assert.Equal(t, want, open(t, typed).server.BaseURL())
-	}
-}
-
-func TestACompatibleServerGetsTheKeyInBothHeaders(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		assert.Equal(t, "Bearer key-12345678", r.Header.Get("Authorization"))
-		assert.Equal(t, "key-12345678", r.Header.Get("X-Api-Key"))
-		fmt.Fprint(w, stop("end_turn"))
-	}))
-	defer server.Close()
-	_, err := open(t, server.URL).Complete(t.Context(), model.Request{})
-	require.NoError(t, err)
-}
 
 func TestReplies(t *testing.T) {
 	grep := func(id, arguments string) model.Call { return model.Call{ID: id, Name: "grep", Arguments: arguments} }
@@ -146,7 +125,7 @@ func TestRequestMarksWhatToCache(t *testing.T) {
 		{Role: model.RoleAssistant, Calls: []model.Call{{ID: "a", Name: "now"}}},
 		{Role: model.RoleTool, IsError: true},
 	}}
-	body, err := params(req, wire.NewNames(req.Tools)).MarshalJSON()
+	body, err := json.Marshal(requestOf(req))
 	require.NoError(t, err)
 	assert.JSONEq(t, strings.ReplaceAll(`{"model":"small","max_tokens":16384,"stream":true,
 		"tools":[{"name":"now","description":"","input_schema":{"type":"object","properties":{}},CACHE}],

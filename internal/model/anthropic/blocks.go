@@ -22,12 +22,12 @@ func neutral(blocks []*block, cut bool) model.Reply {
 		switch kind := b.start.Type; {
 		case kind == "tool_use":
 			reply.Calls = append(reply.Calls, model.Call{ID: b.start.ID, Name: b.start.Name, Arguments: b.arguments(cutHere)})
-		case kind == kindThinking && cutHere && len(b.signature) == 0:
+		case kind == model.KindThinking && cutHere && len(b.signature) == 0:
 			continue // half a thought has no signature, and would be refused
-		case kind == kindThinking, kind == kindRedacted:
+		case kind == model.KindThinking, kind == model.KindRedacted:
 			thought = true
 			reply.Reasoning = append(reply.Reasoning, model.Reasoning{Kind: kind, Text: string(b.text), Signature: string(b.signature), Position: position})
-		case kind == kindText && !wire.Blank(string(b.text)):
+		case kind == model.KindText && !wire.Blank(string(b.text)):
 			scattered = scattered || text.Len() > 0 || len(reply.Calls) > 0
 			text.Write(b.text)
 			reply.Reasoning = append(reply.Reasoning, model.Reasoning{Kind: kind, Text: string(b.text), Position: position})
@@ -41,7 +41,7 @@ func neutral(blocks []*block, cut bool) model.Reply {
 	if !thought {
 		reply.Reasoning = nil
 	} else if !scattered {
-		reply.Reasoning = slices.DeleteFunc(reply.Reasoning, func(part model.Reasoning) bool { return part.Kind == kindText })
+		reply.Reasoning = slices.DeleteFunc(reply.Reasoning, func(part model.Reasoning) bool { return part.Kind == model.KindText })
 	}
 	return reply
 }

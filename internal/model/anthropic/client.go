@@ -4,60 +4,50 @@
 package anthropic
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"strings"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/internal/wire"
 )
 
-const hostedURL = "https://api.anthropic.com"
+const version, vertexVersion = "2023-06-01", "vertex-2023-10-16"
 
-type client struct {
-	server *wire.Server
-	sdk    sdk.Client
-}
+var versionHeader = http.Header{"Anthropic-Version": {version}}
 
-// New returns a client for the server at ANTHROPIC_BASE_URL, or for Anthropic's
-// own. It must have ANTHROPIC_API_KEY.
-func New(getenv func(string) string) (model.Client, error) {
-	const setting = "ANTHROPIC_BASE_URL"
-	address, err := wire.ParseAddress(setting, cmp.Or(wire.Unquote(getenv(setting)), hostedURL))
-	if err != nil {
-		return nil, err
-	}
-	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/messages"), "/v1")
-	server, err := wire.NewServer(wire.Config{Address: address, AddressSetting: setting, KeySetting: "ANTHROPIC_API_KEY", KeyRequired: true}, getenv)
-	if err != nil {
-		return nil, err
-	}
-	options := []option.RequestOption{
-		option.WithBaseURL(server.BaseURL()),
-		option.WithAPIKey(server.Key()),
-		option.WithHTTPClient(server),
-		option.WithMaxRetries(0),
-		option.WithoutOpenTelemetry(),
-		option.WithOpenTelemetryPropagation(false),
-	}
-	if server.BaseURL() != hostedURL {
-		// The SDK sends a bearer token, but compatible servers may know only the older header.
-		options = append(options, option.WithHeader("X-Api-Key", server.Key()))
-	}
-	// Not sdk.NewClient, which looks in the process's environment and in credential files.
-	return &client{server: server, sdk: sdk.Client{Options: options}}, nil
+// Client implements model.Client.
+type Client struct {
+	Server  *wire.Server
+	Dialect model.Dialect
 }
 
 // Complete implements model.Client.
-func (c *client) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	names := wire.NewNames(req.Tools)
-	reply, err := c.server.Exchange(ctx, req.Settings, &assembler{}, func(res **http.Response) error {
-		return c.sdk.Post(ctx, "v1/messages", params(req, names), res)
-	})
-	names.Restore(reply.Calls)
-	return reply, err
+func (c *Client) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+	body := requestOf(req)
+	call := wire.Call{Route: "messages", Header: versionHeader, Body: &body}
+	if c.Dialect.ModelInPath {
+		call.Route, call.Header = body.Model+":streamRawPredict", nil
+		body.Model, body.Version = "", vertexVersion
+	}
+	return c.Server.Exchange(ctx, req, call, &assembler{})
+}
+
+// Describe asks the server what a model can do.
+func Describe(ctx context.Context, server *wire.Server, name string) (info model.Info, settled bool) {
+	var said struct {
+		MaxInputTokens int `json:"max_input_tokens"`
+		MaxTokens      int `json:"max_tokens"`
+		Capabilities   struct{ Effort map[string]any }
+	}
+	settled = server.Query(ctx, wire.Call{Route: "models/" + name, Header: versionHeader}, &said)
+	info.ContextWindow, info.OutputLimit = model.Count(said.MaxInputTokens, model.FromServer), model.Count(said.MaxTokens, model.FromServer)
+	if levels := said.Capabilities.Effort; levels != nil {
+		info.Efforts = model.Fact[[]string]{Value: []string{}, Source: model.FromServer}
+		for _, name := range model.Efforts {
+			if level, _ := levels[name].(map[string]any); level["supported"] == true {
+				info.Efforts.Value = append(info.Efforts.Value, name)
+			}
+		}
+	}
+	return info, settled
 }

@@ -11,9 +11,7 @@ import (
 	"github.com/remit/remit/internal/model/internal/wire"
 )
 
-// event is an event of a stream, or a whole message. The SDK's accumulator is
-// not used: it refuses indexes that do not count from 0, and replaces arguments
-// that were cut short with {}, which would hide the cut.
+// event is an event of a stream, or a whole message.
 type event struct {
 	Type    string          `json:"type"`
 	Index   *int            `json:"index"`
@@ -43,6 +41,7 @@ type piece struct {
 type ending struct {
 	StopReason  string `json:"stop_reason"`
 	StopDetails struct {
+		Category    string `json:"category"`
 		Explanation string `json:"explanation"`
 	} `json:"stop_details"`
 }
@@ -62,9 +61,9 @@ type block struct {
 
 // blockOfDelta names the type of block that each type of delta adds to.
 var blockOfDelta = map[string]string{
-	"text_delta":       kindText,
-	"thinking_delta":   kindThinking,
-	"signature_delta":  kindThinking,
+	"text_delta":       model.KindText,
+	"thinking_delta":   model.KindThinking,
+	"signature_delta":  model.KindThinking,
 	"input_json_delta": "tool_use",
 }
 
@@ -207,12 +206,13 @@ func (a *assembler) Reply() (model.Reply, error) {
 	switch reason := a.ending.StopReason; {
 	case reason == "model_context_window_exceeded" && len(reply.Calls) == 0:
 		return reply, wire.ErrContextFull
-	case reason == "pause_turn" && len(reply.Calls) == 0:
-		return reply, errors.New("the server paused it")
 	case reason == "refusal":
-		reply.Stop, reply.Text = model.StopRefusal, cmp.Or(a.ending.StopDetails.Explanation, reply.Text)
+		details := a.ending.StopDetails
+		reply.Stop, reply.Category, reply.Text = model.StopRefusal, details.Category, cmp.Or(details.Explanation, reply.Text)
 	case cut:
 		reply.Stop = model.StopLength
+	case !wire.GoodEnd(reason) && (reason != "pause_turn" || len(reply.Calls) == 0):
+		return reply, wire.EndedWith(reason)
 	}
 	return reply, nil
 }

@@ -13,7 +13,7 @@ import (
 // issued remembers the reasoning that a server gave out, as a real one can tell
 // it by its signatures. It leaves alone the reasoning that has a seal.
 type issued struct {
-	replies map[string][]string      // by what a reply said and called, each reasoning that went with that
+	replies map[string][]string      // by a reply's model and what it said and called, each reasoning that went with that
 	signed  map[model.Reasoning]bool // every signed block, without its position
 }
 
@@ -21,7 +21,7 @@ func sealed(reasoning []model.Reasoning) bool {
 	return slices.ContainsFunc(reasoning, func(part model.Reasoning) bool { return unseal(part.Signature).Issuer != "" })
 }
 
-func (is *issued) add(reply model.Reply) {
+func (is *issued) add(by string, reply model.Reply) {
 	if sealed(reply.Reasoning) {
 		reply.Reasoning = nil // a client may leave it out
 	}
@@ -29,7 +29,7 @@ func (is *issued) add(reply model.Reply) {
 		part.Position = 0
 		is.signed[part] = true
 	}
-	key, reasoning := visible(reply.Text, reply.Calls), hidden(reply.Reasoning, reply.Calls)
+	key, reasoning := by+visible(reply.Text, reply.Calls), hidden(reply.Reasoning, reply.Calls)
 	if !slices.Contains(is.replies[key], reasoning) {
 		is.replies[key] = append(is.replies[key], reasoning)
 	}
@@ -37,7 +37,7 @@ func (is *issued) add(reply model.Reply) {
 
 // check demands that signed blocks are this server's, and that a reply with
 // calls comes back with all its reasoning.
-func (is *issued) check(messages []model.Message) error {
+func (is *issued) check(name string, messages []model.Message) error {
 	for _, message := range messages {
 		if sealed(message.Reasoning) {
 			continue
@@ -51,7 +51,7 @@ func (is *issued) check(messages []model.Message) error {
 		if len(message.Calls) == 0 {
 			continue
 		}
-		given, known := is.replies[visible(message.Text, message.Calls)]
+		given, known := is.replies[name+visible(message.Text, message.Calls)]
 		if known && !slices.Contains(given, hidden(message.Reasoning, message.Calls)) {
 			return fmt.Errorf("the thinking that came with call %q was dropped, moved or altered", message.Calls[0].ID)
 		}

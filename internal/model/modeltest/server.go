@@ -171,7 +171,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	reply = x.api.carried(x, reply)
 	if x.generic() {
 		s.mu.Lock()
-		s.issued.add(reply)
+		s.issued.add(x.req.Settings.Name, reply)
 		s.mu.Unlock()
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -218,7 +218,7 @@ func (s *Server) admit(x *exchange) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err == nil && x.generic() {
-		err = s.issued.check(x.req.Messages)
+		err = s.issued.check(x.req.Settings.Name, x.req.Messages)
 	}
 	if err == nil {
 		s.requests, s.bodies = append(s.requests, x.req), append(s.bodies, string(x.body))

@@ -43,17 +43,16 @@ func TestABadAddressIsNotQuoted(t *testing.T) {
 func newServer(t *testing.T, typed string, env map[string]string) (*Server, error) {
 	address, err := ParseAddress("URL", typed)
 	require.NoError(t, err)
-	return NewServer(Config{Address: address, AddressSetting: "URL", KeySetting: "KEY"}, func(name string) string { return env[name] })
+	return NewServer(Config{Address: address, AddressSetting: "URL", Key: env["KEY"], KeyHint: "set KEY", ModelHint: "ollama pull tiny, or --model"}, func(name string) string { return env[name] })
 }
 
 func TestSettings(t *testing.T) {
 	for typed, want := range map[string]time.Duration{"": 10 * time.Minute, "45": 45 * time.Second, "1h30m": 90 * time.Minute} {
-		s, err := newServer(t, "llm.example", map[string]string{idleSetting: typed, "KEY": "'abc'\r\n"})
+		s, err := newServer(t, "llm.example", map[string]string{idleSetting: typed})
 		require.NoError(t, err)
 		assert.Equal(t, want, s.idle)
-		assert.Equal(t, "abc", s.Key())
 	}
-	for _, bad := range [][2]string{{idleSetting, "soon"}, {idleSetting, "0"}, {idleSetting, "-5s"}, {"KEY", "ab\ncd"}} {
+	for _, bad := range [][2]string{{idleSetting, "soon"}, {idleSetting, "0"}, {idleSetting, "-5s"}} {
 		_, err := newServer(t, "llm.example", map[string]string{bad[0]: bad[1]})
 		assert.Equal(t, "model_invalid", fault.Code(err), bad)
 		assert.ErrorContains(t, err, bad[0])

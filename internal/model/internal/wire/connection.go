@@ -47,30 +47,6 @@ var pool = &http.Client{
 	},
 }
 
-// Do sends req. It turns a status that is not a success into an error itself,
-// because the SDKs read an error's body with no bound and quote the address.
-func (s *Server) Do(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancelCause(req.Context())
-	body := &watchedBody{ctx: ctx, cancel: cancel, idle: s.idle, progressed: time.Now()}
-	body.timer = time.AfterFunc(s.idle, func() { cancel(errStalled) })
-
-	req = req.Clone(ctx)
-	req.URL.User, req.URL.RawQuery = s.config.Address.User, s.config.Address.RawQuery
-	res, err := pool.Do(req)
-	if err != nil {
-		defer body.release()
-		return nil, body.explain(err)
-	}
-	s.answered.Store(true)
-	body.source, res.Body = res.Body, body
-	if res.StatusCode < http.StatusMultipleChoices {
-		return res, nil
-	}
-	defer body.Close()
-	text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // if this fails, the status still says enough
-	return nil, rejectionOf(res, text)
-}
-
 // watchedBody is a response's body that ends when it stalls or grows too large.
 type watchedBody struct {
 	source     io.ReadCloser

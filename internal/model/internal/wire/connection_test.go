@@ -47,13 +47,8 @@ func exchange(t *testing.T, server pipeTransport) (model.Reply, time.Duration, e
 	defer func() { pool.Transport = network }()
 	s, err := newServer(t, "llm.example", map[string]string{idleSetting: "1m"})
 	require.NoError(t, err)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.BaseURL(), nil)
-	require.NoError(t, err)
 	start := time.Now()
-	reply, err := s.Exchange(t.Context(), model.Settings{}, &words{}, func(res **http.Response) (err error) {
-		*res, err = s.Do(req) //nolint:bodyclose // Exchange closes it
-		return err
-	})
+	reply, err := s.Exchange(t.Context(), model.Request{}, Call{}, &words{})
 	return reply, time.Since(start), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -30,8 +31,10 @@ func (s *Server) explain(settings model.Settings, err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
-	where, setting := s.BaseURL(), s.config.AddressSetting
+	where, setting := s.Address(), s.config.AddressSetting
 	switch {
+	case errors.As(err, new(*fault.Error)): // of the credentials
+		return fault.New(fault.Code(err), "%s", s.quote(err.Error())).WithHint("%s", fault.From(err).Hint)
 	case errors.As(err, &rejected):
 		return s.explainRejection(settings, rejected)
 	case errors.Is(err, ErrContextFull):
@@ -79,25 +82,38 @@ func (s *Server) explainRejection(settings model.Settings, r *rejection) error {
 	if message := s.quote(r.message); message != "" {
 		said += ": " + message
 	}
-	where, setting := s.BaseURL(), s.config.AddressSetting
+	where, setting := s.Address(), s.config.AddressSetting
 	words := strings.ToLower(r.labels + r.message)
 	limited := r.status == http.StatusTooManyRequests
 	passing := limited || r.retry == "true" || r.status == http.StatusRequestTimeout || r.status == http.StatusConflict || r.status >= http.StatusInternalServerError
 	switch {
 	case r.status < http.StatusBadRequest:
 		return fault.New(model.CodeRequestRejected, "%s redirects the request elsewhere (%s)", where, said).WithHint("set %s to the server's own address", setting)
+	case policy.MatchString(r.labels):
+		return model.Refusal(settings, policy.FindString(r.labels), s.quote(r.message))
 	case r.status == http.StatusPaymentRequired, mentions(words, "insufficient_quota", "billing_hard_limit", "credit balance is too low", "insufficient balance"):
 		return fault.New(model.CodeRequestRejected, "the account at %s has no credit or quota left (%s)", where, said).WithHint("add to it, then resume the run")
-	case !limited && (r.status == http.StatusRequestEntityTooLarge || aboutContext(words)),
+	case !limited && settings.Provider == "openai" && needsResponses.MatchString(words):
+		return fault.New(model.CodeRequestRejected, "%s serves %s only by the Responses API (%s)", where, settings.Name, said).
+			WithHint("use --model openai-responses/%s", settings.Name)
+	case !limited && badReasoning.MatchString(words):
+		return fault.New(model.CodeReasoningRejected, "%s rejected the reasoning that was sent back to %s (%s)", where, settings, said).
+			WithHint("choose another model with --model")
+	case !limited && tooManyTools.MatchString(words):
+		return model.TooManyTools("%s was offered more tools than it takes (%s)", settings, said)
+	case !limited && (r.status == http.StatusRequestEntityTooLarge || fullContext.MatchString(words)),
 		limited && mentions(words, "request too large for"): // for a whole minute's tokens, so no wait helps
 		return contextFull(settings, said)
-	case strings.Contains(words, "model_not_found"), !passing && aboutMissingModel(words, r.status):
-		return fault.New(model.CodeNotFound, "%s has no model %q (%s)", where, settings.Name, said).WithHint("%s", hintModel(settings))
+	case mentions(words, "model_not_found", "deploymentnotfound"), !passing && aboutMissingModel(words, r.status):
+		return fault.New(model.CodeNotFound, "%s has no model %q (%s)", where, settings.Name, said).WithHint("%s", s.config.ModelHint)
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden, !passing && mentions(words, "invalid_api_key", "api key not valid", "valid api key", "incorrect api key"):
-		return fault.New(model.CodeAuthFailed, "%s denied access (%s)", where, said).WithHint("%s", s.hintKey())
+		return fault.New(model.CodeAuthFailed, "%s denied access (%s)", where, said).WithHint("%s", s.config.KeyHint)
 	case r.status == http.StatusNotFound:
 		return fault.New(model.CodeNotFound, "%s has no model %q, %w (%s)", where, settings.Name, ErrNoRoute, said).
-			WithHint("check %s, or %s", setting, hintModel(settings))
+			WithHint("check %s, or %s", setting, s.config.ModelHint)
+	case !passing && mentions(words, "does not support tools", "enable-auto-tool-choice", "--jinja"):
+		return fault.New(model.CodeRequestRejected, "%s cannot call tools at %s (%s)", settings, where, said).
+			WithHint("choose a model that can call tools, and turn tool calls on in its server")
 	case limited:
 		return r.passing(fault.New(model.CodeRateLimited, "%s limits the rate of requests (%s)", where, said).
 			WithHint("resume the run later, or with fewer --workers"))
@@ -122,34 +138,24 @@ func contextFull(settings model.Settings, said string) error {
 		WithHint("split the task, or choose a model with a larger context with --model")
 }
 
-func hintModel(settings model.Settings) string {
-	if settings.Provider == "ollama" {
-		return "fetch the model with `ollama pull " + settings.Name + "`, or choose another with --model"
-	}
-	return "choose another model with --model"
-}
-
-func (s *Server) hintKey() string {
-	switch {
-	case s.config.KeySetting == "":
-		return "check the user and password in " + s.config.AddressSetting
-	case s.key == "":
-		return "set " + s.config.KeySetting
-	default:
-		return "check " + s.config.KeySetting
-	}
-}
-
-func aboutContext(words string) bool {
-	return mentions(words, "context_length_exceeded", "prompt is too long", "input is too long", "maximum prompt length", "input token count") ||
-		mentions(words, "context length", "context window", "context size", "context limit") && mentions(words, "exceed", "maximum", "longer", "too long", "overflow")
-}
+// What servers say, in lower case.
+var (
+	fullContext = regexp.MustCompile(`context_length_exceeded|exceed_context_size|(prompt|input) (is )?too long|maximum prompt length|input token count|` +
+		`exceeded model token limit|prompt token count .* exceeds|prompt exceeds max|reduce the length of the messages|max_new_tokens. must be <=|range of input length|` +
+		`(exceed|maximum|longer|greater|too long|overflow).*context[ _](length|window|size|limit)|context[ _](length|window|size|limit).*(exceed|maximum|longer|too long|overflow)`)
+	badReasoning   = regexp.MustCompile(`invalid_encrypted_content|signature.*thinking|thinking.*(signature|cannot be modified)|thought.signature|of type 'reasoning'|id 'rs_`)
+	needsResponses = regexp.MustCompile(`v1/responses|responses (api|endpoint)`)
+	tooManyTools   = regexp.MustCompile(`'tools': array too long|too many tools|available_tools_limit_exceeded|maximum number of (tools|functions)`)
+	// policy matches the code of a refusal that a retry would only repeat.
+	policy = regexp.MustCompile(`\w+_policy\w*|content_filter`)
+)
 
 func aboutMissingModel(words string, status int) bool {
 	if status == http.StatusNotFound {
 		return strings.Contains(words, "model")
 	}
-	return mentions(words, "invalid model", "unknown model", "not a valid model", "model not exist", "model not found", "no such model")
+	return mentions(words, "invalid model", "unknown model", "not a valid model", "model not exist", "model not found", "no such model",
+		"model identifier is invalid", "inference profile", "supported api model names")
 }
 
 func mentions(words string, phrases ...string) bool {

@@ -36,6 +36,22 @@ func TestRejectionsAreNamedByTheirCause(t *testing.T) {
 		{400, `{"error":{"code":"context_length_exceeded","message":"too much"}}`, "model_context_full", false, "too much"},
 		{400, `{"type":"error","error":{"message":"prompt is too long: 9 tokens > 8"}}`, "model_context_full", false, "9 tokens"},
 		{500, `{"error":{"message":"this exceeds the available context size"}}`, "model_context_full", false, "ollama/tiny"},
+		{400, `{"error":{"message":"Invalid request: Your request exceeded model token limit: 9 (requested: 12)"}}`, "model_context_full", false, "requested"},
+		{400, `{"error":"the input length exceeds the context length"}`, "model_context_full", false, ""},
+		{400, `{"error":"tokens to keep from the initial prompt is greater than the context length"}`, "model_context_full", false, ""},
+		{400, `{"error":{"message":"Please reduce the length of the messages or completion"}}`, "model_context_full", false, ""},
+		{400, `{"message":"Prompt contains 9 tokens, too large for model with 8 maximum context length"}`, "model_context_full", false, ""},
+		{400, `{"error":{"message":"prompt token count of 9 exceeds the limit of 8"}}`, "model_context_full", false, ""},
+		{400, `{"error":{"message":"invalid params, context window exceeds limit"}}`, "model_context_full", false, ""},
+		{422, "{\"error\":\"`inputs` tokens + `max_new_tokens` must be <= 8\"}", "model_context_full", false, ""},
+		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"Prompt too long"}}}`, "model_context_full", false, "error: Prompt too long"},
+		{400, `{"error":{"message":"max_tokens is too large: 9. This model supports at most 8 completion tokens"}}`, "model_request_rejected", false, ""},
+		{429, `{"message":"Too many tokens, please wait before trying again."}`, "model_rate_limited", true, ""},
+		{400, `{"error":{"message":"Invalid 'tools': array too long. Expected an array with maximum length 128"}}`, "model_too_many_tools", false, "mcp_servers"},
+		{400, `{"error":{"code":"invalid_encrypted_content","message":"it could not be verified"}}`, "model_reasoning_rejected", false, ""},
+		{400, `{"error":{"message":"Corrupted thought signature."}}`, "model_reasoning_rejected", false, ""},
+		{200, `{"type":"error","error":{"code":"cyber_policy","message":"Apply for access."}}`, "model_refused", false, `"cyber_policy": "Apply for access."`},
+		{400, `{"error":"tiny does not support tools"}`, "model_request_rejected", false, "a model that can call tools"},
 		{413, `<html>nginx</html>`, "model_context_full", false, "(413 Request Entity Too Large)"},
 		{429, `{"error":{"type":"insufficient_quota","message":"pay"}}`, "model_request_rejected", false, "quota"},
 		{400, `{"error":{"message":"Your credit balance is too low"}}`, "model_request_rejected", false, "credit"},
@@ -77,13 +93,11 @@ func TestAServerThatHasAnsweredIsTriedAgain(t *testing.T) {
 	defer web.Close()
 	s, err := newServer(t, web.URL, nil)
 	require.NoError(t, err)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.BaseURL(), nil)
-	require.NoError(t, err)
 	dropped := &net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Err: "server misbehaving"}}
 	var transient *model.Transient
 	assert.NotErrorAs(t, s.explain(model.Settings{}, dropped), &transient)
 
-	_, err = s.Do(req) //nolint:bodyclose // a rejection has none
+	_, err = s.send(t.Context(), Call{})
 	require.Error(t, err)
 	require.ErrorAs(t, s.explain(model.Settings{}, dropped), &transient)
 	assert.Equal(t, "model_unreachable", transient.Fault.Code)
@@ -135,7 +149,7 @@ func TestQuoteHidesCredentials(t *testing.T) {
 		"cannot let ann in with pw":                  "cannot let [hidden] in with [hidden]",
 		"Basic YW5uOnB3 at /v1?token=query-secret":   "Basic [hidden] at /v1?token=[hidden]",
 		"two\r\nlines\x1b\xff":                       "two lines \uFFFD",
-		strings.Repeat("é", 395) + "sk-a/b+c-0123":   strings.Repeat("é", 395) + "[hidd…",
+		strings.Repeat("é", 795) + "sk-a/b+c-0123":   strings.Repeat("é", 795) + "[hidd…",
 	} {
 		assert.Equal(t, want, s.quote(said))
 	}

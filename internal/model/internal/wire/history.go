@@ -117,3 +117,30 @@ func Schema(tool model.Tool) json.RawMessage {
 	}
 	return json.RawMessage(objectOr(string(tool.Parameters), none))
 }
+
+// Function is a tool as Chat Completions has it, and the APIs that follow that.
+type Function struct {
+	Type     string     `json:"type"`
+	Function model.Tool `json:"function"`
+}
+
+// Functions gives each tool its legal name and a schema.
+func Functions(tools []model.Tool, names *Names) (all []Function) {
+	for _, tool := range tools {
+		all = append(all, Function{"function", model.Tool{Name: names.Legal(tool.Name), Description: tool.Description, Parameters: Schema(tool)}})
+	}
+	return all
+}
+
+// CacheMark asks a server of Claude to keep a request up to the part that has it. The zero value asks nothing.
+type CacheMark struct {
+	Type string `json:"type"`
+}
+
+// Cached returns a mark, if one is wanted.
+func Cached(wanted bool) CacheMark {
+	if wanted {
+		return CacheMark{"ephemeral"}
+	}
+	return CacheMark{}
+}

@@ -3,7 +3,6 @@ package wire
 import (
 	"context"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -43,11 +42,6 @@ func byDefault(t *testing.T, server pipeTransport) string {
 	defer func() { pool.Transport = network }()
 	s, err := newServer(t, "llm.example", nil)
 	require.NoError(t, err)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.BaseURL(), nil)
-	require.NoError(t, err)
-	_, err = s.Exchange(t.Context(), model.Settings{}, &words{}, func(res **http.Response) (err error) {
-		*res, err = s.Do(req) //nolint:bodyclose // Exchange closes it
-		return err
-	})
+	_, err = s.Exchange(t.Context(), model.Request{}, Call{}, &words{})
 	return promise.Told(err)
 }

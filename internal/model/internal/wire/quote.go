@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxQuoteRunes = 400
+	maxQuoteRunes = 800
 	// A shorter credential, such as the "x" given to a local server, is hidden
 	// only where it stands alone: it is a part of too many words.
 	minDistinctSecret = 8
@@ -39,7 +39,10 @@ func (s *Server) quote(text string) string {
 // longest first, so that hiding one never leaves the rest of another.
 func (s *Server) secrets() []string {
 	address := s.config.Address
-	plain := []string{s.key}
+	plain := []string{s.config.Key}
+	if signed := s.signed.Load(); signed != nil {
+		plain = append(plain, *signed...)
+	}
 	if user := address.User; user != nil {
 		password, _ := user.Password()
 		plain = append(plain, user.String(), user.Username(), password, base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))

@@ -2,16 +2,14 @@ package wire
 
 import (
 	"bufio"
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
+	"iter"
 	"strings"
 
-	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/tmaxmax/go-sse"
 
 	"github.com/remit/remit/internal/model"
 )
@@ -51,37 +49,25 @@ const (
 	End
 )
 
-// Exchange makes one attempt: post sends the request through an SDK whose HTTP
-// client is s, and into assembles the answer. Beside an error, the Reply holds
-// only the usage that the server had reported.
-func (s *Server) Exchange(ctx context.Context, settings model.Settings, into Assembler, post func(**http.Response) error) (model.Reply, error) {
-	var res *http.Response
-	err := post(&res)
-	if err == nil {
-		defer res.Body.Close()
-		err = receive(res, into)
+// LineAssembler is the Assembler of an API whose events are lines of JSON.
+type LineAssembler interface{ Lines() }
+
+// GoodEnd reports whether a finish reason, in any server's words, says that the model ended its reply itself.
+func GoodEnd(reason string) bool {
+	switch reason {
+	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "end", "complete", "completed", "tool_calls", "tool_call", "tool_use", "function_call":
+		return true
 	}
-	reply, verdict := into.Reply()
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return model.Reply{Usage: reply.Usage}, ctx.Err()
-	case err != nil:
-		return model.Reply{Usage: reply.Usage}, s.explain(settings, err)
-	case verdict != nil:
-		return model.Reply{Usage: reply.Usage}, s.explain(settings, verdict)
-	case reply.Stop == model.StopRefusal:
-		reply.Text = s.quote(reply.Text) // it becomes part of an error
-	}
-	return reply, nil
+	return false
 }
+
+// EndedWith is an Assembler's verdict on a reply whose end is not known to be a good one.
+func EndedWith(reason string) error { return fmt.Errorf("the server ended it with %q", reason) }
 
 // receive tells a stream from a document by its first byte, since Content-Type
 // is often wrong.
-func receive(res *http.Response, into Assembler) error {
-	body, ok := res.Body.(*watchedBody)
-	if !ok {
-		return fmt.Errorf("the SDK replaced the response's body with a %T", res.Body)
-	}
+func receive(body *watchedBody, into Assembler) error {
+	_, inLines := into.(LineAssembler)
 	reader := bufio.NewReader(body)
 	first, err := skipSpace(reader)
 	switch {
@@ -91,11 +77,14 @@ func receive(res *http.Response, into Assembler) error {
 		return err
 	case first == '<':
 		return errWebPage
+	case inLines:
+		return receiveEvents(lines(reader), body, into)
 	case first == '{', first == '[':
 		body.progress()
 		return receiveDocument(reader, into)
 	default:
-		return receiveEvents(reader, body, into)
+		// A last event that no blank line follows would be dropped.
+		return receiveEvents(sse.Read(io.MultiReader(reader, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: 2 * maxReplyBytes}), body, into)
 	}
 }
 
@@ -127,12 +116,25 @@ func receiveDocument(reader io.Reader, into Assembler) error {
 	return checkSize(into)
 }
 
-func receiveEvents(reader io.Reader, body *watchedBody, into Assembler) error {
-	// The decoder drops a last event that no blank line follows.
-	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(reader, strings.NewReader("\n\n")))})
-	for events.Next() {
-		event := events.Event()
-		data := bytes.TrimSpace(event.Data)
+func lines(reader io.Reader) iter.Seq2[sse.Event, error] {
+	return func(yield func(sse.Event, error) bool) {
+		scanner := bufio.NewScanner(reader)
+		scanner.Buffer(nil, 2*maxReplyBytes)
+		for scanner.Scan() {
+			if !yield(sse.Event{Data: scanner.Text()}, nil) {
+				return
+			}
+		}
+		yield(sse.Event{}, scanner.Err())
+	}
+}
+
+func receiveEvents(events iter.Seq2[sse.Event, error], body *watchedBody, into Assembler) (broke error) {
+	for event, err := range events {
+		if broke = err; err != nil {
+			break
+		}
+		data := []byte(strings.TrimSpace(event.Data))
 		if len(data) == 0 || event.Type == "ping" {
 			continue
 		}
@@ -154,13 +156,13 @@ func receiveEvents(reader io.Reader, body *watchedBody, into Assembler) error {
 			body.progress()
 		}
 	}
-	switch err := events.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
+	switch {
+	case errors.Is(broke, bufio.ErrTooLong):
 		return errTooLarge
 	case into.Finished():
 		return nil // all that a break can have cost now is the usage
-	case err != nil:
-		return err
+	case broke != nil:
+		return broke
 	default:
 		return errUnfinished
 	}

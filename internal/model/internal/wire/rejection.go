@@ -24,6 +24,7 @@ func (r *rejection) Error() string { return "rejected with status " + strconv.It
 // statusOfLabel gives the status that an error object in a stream stands for.
 var statusOfLabel = map[string]int{
 	"invalid_request_error": http.StatusBadRequest,
+	"invalid_prompt":        http.StatusBadRequest,
 	"authentication_error":  http.StatusUnauthorized,
 	"billing_error":         http.StatusPaymentRequired,
 	"permission_error":      http.StatusForbidden,
@@ -59,7 +60,7 @@ func rejectionOf(res *http.Response, body []byte) *rejection {
 // "error" or in an array, a JSON string, or plain text.
 func (r *rejection) read(data []byte, depth int) {
 	var list []json.RawMessage
-	var object struct{ Error, Message, Detail, Type, Code json.RawMessage }
+	var object struct{ Error, Message, Detail, Type, Code, Metadata, Raw json.RawMessage }
 	switch {
 	case depth < 3 && json.Unmarshal(data, &list) == nil && len(list) > 0:
 		r.read(list[0], depth+1)
@@ -71,6 +72,10 @@ func (r *rejection) read(data []byte, depth int) {
 			r.read(object.Error, depth+1)
 		}
 		r.message = cmp.Or(Text(object.Message), r.message, Text(object.Detail), string(data))
+		// OpenRouter keeps the words of the provider behind it apart.
+		if json.Unmarshal(object.Metadata, &object) == nil && Present(object.Raw) {
+			r.message += ": " + Text(object.Raw)
+		}
 	}
 }
 

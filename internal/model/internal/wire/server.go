@@ -1,12 +1,11 @@
 package wire
 
 import (
+	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
-	"unicode"
 
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
@@ -18,37 +17,30 @@ const (
 	defaultIdle = 10 * time.Minute
 )
 
-// Config says where a server is, and which settings a user would change.
+// Config says where a server is, how to prove who asks, and what a user would change.
 type Config struct {
-	Address        *url.URL
-	AddressSetting string
-	KeySetting     string // "" where the provider takes no key
-	KeyRequired    bool
+	Address *url.URL
+	// Key goes in KeyHeader or, with none, as a bearer token.
+	Key, KeyHeader string
+	// Sign, if set, stands in for the Key. Its errors are fit to be shown.
+	Sign func(req *http.Request, body []byte) error
+
+	AddressSetting     string
+	KeyHint, ModelHint string // the ways out when access is denied, and when there is no such model
 }
 
-// Server is one model server. It is the HTTP client that an SDK is given.
+// Server is one model server.
 type Server struct {
 	config Config
-	key    string
 	idle   time.Duration
 
-	answered atomic.Bool
+	answered, bearer atomic.Bool
+	signed           atomic.Pointer[[]string] // the credentials that Sign last added
 }
 
-// NewServer reads the key and the idle timeout. It opens no connection.
+// NewServer reads the idle timeout. It opens no connection.
 func NewServer(config Config, getenv func(string) string) (*Server, error) {
 	s := &Server{config: config, idle: defaultIdle}
-	if config.KeySetting != "" {
-		s.key = Unquote(getenv(config.KeySetting))
-	}
-	switch {
-	case s.key == "" && config.KeyRequired:
-		return nil, fault.New(model.CodeKeyMissing, "%s is not set", config.KeySetting).
-			WithHint("set it to your key for %s, or choose another model with --model", config.Address.Host)
-	case strings.ContainsFunc(s.key, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }):
-		return nil, fault.New(model.CodeInvalid, "%s holds a line break or another character that no key has", config.KeySetting).
-			WithHint("copy the key again")
-	}
 	if typed := Unquote(getenv(idleSetting)); typed != "" {
 		duration := typed
 		if _, err := strconv.ParseFloat(typed, 64); err == nil {
@@ -64,11 +56,8 @@ func NewServer(config Config, getenv func(string) string) (*Server, error) {
 	return s, nil
 }
 
-// Key is the server's key, or "".
-func (s *Server) Key() string { return s.key }
-
-// BaseURL is the server's address, without the credentials that Do adds.
-func (s *Server) BaseURL() string {
+// Address is the server's, without the credentials that a request adds.
+func (s *Server) Address() *url.URL {
 	address := s.config.Address
-	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+	return &url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}
 }

@@ -1,4 +1,4 @@
-package openai
+package chat
 
 import (
 	"encoding/json"
@@ -8,9 +8,10 @@ import (
 	"github.com/remit/remit/internal/model/internal/wire"
 )
 
-// reasoning collects the fields of a message that its server wants back.
+// reasoning collects a message's thoughts, and the fields that its server wants back.
 type reasoning struct {
 	content, plain streamedText
+	unsent         strings.Builder
 	details        []*detail
 	extraContent   json.RawMessage
 	size           int
@@ -52,6 +53,11 @@ func (r *reasoning) add(d *delta) {
 	}
 }
 
+func (r *reasoning) addUnsent(text string) {
+	r.unsent.WriteString(text)
+	r.size += len(text)
+}
+
 func (d *detail) continuedBy(piece fields) bool {
 	return string(piece["type"]) == string(d.fields["type"]) && string(piece["index"]) == string(d.fields["index"]) &&
 		!wire.Present(d.fields["data"]) && !wire.Present(d.fields["signature"])
@@ -85,12 +91,15 @@ func (r *reasoning) parts() []model.Reasoning {
 	if r.plain.came {
 		parts = append(parts, model.Reasoning{Kind: kindReasoning, Text: r.plain.text.String()})
 	}
+	if r.unsent.Len() > 0 {
+		parts = append(parts, model.Reasoning{Kind: model.KindUnsent, Text: r.unsent.String()})
+	}
 	if len(r.details) > 0 {
 		details := make([]fields, len(r.details))
 		for i, d := range r.details {
 			details[i] = d.whole()
 		}
-		parts = append(parts, model.Reasoning{Kind: kindDetails, Text: encode(details)})
+		parts = append(parts, model.Reasoning{Kind: model.KindDetails, Text: encode(details)})
 	}
 	if r.extraContent != nil {
 		parts = append(parts, model.Reasoning{Kind: kindExtraContent, Text: string(r.extraContent)})

@@ -1,4 +1,4 @@
-package openai
+package chat
 
 import (
 	"bytes"
@@ -19,7 +19,8 @@ type fields map[string]json.RawMessage
 
 // extras is what a server attached to a tool call beyond the standard.
 func (f fields) extras() fields {
-	extras := maps.Clone(f)
+	extras := fields{}
+	maps.Copy(extras, f)
 	maps.DeleteFunc(extras, func(key string, value json.RawMessage) bool {
 		return key == "index" || key == "id" || key == "type" || key == "function" || !wire.Present(value)
 	})

@@ -1,6 +1,7 @@
-package openai
+package chat
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,7 +17,7 @@ import (
 
 func replyTo(t *testing.T, body string) (model.Reply, error) {
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })
-	return open(t, New, "OPENAI_BASE_URL", url+"/v1").Complete(t.Context(), request)
+	return open(t, url+"/v1").Complete(t.Context(), look)
 }
 
 func deltas(list ...string) (stream string) {
@@ -168,7 +169,7 @@ func TestReasoningDetailsGoBackWhole(t *testing.T) {
 		`{"reasoning_details":[{"type":"reasoning.text","index":0,"signature":"s"},{"type":"reasoning.encrypted","data":"d"},{"type":"reasoning.encrypted","data":"e"}]}`,
 		`{"content":"hi","extra_content":{"s":"x"}}`)+done)
 	require.NoError(t, err)
-	sent, err := assistantMessage(&model.Message{Text: reply.Text, Reasoning: reply.Reasoning}).MarshalJSON()
+	sent, err := json.Marshal(new(Client).assistantMessage(&model.Message{Text: reply.Text, Reasoning: reply.Reasoning}))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"role":"assistant","content":"hi","extra_content":{"s":"x"},"reasoning_details":[
 		{"type":"reasoning.text","index":0,"text":"Is it?","signature":"s"},

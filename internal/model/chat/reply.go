@@ -1,4 +1,4 @@
-package openai
+package chat
 
 import (
 	"cmp"
@@ -11,8 +11,7 @@ import (
 	"github.com/remit/remit/internal/model/internal/wire"
 )
 
-// chunk is a piece of a stream, or a whole completion. The SDK's types would
-// lose what compatible servers add, and refuse what they get wrong.
+// chunk is a piece of a stream, or a whole completion.
 type chunk struct {
 	Choices []struct {
 		Delta        *delta `json:"delta"`
@@ -30,6 +29,8 @@ type delta struct {
 	Refusal          string          `json:"refusal"`
 	ReasoningContent json.RawMessage `json:"reasoning_content"`
 	Reasoning        json.RawMessage `json:"reasoning"`
+	ReasoningText    json.RawMessage `json:"reasoning_text"`
+	Thinking         json.RawMessage `json:"thinking"`
 	Details          []fields        `json:"reasoning_details"`
 	ExtraContent     json.RawMessage `json:"extra_content"`
 	ToolCalls        []fields        `json:"tool_calls"`
@@ -91,7 +92,7 @@ func (a *assembler) add(data []byte, whole bool) (wire.Effect, error) {
 	switch {
 	case choice.FinishReason != "":
 		// Some servers close with a second "stop", which must not hide a cut.
-		if stopOf(a.finishReason) == model.StopDone && !aborted(a.finishReason) {
+		if wire.GoodEnd(a.finishReason) {
 			a.finishReason = strings.ToLower(choice.FinishReason)
 		}
 		a.finished = true
@@ -104,7 +105,9 @@ func (a *assembler) add(data []byte, whole bool) (wire.Effect, error) {
 }
 
 func (a *assembler) take(d *delta, whole bool) {
-	a.text.WriteString(contentText(d.Content))
+	text, thought := contentText(d.Content)
+	a.text.WriteString(text)
+	a.reasoning.addUnsent(thought + wire.Text(d.ReasoningText) + wire.Text(d.Thinking))
 	a.refusal.WriteString(d.Refusal)
 	a.reasoning.add(d)
 	for _, call := range d.ToolCalls {
@@ -116,18 +119,22 @@ func (a *assembler) take(d *delta, whole bool) {
 }
 
 // contentText reads content that is a string or a list of parts.
-func contentText(content json.RawMessage) string {
-	var parts []struct{ Type, Text string }
-	if len(content) == 0 || content[0] != '[' || json.Unmarshal(content, &parts) != nil {
-		return wire.Text(content)
+func contentText(content json.RawMessage) (text, thought string) {
+	var parts []struct {
+		Type, Text string
+		Thinking   json.RawMessage // content itself
 	}
-	var text strings.Builder
+	if len(content) == 0 || content[0] != '[' || json.Unmarshal(content, &parts) != nil {
+		return wire.Text(content), ""
+	}
 	for _, part := range parts {
-		if part.Type == "text" {
-			text.WriteString(part.Text)
+		if inner, _ := contentText(part.Thinking); part.Type == "text" {
+			text += part.Text
+		} else if part.Type == "thinking" || part.Type == "reasoning" {
+			thought += part.Text + inner
 		}
 	}
-	return text.String()
+	return text, thought
 }
 
 func (a *assembler) Size() (bytes, parts int) {
@@ -141,8 +148,8 @@ func (a *assembler) Reply() (model.Reply, error) {
 	if refusal := a.refusal.String(); !wire.Blank(refusal) {
 		reply.Text, reply.Stop = refusal, model.StopRefusal
 	}
-	if aborted(a.finishReason) {
-		return reply, fmt.Errorf("the server ended it with %q", a.finishReason)
+	if reply.Stop == model.StopDone && !wire.GoodEnd(a.finishReason) {
+		return reply, wire.EndedWith(a.finishReason)
 	}
 	return reply, nil
 }
@@ -155,15 +162,5 @@ func stopOf(finishReason string) model.Stop {
 		return model.StopRefusal
 	default:
 		return model.StopDone
-	}
-}
-
-// aborted reports whether the server, and not the model, ended the reply.
-func aborted(finishReason string) bool {
-	switch finishReason {
-	case "error", "abort", "network_error", "insufficient_system_resource":
-		return true
-	default:
-		return false
 	}
 }
