@@ -118,6 +118,11 @@ interface Agent {
 }
 /** A pack or a plugin. Only a plugin has an id. */
 interface Collection { id?: string; name: string; version?: string; description?: string; status: string; problem?: string; skills: string[] | null }
+interface Fact<T> { value: T; source: string }
+interface KnownModel {
+  name: string; default?: boolean; silent?: boolean;
+  contextWindow?: Fact<number>; outputLimit?: Fact<number>; efforts?: Fact<string[]>; price?: Fact<Tokens>;
+}
 interface Access { owner?: string; shares: { user: string; steer?: boolean }[]; right: "read" | "steer" | "share"; warning?: Failure }
 interface ClusterNode {
   name: string; role: string; release?: string; startedAt: string; slots: number; busy: number; draining?: boolean;

@@ -42,6 +42,14 @@ func TestTheLibraryFollowsItsFilesAndTurnsSkillsOff(t *testing.T) {
 	p.says(".tile .badge.bad", "invalid")
 }
 
+func TestModelsAreListedAndFiltered(t *testing.T) {
+	p := review(t).open(access.Viewer, "/library/models")
+	p.enter("input[type=search]", "anthropic/ opus-5-5")
+	p.shows("[data-model] td", "anthropic/claude-opus-5-5", "1,000,000", "128,000", "low medium high xhigh max", "4.00 / 20.00")
+	p.enter("input[type=search]", "unheard-of")
+	p.says(".nothing", "can still be used")
+}
+
 func TestABlockedSkillIsInstalledOnlyWithAWaiver(t *testing.T) {
 	r := review(t)
 	var archive bytes.Buffer

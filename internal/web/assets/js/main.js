@@ -5,6 +5,7 @@ import { fill, h } from "./lib/dom.js";
 import { recall, remember } from "./lib/storage.js";
 import { agentPage } from "./library/agent.js";
 import { agentsPage } from "./library/agents.js";
+import { modelsPage } from "./library/models.js";
 import { packsPage } from "./library/packs.js";
 import { skillPage } from "./library/skill.js";
 import { skillsPage } from "./library/skills.js";
@@ -26,6 +27,7 @@ const routes = [
   [/^\/library\/agents$/, agentsPage],
   [/^\/library\/agents\/([^/]+)$/, agentPage],
   [/^\/library\/packs$/, packsPage],
+  [/^\/library\/models$/, modelsPage],
   [/^\/workers$/, workersPage],
 ];
 

@@ -32,14 +32,14 @@ export async function keepCurrent(signal, load) {
   return { refresh, trouble };
 }
 
-/** @param {"Skills" | "Agents" | "Packs and plugins"} view @param {Child[]} content @returns {Page} */
+/** @param {"Skills" | "Agents" | "Packs and plugins" | "Models"} view @param {Child[]} content @returns {Page} */
 export function libraryFrame(view, ...content) {
   const reload = async () => {
     await post("/library/reload");
     toast("The library was read again.");
   };
   /** @type {[string, typeof view][]} */
-  const views = [["/library/skills", "Skills"], ["/library/agents", "Agents"], ["/library/packs", "Packs and plugins"]];
+  const views = [["/library/skills", "Skills"], ["/library/agents", "Agents"], ["/library/packs", "Packs and plugins"], ["/library/models", "Models"]];
   return {
     title: view,
     node: h("div", "page",

@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { action, download } from "../ui/actions.js";
 import { ask, openDialog } from "../ui/dialog.js";
+import { effortSelect } from "../ui/effort.js";
 import { icon } from "../ui/icons.js";
 import { callout, field, later } from "../ui/parts.js";
 import { makeSecrets } from "../ui/secrets.js";
@@ -37,6 +38,7 @@ export function askToResume(watch, raising) {
   const completed = watch.run.status === "completed";
   const message = h("textarea", { name: "message", rows: 3, required: completed, autofocus: !raising });
   const model = h("input", { name: "model", placeholder: watch.run.model, spellcheck: "false" });
+  const effort = effortSelect("The run's own");
   const budget = h("input", { name: "budget", placeholder: "tokens=4M requests=500", spellcheck: "false", autocomplete: "off", autofocus: raising });
   const limits = budgetText(watch.run.rules?.budget ?? {});
   const secrets = makeSecrets(false);
@@ -50,12 +52,14 @@ export function askToResume(watch, raising) {
     !completed && later(plan),
     field(completed ? "Message" : "Message (optional)", message, completed && "The run takes it as a new turn."),
     field("Model", model, "Leave it empty to keep the run's own."),
+    field("Effort", effort),
     limits && field("Budget", budget, `It is now ${limits}. What has been spent still counts.`),
     secrets.node,
   ], completed ? "Send" : "Resume", async () => {
     const body = {
       message: message.value.trim() || undefined,
       model: model.value.trim() || undefined,
+      effort: effort.value || undefined,
       // A value may have spaces and commas of its own, as "30 minutes" and "4,000" do.
       budget: budget.value.trim().split(/[\s,;]+(?=[\w.]+\s*=)/).filter(Boolean),
     };

@@ -4,7 +4,7 @@
 import { link } from "../lib/address.js";
 import { params } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, date, number } from "../lib/format.js";
+import { count, date, modelName, number } from "../lib/format.js";
 import { disclosure, facts, verbatim } from "../ui/parts.js";
 import { readable } from "./calls.js";
 import { by, line, named } from "./lines.js";
@@ -29,6 +29,13 @@ export const enforcementKinds = {
   "run/prices": (d) => line("info", "Prices for a million tokens", undefined, Object.entries(d.models).map(([model, price]) => h("p", "cut", mono(model), `: ${priceText(price)}`))),
   "scope/narrowed": (d) => line("narrow", ["Scope narrowed", by(d), `: ${changeText(d)}`], "warn"),
   "budget/changed": (d) => line("gauge", ["Budget changed", by(d), `: ${budgetText(d.budget)}`]),
+  "model/settings": (d) => line("info", ["Asks ", mono(modelName(d.model)), [
+    d.contextWindow ? `window of ${count(d.contextWindow, "token")}` : "window unknown",
+    d.maxOutputTokens && `replies of up to ${number(d.maxOutputTokens)}`,
+    d.reasoningEffort && `effort ${d.reasoningEffort}`,
+    d.price && `listed at ${priceText(d.price)}`,
+  ].map((part) => part && ` · ${part}`)]),
+  "model/reserved": (d) => line("gauge", `The budget holds ${number(d.input + (d.output ?? 0))} tokens for the next request`),
   "model/estimated": (d) => line("gauge", `No count came back, so the budget counts ${number(d.input ?? 0)} tokens in and ${number(d.output ?? 0)} out`),
   "delegation/skipped": (d, _, c) => line("off", [named(d, c), " skipped", because(d.reason)]),
 

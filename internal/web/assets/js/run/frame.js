@@ -12,7 +12,7 @@ import { runControls } from "./controls.js";
 import { originNotes, originsOf } from "./origin.js";
 import { standing } from "./severity.js";
 import { sharedNote } from "./shares.js";
-import { reasonText } from "./terms.js";
+import { money, reasonText } from "./terms.js";
 import { unmetOf, waitingNotes } from "./waiting.js";
 
 /** @param {Run} run */
@@ -25,6 +25,7 @@ function summary(run) {
     elapsed(run),
     h("span", "", count(run.delegations.length, "delegation")),
     h("span", { title: usageDetail(run.usage) }, tokens(run.usage) || count(run.usage.requests, "request")),
+    run.usage.cost !== undefined && h("span", "", `cost ${money(run.usage.cost)}${(run.usage.priced ?? 0) < run.usage.requests ? "+" : ""}`),
     run.model && h("span", { class: "wide", title: run.model }, modelName(run.model)),
     run.server && h("span", "wide", `on ${run.server}`),
     run.sandbox === "none" ? badge("warn", "No sandbox") : run.sandbox && h("span", "wide", `${run.sandbox} sandbox`),

@@ -47,7 +47,7 @@ export function gather(entries) {
   return rows;
 }
 
-const bookkeeping = new Set(["agent/created", "session/claimed", "agent/mounted", "delegation/active", "model/estimated", "output/saved"]);
+const bookkeeping = new Set(["agent/created", "session/claimed", "agent/mounted", "delegation/active", "model/settings", "model/reserved", "model/estimated", "output/saved"]);
 
 /** @param {string} speaker @param {Child} aside @param {Child[]} content */
 const speech = (speaker, aside, ...content) => h("div", "speech", h("div", "speaker", h("b", "", speaker), aside), content);
@@ -58,6 +58,12 @@ const seen = (entry, { run }) =>
 
 /** @type {Record<string, string>} */
 const sources = { task: "Task", user: "Message", notice: "Notice from Remit" };
+
+/** @type {Record<string, string>} */
+const staleCauses = {
+  compaction: "the conversation was compacted", narrowing: "the tools were narrowed", withdrawal: "a skill was withdrawn",
+  model: "another model wrote it", rejected: "the provider refused it",
+};
 
 /** @type {Record<string, Kind>} */
 const kinds = {
@@ -128,6 +134,7 @@ const kinds = {
 
   "context/compacting": (d, { entry }, c) =>
     line("repeat", [d.reason === "context-full" ? "Compacting: the model refused the request for its length" : "Compacting: the conversation is near the model's window", seen(entry, c)], "warn"),
+  "context/reasoning-dropped": (d) => line("narrow", `Earlier reasoning is no longer sent, since ${staleCauses[d.reason] ?? d.reason}`),
   "context/compacted": (d, { entry }, c) => ({
     icon: "file",
     body: disclosure(h("span", "muted", d.outline ? `Earlier steps replaced by a list of their calls (${d.outline})` : "Earlier steps replaced by a summary"),

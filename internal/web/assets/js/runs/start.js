@@ -4,6 +4,7 @@ import { go } from "../lib/address.js";
 import { get, post, server, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { ask } from "../ui/dialog.js";
+import { effortSelect } from "../ui/effort.js";
 import { field, select } from "../ui/parts.js";
 import { makeSecrets } from "../ui/secrets.js";
 import { makeEngagement } from "./engagement.js";
@@ -18,6 +19,7 @@ export async function askForRun() {
   const objective = h("textarea", { name: "objective", rows: 4, required: true, autofocus: true, placeholder: "Review the shop before its release." });
   const agent = select("Agent", [["", "The root chooses and delegates"], ...usable], "");
   const model = h("input", { name: "model", placeholder: server.user.model || "PROVIDER/NAME", spellcheck: "false" });
+  const effort = effortSelect("The default");
   const workspace = h("input", { name: "workspace", placeholder: server.user.workspace, spellcheck: "false" });
   const secrets = makeSecrets(true);
   const engagement = makeEngagement(() => secrets.supply((values) => post("/preview", { ...order(), secrets: values })));
@@ -33,6 +35,7 @@ export async function askForRun() {
   const order = () => ({
     ...(plain.hidden ? { engagement: engagement.text.value } : { objective: objective.value.trim(), agent: agent.value || undefined }),
     model: model.value.trim() || undefined,
+    effort: effort.value || undefined,
     workspace: workspace.value.trim() || undefined,
   });
 
@@ -43,6 +46,7 @@ export async function askForRun() {
     plain,
     engagement.node,
     field("Model", model, server.user.model ? "Leave it empty for the default." : "The server has no default, so name one, unless the agent names its own."),
+    field("Effort", effort, "How hard the model thinks, for each agent that does not set its own."),
     field("Workspace", workspace, "A folder on the server. Agents can read it, and change it only if an engagement says so."),
     secrets.node,
   ], "Start run", async () => {
