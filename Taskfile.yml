@@ -26,7 +26,7 @@ tasks:
 
   test-all:
     internal: true
-    deps: [test-raced, test-long]
+    deps: [test-raced, test-long, test-oracle]
 
   test-raced:
     internal: true
@@ -37,6 +37,10 @@ tasks:
     internal: true
     # It starts thousands of commands, and each start of a raced binary is slow.
     cmds: ["go test -timeout 20m -run '^TestCrashAtEveryAppend$' ./internal/app"]
+
+  test-oracle:
+    internal: true
+    cmds: ["go -C internal/model/oracle test ./..."]
 
   packages:
     desc: Install the system packages that the tests use, if any is missing
@@ -49,6 +53,7 @@ tasks:
       - go -C bench vet -tags nopeers .
       - GOOS=darwin GOARCH=arm64 go vet ./eventlog/... ./internal/sandbox/... ./internal/disk/... ./internal/workspace/... ./worker/internal/...
       - '"$(go -C tools/lint tool -n golangci-lint)" run ./...'
+      - 'lint="$(go -C tools/lint tool -n golangci-lint)" && cd internal/model/oracle && "$lint" run ./...'
       - task: lint-web
 
   lint-web:
