@@ -121,6 +121,22 @@ func TestALongSkillIsPagedToFitAWindowThatNobodySet(t *testing.T) {
 	assert.False(t, drift.Drifted)
 }
 
+func TestASummaryThatRamblesPastItsLimitIsKept(t *testing.T) {
+	t.Parallel()
+	r := plodder(t, "", 3500).on("ollama", "llama3.2", "context_window: 4000\nmax_output_tokens: 200", func(req model.Request) (model.Reply, error) {
+		reply := plod(req, 5)
+		if reply.Usage = nil; len(req.Tools) == 0 {
+			return Say(reply.Text + strings.Repeat(" And so on.", 20)), Needs(1000)
+		}
+		return reply, nil
+	})
+	run := r.run("/alpha work", "reader")
+	assert.Equal(t, "Done.", run.Result)
+	first := dataOf[event.Compacted](r, run.ID, run.Delegations[0].SessionID)[0]
+	assert.Empty(t, first.Outline)
+	assert.Contains(t, first.Summary, "I reached")
+}
+
 func TestACallOrAThoughtInTheTextIsNoResult(t *testing.T) {
 	t.Parallel()
 	replies := []string{

@@ -108,6 +108,8 @@ func unusable(req *Request, reply Reply) error {
 		}
 		if len(reply.Calls) > 0 {
 			return nil // the result of the call that was cut tells the model
+		} else if req.ForSummary && strings.TrimSpace(reply.Text) != "" {
+			return nil // a summary is cut to size anyway
 		}
 		return fault.New(CodeReplyTruncated, "the reply of %s was cut by its token limit", model).
 			WithHint("ask for a shorter answer, or raise max_output_tokens or the server's context size")

@@ -92,7 +92,7 @@ type Request struct {
 	System   string   `json:"system"`
 	Tools    []Tool   `json:"tools"`
 	// Compacted counts the replies that Messages no longer has, and ForSummary marks
-	// the request for their summary. Only a script reads these.
+	// the request for their summary. Neither is sent.
 	Compacted  int       `json:"compacted,omitempty"`
 	ForSummary bool      `json:"forSummary,omitempty"`
 	Messages   []Message `json:"messages,omitempty"`

@@ -82,7 +82,7 @@ func (j *job) readme(t *testing.T) string {
 }
 
 func (j *job) task(t *testing.T) string {
-	return "Use read_file to read /workspace/" + j.readme(t)
+	return "Use read_file to read /workspace/" + j.readme(t) + ", and say what the project is."
 }
 
 func (j *job) kill(t *testing.T) string {

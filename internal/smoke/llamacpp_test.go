@@ -22,7 +22,7 @@ func throughLlamaCpp(t *testing.T) target {
 	host, port, err := net.SplitHostPort(address)
 	require.NoError(t, err)
 	cmd := exec.Command(program(t, "llama-server", "llama.cpp"), "--model", gguf, "--alias", "smoke",
-		"--host", host, "--port", port, "--offline", "--no-webui", "--verbose", "--parallel", "1", "--temp", "0",
+		"--host", host, "--port", port, "--offline", "--no-webui", "--verbose", "--parallel", "1", "--temp", "0", "--flash-attn", "off",
 		"--ctx-size", strconv.Itoa(smallWindow), "--threads", strconv.Itoa(*threads), "--chat-template-file", "testdata/tools.jinja")
 	cmd.Env = []string{"HOME=" + t.TempDir(), "OMP_NUM_THREADS=" + strconv.Itoa(*threads)}
 	s := &server{

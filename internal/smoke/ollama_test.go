@@ -28,7 +28,8 @@ func startOllama(t *testing.T) *ollama {
 		prompts: ollamaPrompts,
 	}
 	cmd := o.command("serve")
-	cmd.Env = append(cmd.Env, "OLLAMA_NO_CLOUD=1", "OLLAMA_MODELS="+cache(t, "models"), "OLLAMA_DEBUG=2", "OLLAMA_NUM_PARALLEL=1")
+	cmd.Env = append(cmd.Env, "OLLAMA_NO_CLOUD=1", "OLLAMA_MODELS="+cache(t, "models"), "OLLAMA_DEBUG=2", "OLLAMA_NUM_PARALLEL=1",
+		"OLLAMA_FLASH_ATTENTION=0") // which is slow on a CPU
 	o.start(t, cmd, "http://"+o.address)
 	return o
 }

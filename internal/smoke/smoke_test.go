@@ -22,7 +22,7 @@ var (
 )
 
 // In tokens. A worker's first request takes over half of this window.
-const smallWindow, shortReply = 4096, 256
+const smallWindow, shortReply = 4000, 160
 
 // A target is a model, and what Remit needs to reach it.
 type target struct {
