@@ -128,7 +128,7 @@ func (j *job) compaction(t *testing.T) string {
 		if done := only[event.Compacted](t, events); len(done) > 0 {
 			require.Equal(t, event.NearWindow, only[event.Compacting](t, events)[0].Reason, "the server refused a request before Remit compacted")
 			require.Empty(t, done[0].Outline, "the model wrote no summary")
-			return fmt.Sprintf("within %d more turns, to a summary of %d bytes, and went on", turns, len(done[0].Summary))
+			return fmt.Sprintf("in follow-up %d, to a summary of %d bytes, and went on", turns, len(done[0].Summary))
 		}
 	}
 	require.FailNow(t, "the workspace has too little text to fill the window")
