@@ -48,6 +48,12 @@ linters:
           allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill,
             &tool github.com/remit/remit/internal/tool,
             &budget github.com/remit/remit/internal/budget]
+        runstate:
+          list-mode: lax
+          files: ["**/internal/runstate/*.go", "!$test"]
+          deny: *ours
+          allow: [*event, *fault, *budget,
+            &runstate github.com/remit/remit/internal/runstate]
         engagement:
           list-mode: lax
           files: ["**/internal/engagement/*.go", "!$test"]
@@ -70,7 +76,7 @@ linters:
           list-mode: lax
           files: ["**/orchestrator/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *presets, *library, *tool, *secret, *budget,
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *presets, *library, *tool, *secret, *budget, *runstate,
             &mcpclient github.com/remit/remit/internal/mcpclient,
             &broker github.com/remit/remit/internal/broker,
             github.com/remit/remit/internal/engagement,
@@ -82,7 +88,7 @@ linters:
           list-mode: lax
           files: ["**/worker/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *tool, *budget,
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *tool, *budget, *runstate,
             *config, *secret, *sandbox, *mcpclient, *broker,
             github.com/remit/remit/internal/courier,
             github.com/remit/remit/internal/workspace,
@@ -97,7 +103,7 @@ linters:
           list-mode: lax
           files: ["**/audit/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *signer, *finding, *tool]
+          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *signer, *finding, *tool, *runstate]
         transfer:
           list-mode: lax
           files: ["**/internal/importer/**", "**/internal/backup/**", "!$test"]

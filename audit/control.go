@@ -1,118 +1,107 @@
 package audit
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 )
 
+// control folds in an event of the control session, and holds it against the sessions that it speaks of.
 func (p *projection) control(e event.Event, data event.Data) error {
-	r := &p.run
-	if _, first := data.(event.RunStarted); first != (e.Seq == 1) {
-		return errors.New("a run has one run/started, as its first event")
+	one, err := p.run.State.Apply(e.Time, data)
+	if err != nil {
+		return err
+	} else if one != nil {
+		p.changed[one.DelegationID] = true
 	}
 	switch d := data.(type) {
-	case event.RunStarted:
-		if d.RootSession != "" && !event.IsID(d.RootSession) {
-			return errors.New("its root session is not a UUID")
-		}
-		r.Objective, r.Started, r.RootSession, r.Imported = d.Objective, e.Time, d.RootSession, d.Imported
-		r.Model, r.Sandbox, r.Workspace, r.Actor, r.Client = d.Model, d.Sandbox, d.Workspace, d.Actor, d.Client
-		r.Secrets, r.Server = d.Secrets, d.Server
-	case event.RunResumed:
-		r.Run = Run{
-			ID: r.ID, Objective: r.Objective, Status: Running, Started: r.Started, Imported: r.Imported,
-			Model: d.Model, Sandbox: d.Sandbox, Workspace: d.Workspace, Actor: r.Actor, Client: r.Client, Server: d.Server,
-			Rules: r.Rules, Narrowings: r.Narrowings, WorkedMS: r.WorkedMS,
-			Secrets: slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Secrets, d.Secrets)))),
-		}
-	case event.RunInterrupted:
-		r.Status = Interrupted
-	case event.RunWaiting:
-		r.Stranded = &d.Failure
-	case event.RunCompleted:
-		r.Status, r.Result, r.Ended = Completed, d.Result, e.Time
-	case event.RunFailed:
-		r.Status, r.Error, r.Ended = Failed, &d.Failure, e.Time
-	case event.RunCancelled:
-		r.Status, r.Ended = Cancelled, e.Time
 	case event.RunSealed:
 		for session, head := range d.Heads {
 			p.expect(session, head, "the run's seal")
 		}
-	case event.DelegationReserved:
-		if event.DelegationNumber(d.DelegationID) != len(p.delegations)+1 || !event.IsID(d.SessionID) {
-			return fmt.Errorf("it does not reserve %s with a session", event.DelegationID(len(p.delegations)+1))
+	case event.DelegationCompleted, event.DelegationCancelled, event.DelegationFailed:
+		p.expect(one.SessionID, one.Ending.Head, "the end of "+one.DelegationID)
+	case event.ApprovalDecided:
+		if a := p.session(one.SessionID).PendingApproval(); a != nil && a.Request == d.Request {
+			a.Verdict, a.Decided, a.Actor, a.Reason = map[bool]Verdict{true: Approved, false: Denied}[d.Approved], e.Time, d.Actor, d.Reason
+			p.changed[one.SessionID] = true
 		}
-		p.delegations = append(p.delegations, &Delegation{
-			ID: d.DelegationID, AgentID: d.AgentID, Parent: d.Parent, Task: d.Task, Step: d.Step, Status: Starting, Started: e.Time,
-			Activity: Activity{SessionID: d.SessionID},
-		})
-		p.changed[d.DelegationID] = true
-	default:
-		p.rule(e, data)
-		return p.delegationEvent(e, data)
-	}
-	return nil
-}
-
-func (p *projection) delegationEvent(e event.Event, data event.Data) error {
-	update := func(id string, change func(*Delegation)) error {
-		n := event.DelegationNumber(id)
-		if n == 0 || n > len(p.delegations) {
-			return fmt.Errorf("it names %q, which was never reserved", id)
-		}
-		change(p.delegations[n-1])
-		p.changed[id] = true
-		return nil
-	}
-	switch d := data.(type) {
-	case event.DelegationFrozen:
-		return update(d.DelegationID, func(one *Delegation) {
-			one.Snapshot, one.GrantedSkills, one.Notes, one.Legacy = d.Snapshot, d.Skills, d.Notes, d.Legacy
-		})
-	case event.DelegationActive:
-		return update(d.DelegationID, func(one *Delegation) { one.Status = Active })
-	case event.DelegationWaiting:
-		return update(d.DelegationID, func(one *Delegation) { one.Reason = d.Reason })
-	case event.DelegationResumed:
-		return update(d.DelegationID, func(one *Delegation) {
-			one.Status, one.Reason, one.Result, one.Error, one.Ended = Starting, "", "", nil, time.Time{}
-		})
-	case event.DelegationSkipped:
-		return update(d.DelegationID, func(one *Delegation) { one.Status, one.Reason, one.Ended = Skipped, d.Reason, e.Time })
-	case event.DelegationCompleted:
-		return update(d.DelegationID, func(one *Delegation) {
-			one.Status, one.Result, one.Ended = Completed, d.Result, e.Time
-			p.expect(one.SessionID, d.Head, "the end of "+one.ID)
-		})
-	case event.DelegationCancelled:
-		return update(d.DelegationID, func(one *Delegation) {
-			one.Status, one.Ended = Cancelled, e.Time
-			p.expect(one.SessionID, d.Head, "the end of "+one.ID)
-		})
-	case event.DelegationFailed:
-		return update(d.DelegationID, func(one *Delegation) {
-			one.Status, one.Error, one.Ended = Failed, &d.Failure, e.Time
-			p.expect(one.SessionID, d.Head, "the end of "+one.ID)
-		})
 	}
 	return nil
 }
 
 // expect checks that a session stands where the control session says that it does.
-func (p *projection) expect(session string, head event.Head, witness string) {
+func (p *projection) expect(session string, head event.Head, namedBy string) {
 	if head.Seq == 0 {
 		return
 	}
 	switch has := p.session(session).Head; {
 	case has.Seq < head.Seq:
-		p.damage(session, fmt.Errorf("it is missing; %s has the session up to event %d", witness, head.Seq))
+		p.damage(session, fmt.Errorf("it is missing; %s has the session up to event %d", namedBy, head.Seq))
 	case has != head && p.session(session).Damage == nil:
-		p.damage(session, fmt.Errorf("the session is not the one that %s names", witness))
+		p.damage(session, fmt.Errorf("the session is not the one that %s names", namedBy))
 		p.session(session).Damage.Seq = head.Seq
 	}
+}
+
+// runOf is the part of a run's view that its state decides.
+func runOf(s *runstate.State) Run {
+	r := Run{
+		ID: s.ID, Objective: s.Started.Objective, Status: cmp.Or(Status(s.Outcome), Running), Error: errorOf(s.Turn),
+		Started: s.Turns()[0].AskedAt, Ended: s.EndedAt, Turns: turnsOf(s.History, s.Clock), Actions: map[string]Possibility{},
+		Model: s.Opening.Model, Sandbox: s.Opening.Sandbox, Workspace: s.Opening.Workspace, Server: s.Opening.Server,
+		Imported: s.Started.Imported, Actor: s.Started.Actor, Client: s.Started.Client, Secrets: s.AllSecrets, Stranded: s.Stranded,
+		Rules: s.FirstRules, WorkedMS: s.Clock.MS,
+	}
+	if r.Result, _ = s.Answer(); s.Interrupted {
+		r.Status = Interrupted
+	}
+	for _, n := range s.Narrowings {
+		r.Narrowings = append(r.Narrowings, ScopeChange(n))
+	}
+	for action, refusal := range s.Actions() {
+		if r.Actions[string(action)] = (Possibility{Possible: true}); refusal != nil {
+			r.Actions[string(action)] = Possibility{Code: fault.Code(refusal), Reason: refusal.Error()}
+		}
+	}
+	return r
+}
+
+// delegationOf is the same for a delegation.
+func delegationOf(one *runstate.Delegation, clock runstate.Clock) Delegation {
+	d := Delegation{
+		ID: one.DelegationID, AgentID: one.AgentID, Parent: one.Parent, Task: one.Task, Step: one.Step,
+		Status: cmp.Or(Status(one.Outcome), Starting), Reason: one.Waiting, Error: errorOf(one.Turn),
+		Started: one.AskedAt, Ended: one.EndedAt, Turns: turnsOf(one.History, clock),
+		Snapshot: one.Frozen.Snapshot, GrantedSkills: one.Frozen.Skills, Notes: one.Frozen.Notes, Legacy: one.Frozen.Legacy,
+	}
+	if d.Result, _ = one.Answer(); one.Resumed() {
+		d.Started = one.Earlier[0].AskedAt
+	}
+	if one.Outcome == runstate.Skipped {
+		d.Reason = one.Failure.Message
+	} else if one.Active && !one.Ended() {
+		d.Status = Active
+	}
+	return d
+}
+
+func errorOf(t runstate.Turn) *event.Failure {
+	if t.Outcome != runstate.Failed {
+		return nil
+	}
+	return t.Failure
+}
+
+func turnsOf(h runstate.History, clock runstate.Clock) (all []Turn) {
+	if !h.Resumed() {
+		return nil
+	}
+	for _, t := range h.Turns() {
+		all = append(all, Turn{t.Question, Status(t.Outcome), t.Result, errorOf(t), t.AskedAt, t.EndedAt, t.WorkedMS(clock)})
+	}
+	return all
 }

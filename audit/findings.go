@@ -11,6 +11,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/finding"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // The statuses of a Finding.
@@ -64,7 +65,7 @@ func (p *projection) find(e event.Event, data event.Data) error {
 	found := &p.run.Found
 	switch d := data.(type) {
 	case event.FindingReported:
-		by := slices.IndexFunc(p.delegations, func(d *Delegation) bool { return d.SessionID == e.Session })
+		by := slices.IndexFunc(p.run.State.Delegations, func(d runstate.Delegation) bool { return d.SessionID == e.Session })
 		if by < 0 {
 			return errors.New("only a delegation reports a finding")
 		}
@@ -76,12 +77,12 @@ func (p *projection) find(e event.Event, data event.Data) error {
 		if f.CWE, f.Detail = cmp.Or(f.CWE, d.CWE), cmp.Or(f.Detail, d.Detail); finding.Rank(d.Severity) < finding.Rank(f.Severity) {
 			f.Severity = d.Severity
 		}
-		if proof := (Evidence{p.delegations[by].ID, e.Session, d.Result, d.Tool, d.Arguments, d.Quote}); !slices.Contains(f.Evidence, proof) {
+		if proof := (Evidence{event.DelegationID(by + 1), e.Session, d.Result, d.Tool, d.Arguments, d.Quote}); !slices.Contains(f.Evidence, proof) {
 			f.Evidence = append(slices.Clip(f.Evidence), proof)
 		}
 	case event.FindingJudged:
 		i := slices.IndexFunc(*found, func(f Finding) bool { return f.ID == d.FindingID && f.Title == d.Title && f.Place == d.Place })
-		if i < 0 || e.Session != p.run.ID || (d.Status != FindingConfirmed && d.Status != FindingDismissed) {
+		if i < 0 || e.Session != p.run.State.ID || (d.Status != FindingConfirmed && d.Status != FindingDismissed) {
 			return fmt.Errorf("it is no operator's judgement of a finding %q that was reported", d.FindingID)
 		}
 		f := &(*found)[i]

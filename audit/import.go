@@ -121,7 +121,6 @@ func (im *importer) conflict() error {
 
 // copyEvents keeps the order of the log: it commits whenever the session changes.
 func (im *importer) copyEvents(ctx context.Context) error {
-	const eventsPerCommit = 1000
 	var current *eventlog.Session
 	err := im.record.Events(ctx, func(e event.Event) error {
 		s := im.sessions[e.Session]
@@ -131,13 +130,13 @@ func (im *importer) copyEvents(ctx context.Context) error {
 		if e.Seq <= uint64(len(s.hashes)) {
 			return nil
 		}
-		if current != nil && (current != s.journal || e.Seq%eventsPerCommit == 0) {
+		if current != nil && current != s.journal {
 			if err := current.Commit(ctx); err != nil {
 				return err
 			}
 		}
 		current = s.journal
-		return current.Adopt(e)
+		return current.Adopt(ctx, e)
 	})
 	if err != nil || current == nil {
 		return err

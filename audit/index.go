@@ -29,6 +29,7 @@ const (
 type index struct {
 	log  *eventlog.Log
 	home layout.Home
+	warn func(error)
 
 	mu           sync.Mutex
 	store        *store
@@ -47,8 +48,8 @@ type index struct {
 
 // Serve keeps the index and the files under runs/ up to date, and answers each
 // process's Views, until ctx ends. Only the home's holder may call it.
-func Serve(ctx context.Context, log *eventlog.Log, home string) error {
-	x := &index{log: log, home: layout.Home(home), checkpointed: time.Now(), forgotten: map[string]bool{}}
+func Serve(ctx context.Context, log *eventlog.Log, home string, warn func(error)) error {
+	x := &index{log: log, home: layout.Home(home), warn: warn, checkpointed: time.Now(), forgotten: map[string]bool{}}
 	group, serving := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return log.AnswerAsHolder(serving, viewsName, func(question []byte) []byte { return x.answer(serving, question) })
@@ -95,6 +96,9 @@ func (x *index) use(ctx context.Context, fn func() error) error {
 	}
 	err := try(false)
 	if errors.Is(err, errStore) {
+		x.warn(indexTrouble("%v, so it is rebuilt from the log", err))
+	}
+	if errors.Is(err, errStore) || errors.Is(err, errOutdated) {
 		err = try(true)
 	}
 	return err
@@ -105,7 +109,7 @@ func (x *index) reopen(ctx context.Context, fresh bool) (err error) {
 		_ = x.store.close(false) // it is about to be deleted
 		x.store = nil
 	}
-	store, err := openStore(x.home.Index(), fresh)
+	store, err := openStore(x.home.Index(), fresh, x.warn)
 	if err != nil {
 		return err
 	}
@@ -122,12 +126,14 @@ func (x *index) reopen(ctx context.Context, fresh bool) (err error) {
 	return nil
 }
 
-// matches fails with errStore unless the rows were made from this very log. It
+var errOutdated = errors.New("the index is that of another log, or of another release")
+
+// matches fails with errOutdated unless the rows were made from this very log. It
 // may have been restored from a copy, or have lost some of what they hold.
 func (x *index) matches(ctx context.Context, at cursor) error {
 	commit, found, err := x.log.CommitAt(ctx, at.Commit)
 	if err == nil && (!found || commit.Digest() != at.Digest || at.Version != indexVersion || at.SetAside != len(x.log.SetAside())) {
-		return errStore
+		return errOutdated
 	}
 	return err
 }

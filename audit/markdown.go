@@ -88,12 +88,16 @@ func code(text string) string {
 }
 
 // result renders result.md.
+// result is that of the last turn that completed, and then what became of a later one.
 func result(d *Delegation) []byte {
-	if d.Status == Cancelled || d.Status == Skipped {
-		return fmt.Appendf(nil, "%s.\n", strings.TrimSuffix(fmt.Sprintf("%s was %s: %s", d.ID, d.Status, d.Reason), ": "))
+	answer := []byte(strings.TrimRight(d.Result, "\n") + "\n")
+	if d.Status == Completed {
+		return answer
+	} else if answer = append(answer, "\nIn a later turn, "...); d.Result == "" {
+		answer = nil
 	}
-	if d.Error != nil {
-		return fmt.Appendf(nil, "%s failed (%s): %s\n", d.ID, d.Error.Code, d.Error.Message)
+	if d.Error == nil {
+		return fmt.Appendf(answer, "%s.\n", strings.TrimSuffix(fmt.Sprintf("%s was %s: %s", d.ID, d.Status, d.Reason), ": "))
 	}
-	return []byte(strings.TrimRight(d.Result, "\n") + "\n")
+	return fmt.Appendf(answer, "%s failed (%s): %s\n", d.ID, d.Error.Code, d.Error.Message)
 }

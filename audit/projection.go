@@ -5,19 +5,18 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // projection folds the events of one run, in log order, into its view. It does
 // no I/O but to fetch large fields.
 type projection struct {
-	run         runRow
-	delegations []*Delegation // without their Activity, which is their session's
-	sessions    map[string]*sessionRow
+	run      runRow
+	sessions map[string]*sessionRow
 	// changed holds the ids of the delegations and sessions that the index has yet to store.
 	changed map[string]bool
 	// shown holds the digest of each loaded_skills.md that the index has written.
@@ -25,19 +24,16 @@ type projection struct {
 }
 
 type runRow struct {
-	Run                                // without Root, Delegations and Usage
-	RootSession string                 `json:"rootSession,omitempty"`
-	First       uint64                 `json:"first"` // the run's first commit, which orders the runs
-	Events      int                    `json:"events"`
-	Last        event.Cursor           `json:"last"`
-	Prices      map[string]event.Price `json:"prices,omitempty"`
-	Found       []Finding              `json:"found,omitempty"` // in the order of their ids
-	Latest      time.Time              `json:"latest,omitzero"` // of the events that WorkedMS counts; zero while no process is at work
+	State  runstate.State `json:"state"`
+	First  uint64         `json:"first"` // the run's first commit, which orders the runs
+	Events int            `json:"events"`
+	Last   event.Cursor   `json:"last"`
+	Found  []Finding      `json:"found,omitempty"` // in the order of their ids
 }
 
 // newProjection returns the projection of a run with no events.
 func newProjection(run string) *projection {
-	return &projection{run: runRow{Run: Run{ID: run, Status: Running}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}, shown: map[string][sha256.Size]byte{}}
+	return &projection{run: runRow{State: runstate.State{ID: run}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}, shown: map[string][sha256.Size]byte{}}
 }
 
 func (p *projection) session(id string) *sessionRow {
@@ -67,31 +63,18 @@ func (p *projection) apply(e event.Event, fetch event.Fetch) (event.Data, error)
 	if err == nil {
 		err = p.find(e, data)
 	}
-	if err == nil && e.Session == p.run.ID {
+	if err == nil && e.Session == p.run.State.ID {
 		err = p.control(e, data)
 	} else if err == nil {
-		s.apply(e, data, p.run.Prices)
+		s.apply(e, data, p.run.State.Prices)
+		p.run.State.Clock.Tick(e.Time, data)
 	}
 	if err != nil {
 		p.damage(e.Session, err)
 		return nil, nil
 	}
 	s.Head, p.changed[e.Session] = e.Head(), true
-	p.run.tick(e.Time, data)
 	return data, nil
-}
-
-func (r *runRow) tick(now time.Time, data event.Data) {
-	switch data.(type) {
-	case event.RunStarted, event.RunResumed:
-		r.Latest = now
-	case event.RunSealed, event.RunInterrupted:
-		r.Latest = time.Time{}
-	default:
-		if !r.Latest.IsZero() && now.After(r.Latest) && !event.FromOutside(data) {
-			r.WorkedMS, r.Latest = r.WorkedMS+now.Sub(r.Latest).Milliseconds(), now
-		}
-	}
 }
 
 func (s *sessionRow) damaged() bool { return s.Damage != nil }
@@ -99,7 +82,7 @@ func (s *sessionRow) damaged() bool { return s.Damage != nil }
 // damage marks the event after the session's head.
 func (p *projection) damage(session string, why error) {
 	if s := p.session(session); s.Damage == nil {
-		s.Damage = &eventlog.Damage{Run: p.run.ID, Session: session, Seq: s.Head.Seq + 1, Reason: why.Error()}
+		s.Damage = &eventlog.Damage{Run: p.run.State.ID, Session: session, Seq: s.Head.Seq + 1, Reason: why.Error()}
 		p.changed[session] = true
 	}
 }
@@ -121,7 +104,7 @@ func (p *projection) Damage(acknowledged map[string]event.Head) eventlog.Damages
 			has = s.Head
 		}
 		if seq, err := eventlog.Reached(has, mark); err != nil {
-			all = append(all, &eventlog.Damage{Run: p.run.ID, Session: id, Seq: seq, Reason: err.Error()})
+			all = append(all, &eventlog.Damage{Run: p.run.State.ID, Session: id, Seq: seq, Reason: err.Error()})
 		}
 	}
 	return all
@@ -129,7 +112,8 @@ func (p *projection) Damage(acknowledged map[string]event.Head) eventlog.Damages
 
 // Run returns the view as it is now. It shares nothing that a later apply changes.
 func (p *projection) Run() Run {
-	r := p.run.Run
+	state := &p.run.State
+	r := runOf(state)
 	r.Scripted, r.Findings = scripted(r.Model), bySeverity(p.run.Found)
 	activity := func(session string) Activity {
 		s := p.sessions[session]
@@ -145,19 +129,20 @@ func (p *projection) Run() Run {
 		r.Scripted = r.Scripted || s.Scripted
 		return a
 	}
-	if p.run.RootSession != "" {
-		root := activity(p.run.RootSession)
+	if state.Started.RootSession != "" {
+		root := activity(state.Started.RootSession)
 		root.withLegacy(nil)
 		r.Root = &root
 	}
-	r.Delegations = make([]Delegation, len(p.delegations))
-	for i, d := range p.delegations {
-		r.Delegations[i] = *d
-		r.Delegations[i].Activity = activity(d.SessionID)
-		r.Delegations[i].withLegacy(d.Legacy)
+	r.Delegations = make([]Delegation, len(state.Delegations))
+	for i := range state.Delegations {
+		d := &r.Delegations[i]
+		*d = delegationOf(&state.Delegations[i], state.Clock)
+		d.Activity = activity(state.Delegations[i].SessionID)
+		d.withLegacy(d.Legacy)
 		// The reason why no worker could take it holds until one has.
-		if s := p.sessions[d.SessionID]; d.Status != Skipped && (d.Status.Ended() || (s != nil && s.Claimed)) {
-			r.Delegations[i].Reason = ""
+		if s := p.sessions[d.SessionID]; d.Status != Skipped && s != nil && s.Claimed {
+			d.Reason = ""
 		}
 	}
 	switch r.Status {

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,11 +55,15 @@ Skills 1 loaded, of 1 granted.
 
 // serving opens a home with its index, until stop is called.
 func serving(t *testing.T, home string) (log *eventlog.Log, stop func()) {
+	return servingWith(t, home, func(err error) { t.Errorf("a warning: %v", err) })
+}
+
+func servingWith(t *testing.T, home string, warn func(error)) (log *eventlog.Log, stop func()) {
 	log, err := eventlog.Open(home, eventlog.Options{})
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
-	go func() { done <- Serve(ctx, log, home) }()
+	go func() { done <- Serve(ctx, log, home, warn) }()
 	return log, func() {
 		cancel()
 		require.NoError(t, <-done)
@@ -96,7 +101,7 @@ func TestTheIndexResumesFromItsCursor(t *testing.T) {
 	assert.False(t, os.SameFile(second, third), "one that does is replaced, not written over")
 	assert.Equal(t, 3, kept.Delegations[0].ToolCalls, "nothing is counted twice")
 
-	store, err := openStore(filepath.Join(home, "index"), false)
+	store, err := openStore(filepath.Join(home, "index"), false, nil)
 	require.NoError(t, err)
 	stored, err := store.load(storyRun)
 	require.NoError(t, err)
@@ -122,4 +127,30 @@ func TestAnIndexOfAnotherLogIsRebuilt(t *testing.T) {
 	runs, err := NewViews(log).Runs(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, runs)
+}
+
+func TestAnIndexThatFailsSaysSo(t *testing.T) {
+	for says, damage := range map[string]func(index string) error{
+		"rebuilt from the log": func(index string) error {
+			manifests, _ := filepath.Glob(filepath.Join(index, "MANIFEST-*"))
+			return os.Remove(manifests[len(manifests)-1])
+		},
+		"kept in memory": func(index string) error { return errors.Join(os.RemoveAll(index), os.WriteFile(index, nil, 0o600)) },
+	} {
+		home := t.TempDir()
+		log, stop := serving(t, home)
+		_, err := Import(t.Context(), log, newStory(t))
+		require.NoError(t, err)
+		require.NoError(t, NewViews(log).Sync(t.Context(), storyRun))
+		stop()
+
+		require.NoError(t, damage(filepath.Join(home, "index")))
+		warnings := make(chan error, 10)
+		log, stop = servingWith(t, home, func(err error) { warnings <- err })
+		_, err = NewViews(log).Run(t.Context(), storyRun)
+		stop()
+		require.NoError(t, err)
+		require.Len(t, warnings, 1)
+		assert.ErrorContains(t, <-warnings, says)
+	}
 }

@@ -106,33 +106,6 @@ func (s *sessionRow) contact(e event.Event, d event.Connection) {
 	s.Contacts[i].Attempts, s.Contacts[i].Last = s.Contacts[i].Attempts+1, e.Time
 }
 
-// rule folds in a control event that is about the rules.
-func (p *projection) rule(e event.Event, data event.Data) {
-	r := &p.run
-	switch d := data.(type) {
-	case event.Rules:
-		// What a run was held to stays on view when another home takes the network from it.
-		if r.Rules == nil {
-			r.Rules = &d
-		}
-	case event.BudgetChanged:
-		rules := *cmp.Or(r.Rules, &event.Rules{})
-		rules.Budget, r.Rules = d.Budget, &rules
-	case event.ScopeNarrowed:
-		r.Narrowings = append(slices.Clip(r.Narrowings), ScopeChange{e.Time, d})
-	case event.Prices:
-		r.Prices = d.Models
-	case event.ApprovalDecided:
-		if n := event.DelegationNumber(d.DelegationID); n > 0 && n <= len(p.delegations) {
-			s := p.session(p.delegations[n-1].SessionID)
-			if a := s.PendingApproval(); a != nil && a.Request == d.Request {
-				a.Verdict, a.Decided, a.Actor, a.Reason = map[bool]Verdict{true: Approved, false: Denied}[d.Approved], e.Time, d.Actor, d.Reason
-				p.changed[s.SessionID] = true
-			}
-		}
-	}
-}
-
 // ScopeChange is one narrowing of the scope in Run.Rules.
 type ScopeChange struct {
 	Time time.Time `json:"time"`

@@ -44,7 +44,7 @@ type Run struct {
 	Objective string          `json:"objective"`
 	Status    Status          `json:"status"`
 	Reason    string          `json:"reason,omitempty"` // that it is waiting
-	Result    string          `json:"result"`
+	Result    string          `json:"result"`           // of the last turn that completed
 	Error     *event.Failure  `json:"error,omitempty"`
 	Started   time.Time       `json:"startedAt,omitzero"`
 	Ended     time.Time       `json:"endedAt,omitzero"`
@@ -64,6 +64,10 @@ type Run struct {
 	Narrowings []ScopeChange `json:"scopeNarrowings,omitempty"`
 	// WorkedMS is how long processes have worked on it, up to its last event.
 	WorkedMS int64 `json:"workedMs,omitempty"`
+	// Turns is absent while there has been only one.
+	Turns []Turn `json:"turns,omitempty"`
+	// Actions says which of "stop", "narrow", "resume" and "follow-up" its state allows.
+	Actions map[string]Possibility `json:"actions"`
 	// Usage is the sum over the root and the delegations.
 	Usage       Usage        `json:"usage"`
 	Root        *Activity    `json:"root,omitempty"`
@@ -80,16 +84,36 @@ type Delegation struct {
 	Step          *event.Step    `json:"step,omitempty"`
 	Status        Status         `json:"status"`
 	Reason        string         `json:"reason,omitempty"` // that it is waiting, or was skipped
-	Result        string         `json:"result"`
+	Result        string         `json:"result"`           // of the last turn that completed
 	Error         *event.Failure `json:"error,omitempty"`
 	Started       time.Time      `json:"startedAt,omitzero"`
 	Ended         time.Time      `json:"endedAt,omitzero"`
 	Snapshot      event.Snapshot `json:"snapshot,omitzero"`
 	GrantedSkills int            `json:"grantedSkills"`
 	Notes         []string       `json:"notes,omitempty"`
+	// Turns is absent while there has been only one.
+	Turns []Turn `json:"turns,omitempty"`
 	// Legacy is set if the delegation was imported from an older program's folder.
 	Legacy *event.LegacyState `json:"legacy,omitempty"`
 	Activity
+}
+
+// Turn is the work of a run or of a delegation from one request to its end.
+type Turn struct {
+	Question string         `json:"question"`
+	Status   Status         `json:"status,omitempty"` // once it has ended
+	Result   string         `json:"result,omitempty"`
+	Error    *event.Failure `json:"error,omitempty"`
+	Started  time.Time      `json:"startedAt"`
+	Ended    time.Time      `json:"endedAt,omitzero"`
+	WorkedMS int64          `json:"workedMs"`
+}
+
+// Possibility says whether an action on a run is possible now and, if not, why.
+type Possibility struct {
+	Possible bool   `json:"possible"`
+	Code     string `json:"code,omitempty"`
+	Reason   string `json:"reason,omitempty"`
 }
 
 // Activity is what one session did.

@@ -13,10 +13,12 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 6
+const indexVersion = 7
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //
@@ -45,42 +47,59 @@ type cursor struct {
 var errStore = errors.New("the index cannot be read")
 
 // openStore opens the index at dir. If it cannot, it starts an empty one; where
-// even that fails, or the disk is nearly full, one that lives in memory.
-func openStore(dir string, fresh bool) (*store, error) {
+// even that fails, or the disk is nearly full, one that lives in memory. It warns of each.
+func openStore(dir string, fresh bool, warn func(error)) (*store, error) {
 	open := func(fs vfs.FS) (*store, error) {
 		db, err := pebble.Open(dir, &pebble.Options{
-			FS: fs, DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: quiet{},
+			FS: fs, DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: logger{warn},
 			// Each command leaves a small table, and by default every second one would rewrite the whole index.
 			L0CompactionThreshold: 16, L0StopWritesThreshold: 64,
 			EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}}, // the read fails too
 		})
 		return &store{db: db, dir: dir}, err
 	}
-	if os.MkdirAll(dir, 0o700) == nil && hasRoom(dir) {
-		if !fresh {
-			if s, err := open(vfs.Default); err == nil {
-				return s, nil
-			}
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil && !hasRoom(dir) {
+		err = errors.New("the disk is nearly full")
+	}
+	if err == nil && !fresh {
+		s, err := open(vfs.Default)
+		if err == nil {
+			return s, nil
 		}
-		if os.RemoveAll(dir) == nil {
-			if s, err := open(vfs.Default); err == nil {
-				return s, nil
-			}
+		warn(indexTrouble("the index cannot be opened, and is rebuilt from the log: %v", err))
+	}
+	if err == nil {
+		err = os.RemoveAll(dir)
+	}
+	if err == nil {
+		var s *store
+		if s, err = open(vfs.Default); err == nil {
+			return s, nil
 		}
 	}
+	warn(indexTrouble("the index is kept in memory, so each command first reads the whole log: %v", err).WithHint("make %s writable, with room to spare", dir))
 	return open(vfs.NewMem())
 }
 
 // hasRoom keeps Pebble off a full disk, where it waits for ever or ends the process.
 func hasRoom(dir string) bool { return disk.HasRoom(dir, 32<<20) }
 
-type quiet struct{}
+func indexTrouble(format string, args ...any) *fault.Error {
+	return fault.New("index_failed", format, args...)
+}
 
-func (quiet) Infof(string, ...any)  {}
-func (quiet) Errorf(string, ...any) {}
+// logger passes Pebble's errors on.
+type logger struct{ warn func(error) }
+
+func (logger) Infof(string, ...any) {}
+
+func (l logger) Errorf(format string, args ...any) {
+	l.warn(indexTrouble("the index: "+format, args...))
+}
 
 // Fatalf must not return. A run survives the end of its process.
-func (quiet) Fatalf(format string, args ...any) {
+func (logger) Fatalf(format string, args ...any) {
 	panic(fmt.Sprintf("the index failed, and is safe to delete: "+format, args...))
 }
 
@@ -127,10 +146,9 @@ func (s *store) load(run string) (*projection, error) {
 		if n == 0 {
 			return json.Unmarshal(value, p.session(id))
 		}
-		for len(p.delegations) < n {
-			p.delegations = append(p.delegations, &Delegation{})
-		}
-		return json.Unmarshal(value, p.delegations[n-1])
+		state := &p.run.State
+		state.Delegations = append(state.Delegations, make([]runstate.Delegation, max(0, n-len(state.Delegations)))...)
+		return json.Unmarshal(value, state.Find(id))
 	})
 }
 
@@ -181,13 +199,13 @@ func (s *store) save(at cursor, changed []*projection, places []place) error {
 	defer batch.Close()
 	set := func(key string, row any) { _ = batch.Set([]byte(key), event.Marshal(row), nil) } // only an indexed batch can fail here
 	for _, p := range changed {
-		set("first/"+p.run.ID, p.run.First)
-		set("run/"+p.run.ID, p.run)
+		set("first/"+p.run.State.ID, p.run.First)
+		set("run/"+p.run.State.ID, p.run)
 		for id := range p.changed {
 			if n := event.DelegationNumber(id); n > 0 {
-				set("part/"+p.run.ID+"/"+id, p.delegations[n-1])
+				set("part/"+p.run.State.ID+"/"+id, p.run.State.Find(id))
 			} else {
-				set("part/"+p.run.ID+"/"+id, p.sessions[id])
+				set("part/"+p.run.State.ID+"/"+id, p.sessions[id])
 			}
 		}
 	}

@@ -214,7 +214,7 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 }
 
 func (v *verifier) checkSnapshot(d event.DelegationFrozen) error {
-	g := v.granted[v.projection.delegations[event.DelegationNumber(d.DelegationID)-1].SessionID]
+	g := v.granted[v.projection.run.State.Find(d.DelegationID).SessionID]
 	if g == nil { // the reservation has been reported
 		return nil
 	}

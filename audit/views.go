@@ -68,6 +68,12 @@ func (v Views) Look(ctx context.Context, id string) (*Run, error) {
 	return out.Run, err
 }
 
+// Listed is Look as a list shows the run, so that a damaged one is failed, with log_corrupt, and no error.
+func (v Views) Listed(ctx context.Context, id string) (*Run, error) {
+	out, err := v.ask(ctx, opList, id)
+	return out.Run, err
+}
+
 // Runs returns every run, newest first. A damaged one is listed as failed, with log_corrupt.
 func (v Views) Runs(ctx context.Context) ([]*Run, error) {
 	runs, _, err := v.Find(ctx, Filter{})

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -69,15 +70,21 @@ func TestAppendIsCompareAndSet(t *testing.T) {
 	assert.Error(t, l.Session(run, "a.*").Append(ctx, says("bad id")))
 }
 
-func TestACommitLargerThanAMessage(t *testing.T) {
+func TestACommitIsWholeOrAbsentHoweverLarge(t *testing.T) {
 	l, run := open(t, t.TempDir()), uuid.NewString()
 	s := l.Session(run, run)
 	var want []string
-	for i := range 40 {
-		want = append(want, strings.Repeat(fmt.Sprint(i%10), 60_000+i/39*2_000_000))
+	for i := range MaxCommitEvents {
+		want = append(want, fmt.Sprint(i, strings.Repeat(".", cmp.Or(map[int]int{0: 60_000, 7: 2_000_000}[i], 700))))
 		s.Add(says(want[i]))
 	}
 	require.NoError(t, s.Commit(t.Context()))
+	assert.EqualValues(t, 1, s.Position(), "it is one message")
+
+	for range 4 * MaxCommitEvents {
+		s.Add(says("too many"))
+	}
+	require.ErrorContains(t, s.Commit(t.Context()), "too large")
 	assert.True(t, assert.ObjectsAreEqual(want, texts(t, l, run, run)))
 }
 

@@ -11,7 +11,7 @@ import (
 // Read drops what is staged and returns the events that were stored since s
 // last read or wrote. A session with any damage gives none, and takes no appends.
 func (s *Session) Read(ctx context.Context) ([]event.Event, error) {
-	s.staged = nil
+	s.staged, s.size = nil, 0
 	clear(s.objects)
 	var events []event.Event
 	events, s.err = s.read(ctx)

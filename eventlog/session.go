@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
@@ -18,6 +19,11 @@ import (
 
 // ErrConflict means that someone else appended to the session first.
 var ErrConflict = fault.New("session_conflict", "another process has written to the session")
+
+// MaxCommitEvents always fit in one commit, since the data of those past maxInlineCommit goes into objects.
+const MaxCommitEvents = 1100
+
+const maxInlineCommit = 384 << 10
 
 // afterHeader names the session's previous commit, so that a session is read
 // by walking back rather than by scanning the stream.
@@ -36,6 +42,7 @@ type Session struct {
 	stored  event.Head
 	commit  uint64 // the stream sequence of the last commit, or 0
 	staged  []event.Event
+	size    int // of the message that would hold those
 	objects map[string][]byte
 	mask    func(string) string
 	err     error // a failed commit ends all appends until the next Read
@@ -76,25 +83,35 @@ func (s *Session) Add(data event.Data) event.Event {
 		data = event.Masked(data, mask.(func(string) string))
 	}
 	e, objects := event.New(s.run, s.id, s.Head(), s.log.opts.Now(), data)
+	if s.size+len(e.Line()) > maxInlineCommit {
+		e, objects = event.NewSmall(s.run, s.id, s.Head(), e.Time, data)
+	}
 	maps.Copy(s.objects, objects)
-	s.staged = append(s.staged, e)
+	s.stage(e)
 	return e
 }
 
+func (s *Session) stage(e event.Event) {
+	s.staged, s.size = append(s.staged, e), s.size+len(e.Line())+1
+}
+
 // Adopt stages an event that was made elsewhere, byte for byte. The objects
-// that it names must already be stored.
-func (s *Session) Adopt(e event.Event) error {
+// that it names must already be stored. If the commit has no room for it, that is stored first.
+func (s *Session) Adopt(ctx context.Context, e event.Event) error {
 	err := e.Follows(s.Head())
 	if e.Run != s.run || e.Session != s.id {
 		err = errors.New("it belongs to another session")
-	} else if len(e.Line()) > maxMessage {
+	} else if len(e.Line()) >= maxMessage {
 		err = errors.New("it is larger than any event that Remit writes")
 	}
 	if err != nil {
 		return s.damage(s.Head().Seq+1, err.Error())
 	}
-	s.staged = append(s.staged, e)
-	return nil
+	if s.size+len(e.Line()) >= maxMessage {
+		err = s.Commit(ctx)
+	}
+	s.stage(e)
+	return err
 }
 
 // Append stages events and commits.
@@ -106,40 +123,46 @@ func (s *Session) Append(ctx context.Context, data ...event.Data) error {
 }
 
 // Commit stores the staged events and returns once they are on disk. They go
-// in one message, so all or none, unless together they outgrow it.
+// in one message, so all or none. Too many for that are refused.
 func (s *Session) Commit(ctx context.Context) error {
 	hold := s.log.Hold()
 	defer hold.Release()
+	if s.err == nil && s.size > maxMessage {
+		s.err = fmt.Errorf("a commit of %d events is too large for one message", len(s.staged))
+	}
 	if s.err == nil {
 		s.err = s.log.Removed(s.run)
 	}
-	for digest, content := range s.objects {
-		if s.err == nil {
-			s.err = hold.put(ctx, digest, content)
-		}
+	if s.err == nil && len(s.objects) > 0 {
+		s.err = s.putObjects(ctx, hold)
 	}
 	clear(s.objects)
-	for len(s.staged) > 0 && s.err == nil {
-		s.err = s.log.opts.Intercept(func() error { return s.commitSome(ctx) })
+	if len(s.staged) > 0 && s.err == nil {
+		s.err = s.log.opts.Intercept(func() error { return s.publish(ctx) })
 	}
 	return s.err
 }
 
-func (s *Session) commitSome(ctx context.Context) error {
+// putObjects stores them side by side, so that they share syncs.
+func (s *Session) putObjects(ctx context.Context, hold *Hold) error {
+	var puts errgroup.Group
+	puts.SetLimit(32)
+	for digest, content := range s.objects {
+		puts.Go(func() error { return hold.put(ctx, digest, content) })
+	}
+	return puts.Wait()
+}
+
+func (s *Session) publish(ctx context.Context) error {
 	if !event.IsID(s.run) || !event.IsID(s.id) {
 		return fmt.Errorf("append to %q of %q: ids must be UUIDs in lower case", s.id, s.run)
 	}
-	size := 0
-	for _, e := range s.staged {
-		size += len(e.Line()) + 1
-	}
-	data := make([]byte, 0, min(size, maxMessage))
+	data := make([]byte, 0, s.size)
 	var types []string
-	n := 0
-	for ; n < len(s.staged) && (n == 0 || len(data)+len(s.staged[n].Line()) < maxMessage); n++ {
-		data = append(append(data, s.staged[n].Line()...), '\n')
-		if t := s.staged[n].Type; t.Known() && !slices.Contains(types, string(t)) {
-			types = append(types, string(t))
+	for _, e := range s.staged {
+		data = append(append(data, e.Line()...), '\n')
+		if e.Type.Known() && !slices.Contains(types, string(e.Type)) {
+			types = append(types, string(e.Type))
 		}
 	}
 	msg := &nats.Msg{Subject: s.subject(), Data: data, Header: nats.Header{
@@ -149,7 +172,7 @@ func (s *Session) commitSome(ctx context.Context) error {
 	if err != nil {
 		return cmp.Or(s.log.Removed(s.run), err)
 	}
-	s.commit, s.stored, s.staged = commit, s.staged[n-1].Head(), s.staged[n:]
+	s.commit, s.stored, s.staged, s.size = commit, s.Head(), nil, 0
 	s.log.marks.note(s.run, s.id, s.stored)
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/session"
 )
 
 const (
@@ -49,7 +51,7 @@ func (s *standing) apply(data event.Data) {
 }
 
 func (c *child) offer(ctx context.Context) error {
-	if c.disconnected = nil; c.owner != "" || c.r.control.mustEnd(c.d.DelegationID) == nil {
+	if c.disconnected = nil; c.owner != "" || c.r.control.mustEnd(c.d.DelegationID) != nil {
 		return nil
 	}
 	log, work := c.r.o.opts.Log, eventlog.Work{Run: c.r.id, Session: c.d.SessionID}
@@ -116,10 +118,7 @@ func (c *child) await(ctx context.Context) (left *event.Failure, err error) {
 	defer requeue.Stop()
 	var explain <-chan time.Time
 	var lapsed <-chan struct{}
-	ordered := c.r.control.mustEnd(c.d.DelegationID)
-	if ordered == nil {
-		err = c.withdraw(ctx)
-	}
+	ordered, err := c.obey(ctx)
 	for err == nil {
 		if c.owner != "" {
 			requeue.Stop()
@@ -135,11 +134,12 @@ func (c *child) await(ctx context.Context) (left *event.Failure, err error) {
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		case <-ordered:
-			if ordered = c.r.control.mustEnd(c.d.DelegationID); ordered == nil {
-				err = c.withdraw(ctx)
-			}
+			ordered, err = c.obey(ctx)
 		case <-requeue.C:
-			err = cmp.Or(c.sound(ctx), c.offer(ctx))
+			if damage := c.damage(ctx); damage != nil {
+				return session.Failure(damage), nil
+			}
+			err = c.offer(ctx)
 		case <-c.disconnected:
 			err = c.offer(ctx)
 		case <-explain:
@@ -166,10 +166,10 @@ func (c *child) await(ctx context.Context) (left *event.Failure, err error) {
 	return nil, err
 }
 
-// sound fails for a session that was damaged while it waited. No worker of a cluster could claim it, or say so in it.
+// damage finds it in a session that was damaged while it waited. No worker of a cluster could claim it, or say so in it.
 // While no worker could take it anyway, which may last for days, it is not read again.
-func (c *child) sound(ctx context.Context) error {
-	takeable := func(l *ledger) bool { return l.find(c.d.DelegationID).waiting == "" }
+func (c *child) damage(ctx context.Context) error {
+	takeable := func(s *runstate.State) bool { return s.Find(c.d.DelegationID).Waiting == "" }
 	if log := c.r.o.opts.Log; log.Clustered() && view(c.r.control, takeable) {
 		if _, err := log.Session(c.r.id, c.d.SessionID).Read(ctx); errors.Is(err, eventlog.ErrCorrupt) {
 			return err
@@ -179,21 +179,30 @@ func (c *child) sound(ctx context.Context) error {
 }
 
 func (c *child) activate(ctx context.Context) error {
-	if c.d.active {
+	if c.d.Active {
 		return nil
 	}
-	c.d.active = true
-	return c.r.control.progress(ctx, c.d.DelegationID, func(_ *ledger, add func(event.Data) event.Event) {
-		add(event.DelegationActive{DelegationID: c.d.DelegationID})
+	c.d.Active = true
+	return c.r.control.progress(ctx, c.d.DelegationID, func(*runstate.State) []event.Data {
+		return []event.Data{event.DelegationActive{DelegationID: c.d.DelegationID}}
 	})
 }
 
+// obey ends a turn that must end, or returns a channel that is closed when it may have to.
+func (c *child) obey(ctx context.Context) (ordered <-chan struct{}, err error) {
+	ordered = c.r.control.nextOrder()
+	if why := c.r.control.mustEnd(c.d.DelegationID); why != nil {
+		return nil, c.withdraw(ctx, why)
+	}
+	return ordered, nil
+}
+
 // withdraw ends the turn of a session that no worker has claimed. If one has, it hears of the request itself.
-func (c *child) withdraw(ctx context.Context) error {
+func (c *child) withdraw(ctx context.Context, why *event.Failure) error {
 	if c.owner != "" {
 		return nil
 	}
-	ended := c.r.control.ending(c.d.DelegationID)
+	ended := event.TurnEnded{Error: why}
 	if c.r.o.opts.Log.Clustered() {
 		ended.Output.Bundle = c.output
 	} else if c.begun {

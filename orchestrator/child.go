@@ -8,13 +8,14 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/session"
 )
 
 // child is a delegation whose session has been offered to the workers.
 type child struct {
 	r       *Run
-	d       delegation
+	d       runstate.Delegation
 	journal *eventlog.Session // as far as it was read or written when it was opened
 	begun   bool              // an earlier process left files of its turn on disk
 	news    <-chan *event.Event
@@ -25,17 +26,17 @@ type child struct {
 
 // spawn opens the delegation's session, to be offered to a worker. It returns no child if the
 // session has already ended the turn that was asked of it.
-func (r *Run) spawn(ctx context.Context, d delegation) (*child, error) {
-	if err := r.o.labelled(view(r.control, func(l *ledger) []string { return l.labelsInForce(d) })); err != nil {
+func (r *Run) spawn(ctx context.Context, d runstate.Delegation) (*child, error) {
+	if err := r.o.labelled(view(r.control, func(s *runstate.State) []string { return s.LabelsInForce(d) })); err != nil {
 		return nil, refusal{err}
 	}
 	// A reservation by this process expects an empty session, so the log rejects a reused id.
-	fresh := !d.resumed && d.cause > view(r.control, func(l *ledger) uint64 { return l.opened })
+	fresh := !d.Resumed() && d.Cause > view(r.control, func(s *runstate.State) uint64 { return s.Opened })
 	return r.respawn(ctx, d, fresh)
 }
 
 // respawn reads again if a worker that is taken for dead writes meanwhile.
-func (r *Run) respawn(ctx context.Context, d delegation, fresh bool) (c *child, err error) {
+func (r *Run) respawn(ctx context.Context, d runstate.Delegation, fresh bool) (c *child, err error) {
 	for conflicts := 0; ; conflicts++ {
 		c = &child{r: r, d: d, journal: r.o.opts.Log.Session(r.id, d.SessionID), news: r.watch.expect(d.SessionID)}
 		ended, err := c.open(ctx, fresh)
@@ -45,6 +46,9 @@ func (r *Run) respawn(ctx context.Context, d delegation, fresh bool) (c *child, 
 		switch r.watch.forget(d.SessionID); {
 		case ended != nil:
 			return nil, r.end(ctx, d, *ended, c.journal.Head())
+		case errors.Is(err, eventlog.ErrCorrupt) && (r.o.opts.Log.Clustered() || r.control.mustEnd(d.DelegationID) != nil):
+			// Otherwise the run is only interrupted, so that it can go on once the session is restored.
+			return nil, r.end(ctx, d, event.TurnEnded{Error: session.Failure(err)}, r.lastAcknowledged(d.SessionID))
 		case fresh && errors.Is(err, eventlog.ErrConflict):
 			return nil, refusal{fault.New("session_exists", "session %s is already in use", d.SessionID)}
 		case !errors.Is(err, eventlog.ErrConflict) || !r.o.opts.Log.Clustered() || conflicts == maxConflicts:
@@ -65,26 +69,26 @@ func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, e
 			return nil, err
 		}
 	}
-	created := event.AgentCreated{AgentID: d.AgentID, DelegationID: d.DelegationID, Snapshot: d.snapshot, Cause: d.cause, Notice: r.handover(d)}
+	created := event.AgentCreated{AgentID: d.AgentID, DelegationID: d.DelegationID, Snapshot: d.Frozen.Snapshot, Cause: d.Cause, Notice: r.handover(d)}
 	switch asked := state.Created().Cause; {
-	case asked == d.cause && state.Ended() != nil:
+	case asked == d.Cause && state.Ended() != nil:
 		return state.Ended(), nil
-	case asked > d.cause:
+	case asked > d.Cause:
 		return nil, errSuperseded
-	case asked == 0 && d.resumed: // it failed before it had a session
-		created.Message, created.Skills, created.Operator = join(d.Task, d.message), d.Skills, d.Call == 0 && !d.byRoot
+	case asked == 0 && d.Resumed(): // it failed before it had a session
+		created.Message, created.Skills, created.Operator = join(d.Task, d.Message), d.Skills, d.Call == 0 && !d.ByRoot
 	case asked == 0:
 		created.Message, created.Skills, created.Operator = d.Task, d.Skills, d.Call == 0
-	case asked < d.cause:
-		created.Message, created.Operator = d.message, d.message != "" && !d.byRoot
+	case asked < d.Cause:
+		created.Message, created.Operator = d.Message, d.Message != "" && !d.ByRoot
 	}
 	// What comes through a client cannot be told from its model's words.
-	created.Operator = created.Operator && !d.relayed && view(r.control, func(l *ledger) bool { return l.started.Client == "" })
-	earlier := d.snapshot.Profile
+	created.Operator = created.Operator && !d.Relayed && view(r.control, func(s *runstate.State) bool { return s.Started.Client == "" })
+	earlier := d.Frozen.Snapshot.Profile
 	if fresh {
 		earlier = ""
 	}
-	if err := r.chooseModel(ctx, &created, earlier, d.model); err != nil {
+	if err := r.chooseModel(ctx, &created, earlier, d.Model); err != nil {
 		return nil, err
 	}
 
@@ -106,22 +110,13 @@ func join(task, message string) string {
 	return task + "\n\n" + message
 }
 
-// end records how a delegation's turn ended, with the head of its session. A
-// message that came too late for the turn gets it another.
-func (r *Run) end(ctx context.Context, d delegation, turn event.TurnEnded, head event.Head) error {
-	id := d.DelegationID
-	return r.control.progress(ctx, id, func(l *ledger, add func(event.Data) event.Event) {
-		ending := event.Ending{Head: head, Output: turn.Output.Bundle, Findings: turn.Findings}
-		switch {
-		case isCancelled(turn.Error):
-			add(event.DelegationCancelled{DelegationID: id, Ending: ending})
-		case turn.Error != nil:
-			add(event.DelegationFailed{DelegationID: id, AttemptedSessionID: d.SessionID, Failure: *turn.Error, Ending: ending})
-		default:
-			add(event.DelegationCompleted{DelegationID: id, Result: turn.Result, Ending: ending})
-			if l.find(id).queued > turn.Heard && !l.mustEnd(id) {
-				add(event.DelegationResumed{DelegationID: id})
-			}
-		}
-	})
+// end records how a delegation's turn ended.
+func (r *Run) end(ctx context.Context, d runstate.Delegation, turn event.TurnEnded, head event.Head) error {
+	return r.control.progress(ctx, d.DelegationID, func(s *runstate.State) []event.Data { return s.EndTurn(d.DelegationID, turn, head) })
+}
+
+// lastAcknowledged stands in for the head of a session that cannot be read.
+func (r *Run) lastAcknowledged(session string) event.Head {
+	heads, _ := r.o.opts.Log.Acknowledged(r.id) // with none, no head is signed
+	return heads[session]
 }

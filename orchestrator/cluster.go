@@ -13,6 +13,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/budget"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/manifest"
 )
@@ -37,22 +38,6 @@ func (o *Orchestrator) labelled(labels []string) error {
 	return nil
 }
 
-// labelsInForce are those that bind a delegation which a cluster has frozen, wherever its run is
-// now. With no scope it reaches no network, and one that must end does no work.
-func (l *ledger) labelsInForce(d delegation) []string {
-	if l.rules.Scope == nil || l.mustEnd(d.DelegationID) {
-		return nil
-	}
-	return d.allLabels()
-}
-
-func (d delegation) allLabels() []string {
-	if d.Step == nil {
-		return d.labels
-	}
-	return slices.Concat(d.labels, d.Step.Labels)
-}
-
 // place works out what the session needs of a worker, and reports whether it can stay as
 // it is: open for the wanted turn, and on the queue or with a worker that is alive.
 func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adopted bool, err error) {
@@ -60,12 +45,12 @@ func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adop
 	if !log.Clustered() {
 		return false, nil
 	}
-	profile, err := manifest.ReadProfile(c.d.snapshot.Profile, log.Fetch(ctx))
+	profile, err := manifest.ReadProfile(c.d.Frozen.Snapshot.Profile, log.Fetch(ctx))
 	if err != nil {
 		return false, err
 	}
 	provider, _, _ := strings.Cut(cmp.Or(wanted.Model, profile.Model.Provider), "/")
-	needs := append([]string{event.NeedsModel + provider}, c.d.allLabels()...)
+	needs := append([]string{event.NeedsModel + provider}, c.d.Labels()...)
 	if profile.Image.Digest != "" {
 		needs = append(needs, event.NeedsContainer)
 	} else {
@@ -95,8 +80,8 @@ func (c *child) explain(ctx context.Context) error {
 		return err
 	}
 	now := event.DelegationWaiting{DelegationID: c.d.DelegationID, Reason: unmet(nodes, c.needs)}
-	return c.r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
-		if l.find(now.DelegationID).waiting != now.Reason {
+	return c.r.control.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
+		if s.Find(now.DelegationID).Waiting != now.Reason {
 			add(now)
 		}
 	})
@@ -157,19 +142,20 @@ func (r *Run) pace(beside func(func(context.Context) error)) {
 }
 
 // Stranded records why no server can take a run over, unless that is the run's last word already.
-// It reports whether the run has been told to stop, which needs nothing.
+// It reports whether the run has been told to stop, which needs nothing, unless that keeps failing too.
 func (o *Orchestrator) Stranded(ctx context.Context, run string, why error) (stopping bool, err error) {
 	c := newControl(o.opts.Log, run)
 	if err := c.read(ctx); err != nil {
 		return false, err
 	}
-	opened := c.ledger.opened
+	opened := c.state.Opened
 	if leased, err := o.opts.Log.Leased(ctx, run); leased || err != nil {
 		return false, err
 	}
-	err = c.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
+	err = c.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
 		failure := session.Failure(why)
-		if stopping = l.stopping; opened > 0 && l.opened == opened && !l.atRest() && !stopping && l.waiting.Code != failure.Code && l.waiting.Code != codeSecretRequired {
+		said := s.Stranded != nil && (s.Stranded.Code == failure.Code || s.Stranded.Code == codeSecretRequired)
+		if stopping = s.Stopping && s.TakeOvers < maxTakeOvers; opened > 0 && s.Opened == opened && !s.Ended() && !stopping && !said {
 			add(event.RunWaiting{Failure: *failure})
 		}
 	})

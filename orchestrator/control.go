@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
-
-	"github.com/remit/remit/internal/fault"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // maxConflicts bounds the retries of one write to a control session.
@@ -21,7 +22,9 @@ type control struct {
 
 	mu      sync.Mutex
 	session *eventlog.Session
-	ledger  ledger
+	state   runstate.State
+	// due are the delegations that have been asked for a turn since the dispatch loop last looked.
+	due []string
 	// opened is the seq of the event with which this process took up the run, and tenure its right to.
 	opened uint64
 	tenure *eventlog.Tenure
@@ -33,7 +36,7 @@ type control struct {
 
 func newControl(log *eventlog.Log, run string) *control {
 	return &control{
-		log: log, session: log.Session(run, run), ledger: ledger{obeyed: map[uint64]bool{}},
+		log: log, session: log.Session(run, run), state: runstate.State{ID: run},
 		changed: make(chan struct{}), ordered: make(chan struct{}),
 	}
 }
@@ -61,7 +64,12 @@ func (c *control) fold(ctx context.Context, events []event.Event) error {
 		if err != nil {
 			return err
 		}
-		c.ledger.apply(e.Seq, data)
+		d, err := c.state.Apply(e.Time, data)
+		if err != nil {
+			return &eventlog.Damage{Run: e.Run, Session: e.Session, Seq: e.Seq, Reason: err.Error()}
+		} else if d != nil && d.Cause == e.Seq {
+			c.due = append(c.due, d.DelegationID)
+		}
 		switch data.(type) {
 		case event.CancelRequested, event.StopRequested:
 			announce(&c.ordered)
@@ -76,11 +84,11 @@ func announce(news *chan struct{}) {
 	*news = make(chan struct{})
 }
 
-// until returns once holds is true of the ledger.
-func (c *control) until(ctx context.Context, holds func(*ledger) bool) error {
+// until returns once holds is true of the state.
+func (c *control) until(ctx context.Context, holds func(*runstate.State) bool) error {
 	for {
-		changed := view(c, func(l *ledger) chan struct{} {
-			if holds(l) {
+		changed := view(c, func(s *runstate.State) chan struct{} {
+			if holds(s) {
 				return nil
 			}
 			return c.changed
@@ -96,29 +104,20 @@ func (c *control) until(ctx context.Context, holds func(*ledger) bool) error {
 	}
 }
 
-// mustEnd returns nil if the delegation has been told to end, and else a channel
-// that is closed when it may have been.
-func (c *control) mustEnd(id string) (perhaps <-chan struct{}) {
-	return view(c, func(l *ledger) chan struct{} {
-		if l.mustEnd(id) {
-			return nil
-		}
-		return c.ordered
-	})
+func (c *control) mustEnd(id string) *event.Failure {
+	return view(c, func(s *runstate.State) *event.Failure { return s.MustEnd(id) })
 }
 
-// ending is how a delegation's turn must end, given that it must.
-func (c *control) ending(id string) event.TurnEnded {
-	return view(c, func(l *ledger) event.TurnEnded {
-		return event.TurnEnded{Error: cmp.Or(l.find(id).cancelling, cancelled())}
-	})
+// nextOrder is closed at the next request to end something.
+func (c *control) nextOrder() <-chan struct{} {
+	return view(c, func(*runstate.State) chan struct{} { return c.ordered })
 }
 
 // ended waits for the delegations' turns to end.
-func (c *control) ended(ctx context.Context, ids ...string) (all []delegation, err error) {
-	err = c.until(ctx, func(l *ledger) bool {
-		for len(all) < len(ids) && l.find(ids[len(all)]).ended {
-			all = append(all, *l.find(ids[len(all)]))
+func (c *control) ended(ctx context.Context, ids ...string) (all []runstate.Delegation, err error) {
+	err = c.until(ctx, func(s *runstate.State) bool {
+		for len(all) < len(ids) && s.Find(ids[len(all)]).Ended() {
+			all = append(all, *s.Find(ids[len(all)]))
 		}
 		return len(all) == len(ids)
 	})
@@ -127,24 +126,28 @@ func (c *control) ended(ctx context.Context, ids ...string) (all []delegation, e
 
 // update commits the events that decide adds. Others may write to a control
 // session too, so after a conflict it reads and lets decide choose again.
-func (c *control) update(ctx context.Context, decide func(l *ledger, add func(event.Data) event.Event)) error {
+func (c *control) update(ctx context.Context, decide func(s *runstate.State, add func(event.Data) event.Event)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.commit(ctx, decide)
 }
 
-func (c *control) commit(ctx context.Context, decide func(l *ledger, add func(event.Data) event.Event)) error {
-	// A write that is begun is seen through, so that the ledger never falls behind the log.
+func (c *control) commit(ctx context.Context, decide func(s *runstate.State, add func(event.Data) event.Event)) error {
+	// A write that is begun is seen through, so that the state never falls behind the log.
 	ctx = context.WithoutCancel(ctx)
 	for conflicts := 0; ; conflicts++ {
 		if err := c.fenced(); err != nil {
 			return err
 		}
 		var added []event.Event
-		decide(&c.ledger, func(data event.Data) event.Event {
-			added = append(added, c.session.Add(data))
+		var commit []event.Data
+		decide(&c.state, func(data event.Data) event.Event {
+			added, commit = append(added, c.session.Add(data)), append(commit, data)
 			return added[len(added)-1]
 		})
+		if refused := c.state.Check(commit...); refused != nil {
+			return cmp.Or(c.catchUp(ctx), refused) // which drops what is staged
+		}
 		err := c.session.Commit(ctx)
 		if err == nil {
 			return c.fold(ctx, added)
@@ -162,17 +165,17 @@ var errSuperseded = fault.New(eventlog.ErrLeaseLost.Code, "another server has ta
 
 // fenced fails for a driver that has been replaced. The compare-and-set of each write makes sure that it has heard.
 func (c *control) fenced() error {
-	if c.opened > 0 && c.ledger.opened != c.opened {
+	if c.opened > 0 && c.state.Opened != c.opened {
 		return errSuperseded
 	}
 	return c.tenure.Err()
 }
 
 // decide is update for a choice that may be refused.
-func (c *control) decide(ctx context.Context, choose func(*ledger) ([]event.Data, error)) (refused, err error) {
-	err = c.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
+func (c *control) decide(ctx context.Context, choose func(*runstate.State) ([]event.Data, error)) (refused, err error) {
+	err = c.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
 		var all []event.Data
-		all, refused = choose(l)
+		all, refused = choose(s)
 		for _, data := range all {
 			add(data)
 		}
@@ -180,21 +183,23 @@ func (c *control) decide(ctx context.Context, choose func(*ledger) ([]event.Data
 	return refused, err
 }
 
+// append is for events that need no other to be stored with them, so that any number can be.
 func (c *control) append(ctx context.Context, all ...event.Data) error {
-	return c.update(ctx, func(_ *ledger, add func(event.Data) event.Event) {
-		for _, data := range all {
-			add(data)
+	for some := range slices.Chunk(all, eventlog.MaxCommitEvents) {
+		if _, err := c.decide(ctx, func(*runstate.State) ([]event.Data, error) { return some, nil }); err != nil {
+			return err
 		}
-	})
+	}
+	return nil
 }
 
-// view returns what look takes from the ledger.
-func view[T any](c *control, look func(*ledger) T) T {
+// view returns what look takes from the state.
+func view[T any](c *control, look func(*runstate.State) T) T {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return look(&c.ledger)
+	return look(&c.state)
 }
 
-func (c *control) where(match func(delegation) bool) []delegation {
-	return view(c, func(l *ledger) []delegation { return l.where(match) })
+func (c *control) where(match func(runstate.Delegation) bool) []runstate.Delegation {
+	return view(c, func(s *runstate.State) []runstate.Delegation { return s.Where(match) })
 }

@@ -6,17 +6,18 @@ import (
 	"sync"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 )
 
-// crew takes each delegation that the ledger asks a turn of, from whichever step
+// crew takes each delegation that the state asks a turn of, from whichever step
 // it has reached, to the end of that turn. It does not matter who asked: this
 // process, another, or one that was killed. They are spawned in order, and then
 // waited for side by side.
 func (r *Run) crew(ctx context.Context, beside func(func(context.Context) error)) error {
 	for {
-		var batch []delegation
-		err := r.control.until(ctx, func(l *ledger) bool {
-			batch = l.takeDue()
+		var batch []runstate.Delegation
+		err := r.control.until(ctx, func(s *runstate.State) bool {
+			batch = r.control.takeDue()
 			return len(batch) > 0
 		})
 		if err != nil {
@@ -44,7 +45,7 @@ func (r *Run) crew(ctx context.Context, beside func(func(context.Context) error)
 const maxTeam = 32
 
 // each calls do for all of a team side by side, and returns their errors in order.
-func each(team []delegation, do func(i int, d delegation) error) []error {
+func each(team []runstate.Delegation, do func(i int, d runstate.Delegation) error) []error {
 	errs := make([]error, len(team))
 	var all sync.WaitGroup
 	for i, d := range team {
@@ -54,19 +55,20 @@ func each(team []delegation, do func(i int, d delegation) error) []error {
 	return errs
 }
 
-func (l *ledger) takeDue() (batch []delegation) {
-	slices.SortFunc(l.due, func(a, b string) int { return event.DelegationNumber(a) - event.DelegationNumber(b) })
-	for _, id := range slices.Compact(l.due) {
-		if d := l.find(id); !d.ended {
+// takeDue needs the lock.
+func (c *control) takeDue() (batch []runstate.Delegation) {
+	slices.SortFunc(c.due, func(a, b string) int { return event.DelegationNumber(a) - event.DelegationNumber(b) })
+	for _, id := range slices.Compact(c.due) {
+		if d := c.state.Find(id); !d.Ended() {
 			batch = append(batch, *d)
 		}
 	}
-	l.due = nil
+	c.due = nil
 	return batch
 }
 
 // spawnAll opens the sessions together, and offers them in order. One that has steps before it waits for those.
-func (r *Run) spawnAll(ctx context.Context, team []delegation, beside func(func(context.Context) error)) error {
+func (r *Run) spawnAll(ctx context.Context, team []runstate.Delegation, beside func(func(context.Context) error)) error {
 	start := func(ctx context.Context, c *child, err error) error {
 		if c == nil || err != nil {
 			return err
@@ -77,14 +79,14 @@ func (r *Run) spawnAll(ctx context.Context, team []delegation, beside func(func(
 		return err
 	}
 	children := make([]*child, len(team))
-	errs := each(team, func(i int, d delegation) (err error) {
-		if len(d.earlier()) == 0 {
+	errs := each(team, func(i int, d runstate.Delegation) (err error) {
+		if len(d.WaitsFor()) == 0 {
 			children[i], err = r.spawn(ctx, d)
 		}
 		return err
 	})
 	for i, d := range team {
-		if len(d.earlier()) > 0 {
+		if len(d.WaitsFor()) > 0 {
 			beside(func(ctx context.Context) error {
 				return r.endIfRefused(ctx, d, r.inTurn(ctx, d, func(ctx context.Context) error {
 					c, err := r.spawn(ctx, d)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/tool"
 )
 
@@ -34,21 +35,21 @@ func checkBatch(tasks []Task) error {
 // dispatch reserves a batch, which the crew then takes up, and returns its ids.
 // call identifies the batch, so that dispatching it again after a crash repeats nothing.
 func (r *Run) dispatch(ctx context.Context, call uint64, tasks []Task, background bool) ([]string, error) {
-	ofBatch := func(d delegation) bool { return d.Call == call }
+	ofBatch := func(d runstate.Delegation) bool { return d.Call == call }
 	if tasks = tasks[min(len(tasks), len(r.control.where(ofBatch))):]; len(tasks) > 0 {
-		if err := view(r.control, func(l *ledger) error { return l.roomFor(len(tasks)) }); err != nil {
+		if err := view(r.control, func(s *runstate.State) error { return s.RoomFor(len(tasks)) }); err != nil {
 			return nil, refusal{err}
 		}
 		grants, err := r.grantsFor(ctx, tasks) // refuses the whole batch before anything is written
 		if err != nil {
 			return nil, err
 		}
-		err = r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
+		err = r.control.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
 			author := event.Author{Call: call}
 			if call == 0 { // the objective is the task
-				author = l.started.Author
+				author = s.Started.Author
 			}
-			for _, d := range r.o.reservations(l, tasks, author) {
+			for _, d := range r.o.reservations(s, tasks, author) {
 				d.Background = background
 				r.grants.Store(d.SessionID, grants[d.AgentID])
 				add(d)
@@ -61,7 +62,7 @@ func (r *Run) dispatch(ctx context.Context, call uint64, tasks []Task, backgroun
 	return idsOf(r.control.where(ofBatch)), nil
 }
 
-func idsOf(delegations []delegation) []string {
+func idsOf(delegations []runstate.Delegation) []string {
 	ids := make([]string, len(delegations))
 	for i, d := range delegations {
 		ids[i] = d.DelegationID
@@ -70,11 +71,11 @@ func idsOf(delegations []delegation) []string {
 }
 
 // reservations name each task's delegation and its session.
-func (o *Orchestrator) reservations(l *ledger, tasks []Task, author event.Author) []event.DelegationReserved {
+func (o *Orchestrator) reservations(s *runstate.State, tasks []Task, author event.Author) []event.DelegationReserved {
 	all := make([]event.DelegationReserved, len(tasks))
 	for i, t := range tasks {
 		all[i] = event.DelegationReserved{
-			DelegationID: event.DelegationID(len(l.delegations) + i + 1), AgentID: t.Agent, SessionID: o.opts.NewID(), Task: t.Task,
+			DelegationID: event.DelegationID(len(s.Delegations) + i + 1), AgentID: t.Agent, SessionID: o.opts.NewID(), Task: t.Task,
 			Skills: t.Skills, Author: author,
 		}
 	}

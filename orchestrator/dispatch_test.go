@@ -14,6 +14,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/signer"
 	"github.com/remit/remit/manifest"
 )
@@ -109,8 +110,8 @@ func TestTheReservedSessionIsTheOneThatIsSpawned(t *testing.T) {
 	require.NoError(t, <-done)
 	d := s.control.first()
 	assert.Equal(t, d.SessionID, w.Session)
-	assert.Equal(t, d.snapshot, created.Snapshot)
-	assert.Equal(t, head, d.ending.Head)
+	assert.Equal(t, d.Frozen.Snapshot, created.Snapshot)
+	assert.Equal(t, head, d.Ending.Head)
 }
 
 func TestTheLogRejectsAReusedSessionID(t *testing.T) {
@@ -119,7 +120,7 @@ func TestTheLogRejectsAReusedSessionID(t *testing.T) {
 	require.NoError(t, s.log.Session(s.id, s.nextID).Append(t.Context(), event.AgentCreated{}))
 	require.NoError(t, <-s.drive())
 	d := s.control.first()
-	assert.Equal(t, "session_exists", d.failure.Code)
+	assert.Equal(t, "session_exists", d.Failure.Code)
 	assert.Equal(t, s.nextID, d.SessionID)
 }
 
@@ -141,7 +142,7 @@ func TestASkillThatGoesBeforeItIsFrozenFailsTheDelegation(t *testing.T) {
 	s := newStage(t, nil)
 	s.onSync = func() { assert.NoError(t, os.RemoveAll(filepath.Join(s.home, "skills"))) }
 	require.NoError(t, <-s.drive())
-	assert.Equal(t, "skill_not_found", s.control.first().failure.Code)
+	assert.Equal(t, "skill_not_found", s.control.first().Failure.Code)
 }
 
 func TestAnUnclaimedSessionIsQueuedAgain(t *testing.T) {
@@ -168,6 +169,36 @@ func TestAConflictInTheControlSessionIsReadAndRetried(t *testing.T) {
 	assert.Equal(t, []string{"D-002"}, ids)
 }
 
+func TestAnInvalidEventIsRefusedBeforeItIsWritten(t *testing.T) {
+	s := newStage(t, nil)
+	first := event.DelegationReserved{DelegationID: "D-001", SessionID: uuid.NewString()}
+	require.ErrorContains(t, s.control.append(t.Context(), first, first), "does not reserve D-002")
+	require.NoError(t, s.control.append(t.Context(), first))
+	events, err := s.log.Session(s.id, s.id).Read(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, events, 2)
+}
+
+func TestARunThatKeepsFailingItsDriversIsLeftWithACause(t *testing.T) {
+	s := newStage(t, nil)
+	s.release(false)
+	other := newControl(s.log, s.id)
+	require.NoError(t, other.read(t.Context()))
+	require.NoError(t, other.append(t.Context(), event.StopRequested{}))
+	for range maxTakeOvers {
+		stopping, err := s.o.Stranded(t.Context(), s.id, assert.AnError)
+		require.NoError(t, err)
+		require.True(t, stopping)
+		require.NoError(t, other.append(t.Context(), event.RunResumed{TakeOver: true}))
+	}
+	_, why := s.o.Plan(t.Context(), Resumption{Run: s.id, TakeOver: true})
+	stopping, err := s.o.Stranded(t.Context(), s.id, why)
+	require.NoError(t, err)
+	assert.False(t, stopping, "not even to wind it down is it taken again")
+	require.NoError(t, other.read(t.Context()))
+	assert.Equal(t, "run_keeps_failing", other.state.Stranded.Code)
+}
+
 func TestAMessageThatMissesATurnGetsAnother(t *testing.T) {
 	s := newStage(t, nil)
 	done := s.drive()
@@ -179,11 +210,11 @@ func TestAMessageThatMissesATurnGetsAnother(t *testing.T) {
 	journal := s.log.Session(s.id, s.take().Session)
 	_, err = journal.Read(t.Context())
 	require.NoError(t, err)
-	require.NoError(t, journal.Append(t.Context(), event.TurnEnded{Result: "Heard.", Heard: s.control.first().queued}))
+	require.NoError(t, journal.Append(t.Context(), event.TurnEnded{Result: "Heard.", Heard: s.control.first().LastQueued()}))
 	require.NoError(t, <-done)
-	assert.Equal(t, "Heard.", s.control.first().result)
+	assert.Equal(t, "Heard.", s.control.first().Result)
 }
 
-func (c *control) first() delegation {
-	return view(c, func(l *ledger) delegation { return *l.find("D-001") })
+func (c *control) first() runstate.Delegation {
+	return view(c, func(s *runstate.State) runstate.Delegation { return *s.Find("D-001") })
 }

@@ -67,18 +67,18 @@ func (o *Orchestrator) Drift(ctx context.Context, run, delegationID string) (*Dr
 	if err := c.read(ctx); err != nil {
 		return nil, err
 	}
-	d, err := c.ledger.lookUp(run, delegationID)
+	d, err := c.state.LookUp(delegationID)
 	if err != nil {
 		return nil, err
 	}
-	if d.snapshot.Manifest == "" {
+	if d.Frozen.Snapshot.Manifest == "" {
 		return nil, fault.New("snapshot_not_found", "%s has no snapshot: it was never frozen, or is another program's session", d.DelegationID)
 	}
-	snapshot, err := manifest.Read(d.snapshot, o.opts.Log.Fetch(ctx))
+	snapshot, err := manifest.Read(d.Frozen.Snapshot, o.opts.Log.Fetch(ctx))
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := o.opts.Library(c.ledger.workspace.Path).Load(ctx)
+	catalog, err := o.opts.Library(c.state.Opening.Workspace.Path).Load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (o *Orchestrator) Drift(ctx context.Context, run, delegationID string) (*Dr
 	var granted []string
 	i := slices.IndexFunc(agents, func(a library.Agent) bool { return a.ID == d.AgentID })
 	if i >= 0 {
-		granted, out.Profile = agents[i].Skills, profileDrift(catalog, snapshot.Profile, agents[i], c.ledger.started.Model)
+		granted, out.Profile = agents[i].Skills, profileDrift(catalog, snapshot.Profile, agents[i], c.state.Started.Model)
 	} else if _, err := catalog.Resolve(d.AgentID); err != nil {
 		out.AgentGone = err.Error()
 	}

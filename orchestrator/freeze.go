@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/manifest"
 )
 
 // freezeAll stores the snapshots that are missing, and returns the delegations that have one.
-func (r *Run) freezeAll(ctx context.Context, team []delegation) (ready []delegation, err error) {
+func (r *Run) freezeAll(ctx context.Context, team []runstate.Delegation) (ready []runstate.Delegation, err error) {
 	hold := r.o.opts.Log.Hold()
 	defer hold.Release()
 	frozen := make([]event.DelegationFrozen, len(team))
-	errs := each(team, func(i int, d delegation) (err error) {
-		if d.snapshot.Profile == "" && r.control.mustEnd(d.DelegationID) != nil {
+	errs := each(team, func(i int, d runstate.Delegation) (err error) {
+		if d.Frozen.Snapshot.Profile == "" && r.control.mustEnd(d.DelegationID) == nil {
 			frozen[i], err = r.freeze(ctx, hold, d)
 		}
 		return err
@@ -23,14 +24,14 @@ func (r *Run) freezeAll(ctx context.Context, team []delegation) (ready []delegat
 	var events []event.Data
 	for i, d := range team {
 		switch {
-		case d.snapshot.Profile != "":
+		case d.Frozen.Snapshot.Profile != "":
 			ready = append(ready, d)
 		case errs[i] != nil:
 			err = r.endIfRefused(ctx, d, errs[i])
 		case frozen[i].DelegationID == "":
-			err = r.end(ctx, d, r.control.ending(d.DelegationID), event.Head{})
+			err = r.end(ctx, d, event.TurnEnded{Error: r.control.mustEnd(d.DelegationID)}, event.Head{})
 		default:
-			d.snapshot, d.labels = frozen[i].Snapshot, frozen[i].Labels
+			d.Frozen = frozen[i]
 			ready, events = append(ready, d), append(events, frozen[i])
 		}
 		if err != nil {
@@ -48,7 +49,7 @@ const maxFreezes = 3
 
 // freeze resolves the agent anew if it has no grant, as after a crash, or if a
 // skill has changed since the grant was made. Revisions are never mixed.
-func (r *Run) freeze(ctx context.Context, store manifest.Store, d delegation) (event.DelegationFrozen, error) {
+func (r *Run) freeze(ctx context.Context, store manifest.Store, d runstate.Delegation) (event.DelegationFrozen, error) {
 	for try := 1; ; try++ {
 		kept, _ := r.grants.LoadAndDelete(d.SessionID)
 		g, resolved := kept.(grant)

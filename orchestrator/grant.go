@@ -11,6 +11,7 @@ import (
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
@@ -33,7 +34,7 @@ func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, tasks []Task,
 }
 
 func (r *Run) grantsFor(ctx context.Context, tasks []Task) (map[string]grant, error) {
-	return r.o.grantsFor(ctx, r.library, tasks, view(r.control, func(l *ledger) string { return l.model }))
+	return r.o.grantsFor(ctx, r.library, tasks, view(r.control, func(s *runstate.State) string { return s.Opening.Model }))
 }
 
 // surveyAll makes resolved grants ready to be frozen.

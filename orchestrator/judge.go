@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // Judge records an operator's word on a finding, which the caller has found. A run at
@@ -18,18 +19,18 @@ func (o *Orchestrator) Judge(ctx context.Context, run string, judged event.Findi
 		return err
 	}
 	var refused error
-	err := c.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
-		if !o.owns(l.signer) {
+	err := c.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
+		if !o.owns(s.Signer) {
 			refused = fault.New("run_foreign", "run %.8s is signed by another home, so this one cannot add to it", run).
 				WithHint("judge its findings in the home that ran it, and export it again")
 			return
 		}
-		if judged.Signer = ""; l.atRest() && l.signer != o.opts.Key.Fingerprint() {
+		if judged.Signer = ""; s.Ended() && s.Signer != o.opts.Key.Fingerprint() {
 			judged.Signer = o.opts.Key.Fingerprint()
 		}
-		if head := add(judged).Head(); l.atRest() {
+		if head := add(judged).Head(); s.Ended() {
 			heads := map[string]event.Head{}
-			maps.Copy(heads, l.sealed)
+			maps.Copy(heads, s.Sealed)
 			heads[run] = head
 			add(event.Seal(run, heads, o.opts.Key))
 		}

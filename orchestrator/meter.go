@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/budget"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/session"
 )
 
@@ -95,10 +96,12 @@ func (r *Run) keepTime(ctx context.Context, m *metering) error {
 			})
 		})
 		if err == nil && len(overdue) > 0 {
-			err = r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
+			err = r.control.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
+				room := eventlog.MaxCommitEvents // the others are still overdue at the next tick
 				for _, request := range overdue {
-					if d := l.find(request.DelegationID); !d.ended && d.cancelling == nil {
+					if d := s.Find(request.DelegationID); !d.Ended() && d.Cancelling == nil && room > 0 {
 						add(request)
+						room--
 					}
 				}
 			})
@@ -111,8 +114,8 @@ func (r *Run) keepTime(ctx context.Context, m *metering) error {
 
 // rebudget returns the event for a resume's changes to the budget, if any. It refuses a total
 // that is already spent. A run that failed for its budget, and still has none, could only fail again.
-func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, l *ledger, ask Resumption) ([]event.Data, error) {
-	starved := !ask.TakeOver && l.failure != nil && l.failure.Code == budget.Exhausted
+func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, s *runstate.State, ask Resumption) ([]event.Data, error) {
+	starved := !ask.TakeOver && s.Failure != nil && s.Failure.Code == budget.Exhausted
 	if len(ask.Budget) == 0 && !starved {
 		return nil, nil
 	}
@@ -120,7 +123,7 @@ func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, l *ledger, ask Res
 	if err != nil {
 		return nil, err
 	}
-	changed, _ := engagement.Amend(l.rules.Budget, ask.Budget) // they have just been read
+	changed, _ := engagement.Amend(s.Rules.Budget, ask.Budget) // they have just been read
 	var refused error
 	m := &metering{log: o.opts.Log, run: ask.Run, meter: budget.New()}
 	err = m.current(ctx, func() {
@@ -136,12 +139,4 @@ func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, l *ledger, ask Res
 		return nil, err
 	}
 	return []event.Data{event.BudgetChanged{Budget: changed, Author: ask.author()}}, nil
-}
-
-// roomFor refuses more delegations than the budget has left.
-func (l *ledger) roomFor(n int) error {
-	if limit := l.rules.Budget.Delegations; limit > 0 && len(l.delegations)+n > limit {
-		return fault.New(budget.Exhausted, "the run's budget of %d delegations has room for %d more, not for %d", limit, max(0, limit-len(l.delegations)), n)
-	}
-	return nil
 }

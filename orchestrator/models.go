@@ -9,6 +9,7 @@ import (
 	"github.com/remit/remit/internal/budget"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/manifest"
 )
@@ -19,10 +20,10 @@ func (r *Run) chooseModel(ctx context.Context, created *event.AgentCreated, prof
 	var frozen string
 	if profile != "" {
 		frozen, err = r.o.frozenModel(ctx, profile)
-		created.Model = view(r.control, func(l *ledger) string { return l.standIn(frozen, chosen) })
+		created.Model = view(r.control, func(s *runstate.State) string { return s.StandIn(frozen, chosen) })
 	}
 	created.Options = r.o.opts.ModelOptions(cmp.Or(created.Model, frozen))
-	created.Options.ReasoningEffort = cmp.Or(view(r.control, func(l *ledger) string { return l.effort }), created.Options.ReasoningEffort)
+	created.Options.ReasoningEffort = cmp.Or(view(r.control, func(s *runstate.State) string { return s.Effort }), created.Options.ReasoningEffort)
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/mcpclient"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/internal/tool"
@@ -127,22 +128,11 @@ func (p *Plan) need(step Step, had, ofRun []string) {
 	p.Secrets = slices.Compact(p.Secrets)
 }
 
-// holds refuses secrets for a run at work that began without them.
-func (l *ledger) holds(run string, secrets []string) error {
-	for _, name := range secrets {
-		if !slices.Contains(l.secrets, name) {
-			return fault.New("secret_too_late", "run %.8s is at work without the secret %s, and cannot be given it now", run, name).
-				WithHint("wait for the run or stop it, and then send this again")
-		}
-	}
-	return nil
-}
-
 // holdsFor refuses a delegation a new turn in a run at work that lacks a secret which it has had.
-func (o *Orchestrator) holdsFor(ctx context.Context, run string, l *ledger, d *delegation) error {
+func (o *Orchestrator) holdsFor(ctx context.Context, run string, s *runstate.State, d *runstate.Delegation) error {
 	state := session.New(model.Request{})
 	if err := o.fold(ctx, o.opts.Log.Session(run, d.SessionID), state.Apply); err != nil {
 		return err
 	}
-	return l.holds(run, state.Given())
+	return s.Holds(state.Given())
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/session"
 )
 
@@ -107,102 +109,105 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	if err := cmp.Or(o.opts.Log.Partial(ask.Run), c.read(ctx)); err != nil {
 		return nil, err
 	}
-	// The ledger is this call's alone, so it is changed as Resume would change it.
-	l := c.ledger
-	l.delegations, l.former, l.due = slices.Clone(l.delegations), slices.Clone(l.former), nil
-	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: l.workspace, Sandbox: l.sandbox, Foreign: !o.owns(l.signer)}
+	// The state is this call's alone, so it is changed as Resume would change it.
+	s := c.state.Clone()
+	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: s.Opening.Workspace, Sandbox: s.Opening.Sandbox, Foreign: !o.owns(s.Signer)}
 
+	if s.Opened == 0 && !ask.TakeOver {
+		return nil, noRun(ask.Run)
+	}
 	if ask.TakeOver {
-		if p.resumed.For, p.resumed.TakeOver = l.only, true; l.opened == 0 || l.atRest() {
+		if p.resumed.For, p.resumed.TakeOver = s.Opening.For, true; s.Opened == 0 || s.Ended() {
 			return p, nil
-		} else if l.takeOvers >= maxTakeOvers {
-			return nil, fault.New("run_keeps_failing", "servers have taken run %.8s over %d times, and no delegation has ended meanwhile", ask.Run, l.takeOvers).
+		} else if s.TakeOvers >= maxTakeOvers {
+			return nil, fault.New("run_keeps_failing", "servers have taken run %.8s over %d times, and no delegation has ended meanwhile", ask.Run, s.TakeOvers).
 				WithHint(`mend what their logs name, and then: remit resume %.8s`, ask.Run)
 		}
 	}
 	var root *session.State
-	err := l.resumable(ask.Run)
-	if l.started.RootProfile != "" {
-		_, root, err = o.readRoot(ctx, ask.Run, l.started)
+	err := s.MayResume()
+	if s.Started.RootProfile != "" {
+		_, root, err = o.readRoot(ctx, ask.Run, s.Started)
 	}
 	if err == nil {
-		err = p.decide(&l, root, ask)
+		err = p.decide(s, root, ask)
 	}
 	if err == nil && len(ask.Tasks) > 0 {
-		l.model = p.resumed.Model
-		if p.asked, p.Added, err = o.furtherTasks(&l, ask); err == nil {
-			_, err = o.grantsFor(ctx, o.opts.Library(l.workspace.Path), ask.Tasks, l.model)
+		if p.asked, p.Added, err = o.furtherTasks(s, ask); err == nil {
+			_, err = o.grantsFor(ctx, o.opts.Library(s.Opening.Workspace.Path), ask.Tasks, p.resumed.Model)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if l.completed && p.resumed.Message == "" && len(p.asked) == 0 {
+	if s.Outcome == runstate.Completed && p.resumed.Message == "" && len(p.asked) == 0 {
 		return p, nil
 	}
-	changed, err := o.rebudget(ctx, p, &l, ask)
+	changed, err := o.rebudget(ctx, p, s, ask)
 	if err != nil {
 		return nil, err
 	}
-	p.asked = slices.Concat(l.distrust(!p.Foreign), o.prices(), changed, p.asked)
-	seq := c.session.Head().Seq + 1
-	l.apply(seq, p.resumed)
-	for i, d := range p.asked {
-		l.apply(seq+uint64(i)+1, d)
+	if p.asked = slices.Concat(o.prices(), changed, p.asked); p.Foreign {
+		p.asked = append(s.Distrust(), p.asked...)
 	}
-	p.Rules = l.rules
-	return p, o.listSteps(ctx, p, &l, root, c.ledger.secrets)
+	for _, data := range append([]event.Data{p.resumed}, p.asked...) {
+		if _, err := s.Apply(time.Time{}, data); err != nil {
+			return nil, err
+		}
+	}
+	p.Rules = s.Rules
+	return p, o.listSteps(ctx, p, s, root, c.state.Secrets)
 }
 
-func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, l *ledger, root *session.State, secrets []string) error {
-	add := func(step Step, state *session.State, turn request, profile, chosen string) error {
-		step.Model = l.model
+func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, s *runstate.State, root *session.State, secrets []string) error {
+	add := func(step Step, state *session.State, turn runstate.Request, profile, chosen string) error {
+		step.Model = s.Opening.Model
 		if profile != "" {
 			frozen, err := o.frozenModel(ctx, profile)
 			if err != nil {
 				return err
 			}
-			step.Model = cmp.Or(l.standIn(frozen, chosen), frozen)
+			step.Model = cmp.Or(s.StandIn(frozen, chosen), frozen)
 		}
 		step = step.of(state, turn)
 		p.Steps = append(p.Steps, step)
 		p.need(step, state.Given(), secrets)
 		return nil
 	}
-	for team := range slices.Chunk(l.where(func(d delegation) bool { return !d.ended }), maxTeam) {
+	for team := range slices.Chunk(s.Where(func(d runstate.Delegation) bool { return !d.Ended() }), maxTeam) {
 		states := make([]*session.State, len(team))
-		if err := cmp.Or(each(team, func(i int, d delegation) error {
+		if err := cmp.Or(each(team, func(i int, d runstate.Delegation) error {
 			states[i] = session.New(model.Request{})
 			return o.fold(ctx, o.opts.Log.Session(p.Run, d.SessionID), states[i].Apply)
 		})...); err != nil {
 			return err
 		}
 		for i, d := range team {
-			p.labels = append(p.labels, l.labelsInForce(d)...)
-			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.request, d.snapshot.Profile, d.model); err != nil {
+			p.labels = append(p.labels, s.LabelsInForce(d)...)
+			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.Request, d.Frozen.Snapshot.Profile, d.Model); err != nil {
 				return err
 			}
 		}
 	}
 	switch {
-	case root != nil && l.rootTurn(root).cause > 0:
-		return add(Step{Agent: rootAgent}, root, l.rootTurn(root), l.started.RootProfile, "")
-	case root == nil && len(l.delegations) == 0:
-		p.Steps = append(p.Steps, Step{Delegation: event.DelegationID(1), Agent: l.started.Agent, Action: Start, Model: l.model})
+	case root != nil && rootTurn(s, root).Cause > 0:
+		return add(Step{Agent: rootAgent}, root, rootTurn(s, root), s.Started.RootProfile, "")
+	case root == nil && len(s.Delegations) == 0:
+		p.Steps = append(p.Steps, Step{Delegation: event.DelegationID(1), Agent: s.Started.Agent, Action: Start, Model: s.Opening.Model})
 		p.Secrets = secrets
 	case len(p.Steps) == 0:
-		p.Steps = append(p.Steps, Step{Agent: cmp.Or(l.started.Agent, rootAgent), Action: Record})
+		p.Steps = append(p.Steps, Step{Agent: cmp.Or(s.Started.Agent, rootAgent), Action: Record})
 	}
 	return nil
 }
 
-func (s Step) of(state *session.State, turn request) Step {
+func (s Step) of(state *session.State, turn runstate.Request) Step {
 	switch asked := state.Created().Cause; {
 	case asked == 0:
 		s.Action = Start
-	case asked < turn.cause && turn.message != "":
+	case asked < turn.Cause && turn.Message != "":
 		s.Action = NewTurn
-	case asked < turn.cause:
+	case asked < turn.Cause:
 		s.Action = Retry
 	case state.Ended() != nil:
 		s.Action, s.Model = Record, ""

@@ -8,6 +8,7 @@ import (
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/session"
 )
 
@@ -29,9 +30,9 @@ func hostTrouble(err error) bool {
 	return code == "disk_full" || code == "interrupted" || code == eventlog.ErrLeaseLost.Code || strings.HasPrefix(code, "log_")
 }
 
-func (r *Run) endIfRefused(ctx context.Context, d delegation, err error) error {
+func (r *Run) endIfRefused(ctx context.Context, d runstate.Delegation, err error) error {
 	if refused := asRefusal(err); refused != nil {
-		return r.end(ctx, d, event.TurnEnded{Error: refused}, d.ending.Head)
+		return r.end(ctx, d, event.TurnEnded{Error: refused}, d.Ending.Head)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/secret"
 )
 
@@ -60,7 +61,7 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 	if err := cmp.Or(plan.futile, r.o.shareable(plan.Rules), r.o.labelled(slices.Compact(slices.Sorted(slices.Values(plan.labels))))); err != nil {
 		return err
 	}
-	if resumed.ReasoningEffort != "" || resumed.Model != view(r.control, func(l *ledger) string { return l.model }) {
+	if resumed.ReasoningEffort != "" || resumed.Model != view(r.control, func(s *runstate.State) string { return s.Opening.Model }) {
 		r.o.warnOfModel(ctx, resumed.Model, resumed.ReasoningEffort)
 	}
 	r.library = r.o.opts.Library(resumed.Workspace.Path)

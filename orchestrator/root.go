@@ -2,6 +2,7 @@ package orchestrator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/remit/remit/internal/budget"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
@@ -43,16 +45,19 @@ func (o *Orchestrator) readRoot(ctx context.Context, run string, started event.R
 // playRoot takes the root's session to the end of the turn that was last asked of it.
 func (r *Run) playRoot(ctx context.Context, started event.RunStarted) (event.TurnEnded, error) {
 	journal, state, err := r.o.readRoot(ctx, r.id, started)
-	if err != nil {
+	if errors.Is(err, eventlog.ErrCorrupt) && view(r.control, func(s *runstate.State) bool { return s.Stopping }) {
+		r.rootHead = r.lastAcknowledged(started.RootSession)
+		return event.TurnEnded{Error: session.Failure(err)}, nil
+	} else if err != nil {
 		return event.TurnEnded{}, err
 	}
 	// The root is told of these first.
-	if _, err := r.control.ended(ctx, idsOf(r.control.where(func(d delegation) bool { return d.resumed && !d.detached }))...); err != nil {
+	if _, err := r.control.ended(ctx, idsOf(r.control.where(func(d runstate.Delegation) bool { return d.Resumed() && !d.Detached }))...); err != nil {
 		return event.TurnEnded{}, err
 	}
-	if turn := view(r.control, func(l *ledger) request { return l.rootTurn(state) }); turn.cause > 0 {
+	if turn := view(r.control, func(s *runstate.State) runstate.Request { return rootTurn(s, state) }); turn.Cause > 0 {
 		created := event.AgentCreated{
-			AgentID: rootAgent, Snapshot: event.Snapshot{Profile: started.RootProfile}, Cause: turn.cause, Message: turn.message,
+			AgentID: rootAgent, Snapshot: event.Snapshot{Profile: started.RootProfile}, Cause: turn.Cause, Message: turn.Message,
 		}
 		if err := r.chooseModel(ctx, &created, started.RootProfile, ""); err != nil {
 			return event.TurnEnded{}, err
@@ -75,7 +80,7 @@ func (r *Run) playRoot(ctx context.Context, started event.RunStarted) (event.Tur
 // untilStopped runs a turn, and cancels it if the run is told to stop.
 func (r *Run) untilStopped(ctx context.Context, run func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	stopping := func(l *ledger) bool { return l.stopping }
+	stopping := func(s *runstate.State) bool { return s.Stopping }
 	if view(r.control, stopping) {
 		cancel(session.Cancelled())
 	}
@@ -91,26 +96,26 @@ func (r *Run) untilStopped(ctx context.Context, run func(context.Context) error)
 }
 
 // rootTurn is what the root must be asked now. It has no cause if the root is done.
-func (l *ledger) rootTurn(root *session.State) request {
+func rootTurn(s *runstate.State, root *session.State) runstate.Request {
 	switch asked := root.Created().Cause; {
-	case asked < l.root.cause:
-		return l.root
+	case asked < s.Root.Cause:
+		return s.Root
 	case root.Ended() == nil:
-		return request{cause: asked}
-	case isCancelled(root.Ended().Error) && (l.only != "" || l.stopping):
-		return request{}
+		return runstate.Request{Cause: asked}
+	case runstate.IsCancelled(root.Ended().Error) && (s.Opening.For != "" || s.Stopping):
+		return runstate.Request{}
 	case root.Ended().Error != nil:
-		return request{cause: l.opened}
+		return runstate.Request{Cause: s.Opened}
 	default:
-		return request{}
+		return runstate.Request{}
 	}
 }
 
 // lateResults tells the root of delegations that went on after it had their results.
 func (r *Run) lateResults(root *session.State) []event.UserMessage {
 	open := root.Open()
-	late := r.control.where(func(d delegation) bool {
-		return d.resumed && d.ended && !d.byRoot && !slices.ContainsFunc(open, func(c session.OpenCall) bool { return c.Seq == d.Call })
+	late := r.control.where(func(d runstate.Delegation) bool {
+		return d.Resumed() && d.Ended() && !d.ByRoot && !slices.ContainsFunc(open, func(c session.OpenCall) bool { return c.Seq == d.Call })
 	})
 	if len(late) == 0 {
 		return nil

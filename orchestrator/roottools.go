@@ -7,17 +7,20 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/tool"
 )
 
-// Each of the root's tools finds its own earlier work in the ledger, so it may run again after a crash.
+// Each of the root's tools finds its own earlier work in the state, so it may run again after a crash.
 func (r *Run) rootTools() []tool.Tool {
 	return []tool.Tool{
 		tool.New(tool.Delegate, tool.Resumable, r.delegate),
-		r.steeringTool(tool.Await, true, func(*ledger, *delegation, string, event.Author) ([]event.Data, error) { return nil, nil }),
-		r.steeringTool(tool.Message, false, (*ledger).message),
-		r.steeringTool(tool.Cancel, true, func(_ *ledger, d *delegation, _ string, author event.Author) ([]event.Data, error) {
-			return cancel(d, author), nil
+		r.steeringTool(tool.Await, true, func(*runstate.State, *runstate.Delegation, string, event.Author) ([]event.Data, error) {
+			return nil, nil
+		}),
+		r.steeringTool(tool.Message, false, (*runstate.State).Send),
+		r.steeringTool(tool.Cancel, true, func(_ *runstate.State, d *runstate.Delegation, _ string, author event.Author) ([]event.Data, error) {
+			return d.Cancel(author), nil
 		}),
 	}
 }
@@ -45,7 +48,7 @@ func (r *Run) delegate(ctx context.Context, call tool.Call, args delegateArgumen
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if !slices.ContainsFunc(done, func(d delegation) bool { return d.failure == nil }) {
+	if !slices.ContainsFunc(done, func(d runstate.Delegation) bool { return d.Failure == nil }) {
 		return tool.Result{Code: "delegation_failed", Text: "error (delegation_failed): no task completed\n" + report(done)}, nil
 	}
 	return tool.Result{Text: report(done)}, nil
@@ -57,18 +60,18 @@ type steeringArguments struct {
 }
 
 // steeringTool stores, once, what decide asks of a delegation, and then may wait for its end.
-func (r *Run) steeringTool(name string, wait bool, decide func(*ledger, *delegation, string, event.Author) ([]event.Data, error)) tool.Tool {
+func (r *Run) steeringTool(name string, wait bool, decide func(*runstate.State, *runstate.Delegation, string, event.Author) ([]event.Data, error)) tool.Tool {
 	return tool.New(name, tool.Resumable, func(ctx context.Context, call tool.Call, args steeringArguments) (tool.Result, error) {
 		var id string
-		refused, err := r.control.decide(ctx, func(l *ledger) ([]event.Data, error) {
-			d, err := l.lookUp(r.id, args.Delegation)
+		refused, err := r.control.decide(ctx, func(s *runstate.State) ([]event.Data, error) {
+			d, err := s.LookUp(args.Delegation)
 			if err != nil {
 				return nil, tool.Invalid("this run has no delegation %q", args.Delegation).WithHint("give an id that delegate returned")
 			}
-			if id = d.DelegationID; l.obeyed[call.Seq] {
+			if id = d.DelegationID; slices.Contains(d.Obeyed, call.Seq) {
 				return nil, nil
 			}
-			return decide(l, d, args.Text, event.Author{Call: call.Seq})
+			return decide(s, d, args.Text, event.Author{Call: call.Seq})
 		})
 		switch {
 		case err != nil:
@@ -84,7 +87,7 @@ func (r *Run) steeringTool(name string, wait bool, decide func(*ledger, *delegat
 }
 
 // report is JSON, one delegation a line, so that no result can pass for another's.
-func report(ended []delegation) string {
+func report(ended []runstate.Delegation) string {
 	type line struct {
 		Delegation string         `json:"delegation"`
 		Step       string         `json:"step,omitempty"`
@@ -97,16 +100,14 @@ func report(ended []delegation) string {
 	}
 	lines := make([]string, len(ended))
 	for i, d := range ended {
-		l := line{Delegation: d.DelegationID, Agent: d.AgentID, Status: "completed", Result: d.result, Findings: d.ending.Findings}
+		l := line{Delegation: d.DelegationID, Agent: d.AgentID, Status: string(d.Outcome), Result: d.Result, Findings: d.Ending.Findings}
 		if d.Step != nil {
 			l.Step = d.Step.ID
 		}
-		if isCancelled(d.failure) || (d.failure != nil && d.failure.Code == skipped) {
-			l.Status = d.failure.Code
-		} else if d.failure != nil {
-			l.Status, l.Error = "failed", d.failure
+		if d.Outcome == runstate.Failed {
+			l.Error = d.Failure
 		}
-		if d.ending.Output != "" {
+		if d.Ending.Output != "" {
 			l.Output = "/delegations/" + d.DelegationID
 		}
 		lines[i] = string(event.Marshal(l))

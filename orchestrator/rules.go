@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 
 func (r *Run) rules() event.Rules {
-	return view(r.control, func(l *ledger) event.Rules { return l.rules })
+	return view(r.control, func(s *runstate.State) event.Rules { return s.Rules })
 }
 
 // underRules tells an agent what it will be held to. Telling it enforces nothing.
@@ -62,12 +63,4 @@ func withoutRules(prompt string) string {
 		return prompt[:i]
 	}
 	return prompt
-}
-
-// distrust takes the network and the right to write from a run that another home last worked on.
-func (l *ledger) distrust(own bool) []event.Data {
-	if own || (l.rules.Scope == nil && !l.rules.Writable) {
-		return nil
-	}
-	return []event.Data{event.Rules{Budget: l.rules.Budget, Approvals: l.rules.Approvals, Image: l.rules.Image}}
 }

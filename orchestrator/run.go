@@ -8,6 +8,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // Run is a run that this process holds the lease of.
@@ -35,13 +36,16 @@ func (r *Run) Position() uint64 { return r.position }
 
 // open stores the events with which this process takes up the run.
 func (r *Run) open(ctx context.Context, events ...event.Data) error {
-	err := r.control.append(ctx, events...)
-	r.opened()
-	return err
+	first := min(len(events), eventlog.MaxCommitEvents)
+	err := r.control.append(ctx, events[:first]...)
+	if r.opened(); err != nil {
+		return err
+	}
+	return r.control.append(ctx, events[first:]...)
 }
 
 func (r *Run) opened() {
-	r.position, r.control.opened = r.control.session.Position(), r.control.ledger.opened
+	r.position, r.control.opened = r.control.session.Position(), r.control.state.Opened
 }
 
 // Queue names the queue on which the run offers its sessions to workers.
@@ -71,7 +75,7 @@ func (r *Run) Drive(ctx context.Context) error {
 	log := r.o.opts.Log
 	beside(func(ctx context.Context) error { return log.Follow(ctx, r.id, r.position, r.watch.take, milestones...) })
 	beside(func(ctx context.Context) error {
-		// A read that is cut short would leave the ledger unfit for the run's last word.
+		// A read that is cut short would leave the state unfit for the run's last word.
 		return log.WatchControl(ctx, r.id, func() error { return r.control.read(context.WithoutCancel(ctx)) }, orders...)
 	})
 	beside(func(ctx context.Context) error { return r.crew(ctx, beside) })
@@ -79,45 +83,42 @@ func (r *Run) Drive(ctx context.Context) error {
 	r.pace(beside)
 	group.Go(func() error {
 		defer stop()
-		outcome, err := r.work(working)
+		own, err := r.work(working)
 		if err != nil {
 			return err
 		}
-		return r.rest(working, outcome)
+		return r.finish(working, own)
 	})
 	return group.Wait()
 }
 
-// work does the run's own job. The crew meanwhile sees to its delegations.
-func (r *Run) work(ctx context.Context) (outcome, error) {
-	started := view(r.control, func(l *ledger) event.RunStarted { return l.started })
+// work does the run's own job, and returns how that ended if its delegations do not decide it.
+// The dispatch loop meanwhile sees to those.
+func (r *Run) work(ctx context.Context) (*event.TurnEnded, error) {
+	started := view(r.control, func(s *runstate.State) event.RunStarted { return s.Started })
 	switch {
-	case started.Client != "":
-		return clientOutcome, nil
-	case started.Steps > 0:
-		return workflowOutcome, nil
 	case started.RootSession != "":
 		ended, err := r.playRoot(ctx, started)
-		return func(*ledger) event.TurnEnded { return ended }, err
+		return &ended, err
+	case started.Client != "", started.Steps > 0:
+		return nil, nil
 	}
 	_, err := r.dispatch(ctx, 0, []Task{{Agent: started.Agent, Task: started.Objective, Skills: started.Skills}}, false)
 	if refused := asRefusal(err); refused != nil {
-		return func(*ledger) event.TurnEnded { return event.TurnEnded{Error: refused} }, nil
+		return &event.TurnEnded{Error: refused}, nil
 	}
-	return func(l *ledger) event.TurnEnded {
-		return event.TurnEnded{Result: l.delegations[0].result, Error: l.delegations[0].failure}
-	}, err
+	return nil, err
 }
 
 // Close gives up the lease, and records the interruption if the run is not at
 // rest. The run's workers must have stopped, except in a cluster, where it is left to another server.
 func (r *Run) Close(ctx context.Context) error {
-	defer func() { r.release(!view(r.control, (*ledger).atRest)) }()
+	defer func() { r.release(!view(r.control, (*runstate.State).Ended)) }()
 	if r.o.opts.Log.Clustered() {
 		return nil
 	}
-	return r.control.update(ctx, func(l *ledger, add func(event.Data) event.Event) {
-		if !l.atRest() {
+	return r.control.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
+		if !s.Ended() {
 			add(event.RunInterrupted{})
 		}
 	})

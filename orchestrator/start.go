@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/manifest"
 )
 
@@ -106,8 +107,8 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 		}
 		started.Steps = len(steps)
 	case spec.Client != "":
-		l := &ledger{started: started, workspace: spec.Workspace, model: spec.Model}
-		if reserved, _, err = o.furtherTasks(l, Resumption{Tasks: spec.Tasks, Actor: spec.Actor}); err == nil {
+		s := &runstate.State{Started: started}
+		if reserved, _, err = o.furtherTasks(s, Resumption{Tasks: spec.Tasks, Actor: spec.Actor}); err == nil {
 			byAgent, err = o.grantsFor(ctx, lib, spec.Tasks, spec.Model)
 		}
 	case spec.Agent != "":
@@ -145,8 +146,8 @@ func (o *Orchestrator) onlyAgent(catalog *library.Catalog, spec Spec) (grant, er
 
 // begin expects an empty session, so an id is never used twice.
 func (r *Run) begin(ctx context.Context, events []event.Data) error {
-	refused, err := r.control.decide(ctx, func(l *ledger) ([]event.Data, error) {
-		if l.opened > 0 {
+	refused, err := r.control.decide(ctx, func(s *runstate.State) ([]event.Data, error) {
+		if s.Opened > 0 {
 			return nil, eventlog.ErrConflict
 		}
 		return events, nil
@@ -158,8 +159,8 @@ func (r *Run) begin(ctx context.Context, events []event.Data) error {
 // Started returns the first event of a run, or nil if it has none.
 func (o *Orchestrator) Started(ctx context.Context, run string) (*event.RunStarted, error) {
 	c := newControl(o.opts.Log, run)
-	if err := c.read(ctx); err != nil || c.ledger.opened == 0 {
+	if err := c.read(ctx); err != nil || c.state.Opened == 0 {
 		return nil, err
 	}
-	return &c.ledger.started, nil
+	return &c.state.Started, nil
 }

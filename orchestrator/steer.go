@@ -3,13 +3,12 @@ package orchestrator
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/runstate"
 )
 
 // What an operator asks of a run goes into its control session, from any
@@ -25,128 +24,109 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 		return nil, cmp.Or[error](err, ErrIdle)
 	}
 	checked := false // what takes long is not done again after a conflict
-	err = o.order(ctx, ask.Run, func(l *ledger) (all []event.Data, err error) {
-		switch late := l.holds(ask.Run, o.opts.Secrets.Names()); {
-		case l.atRest():
+	err = o.order(ctx, ask.Run, func(s *runstate.State) (all []event.Data, err error) {
+		switch late := s.Holds(o.opts.Secrets.Names()); {
+		case s.Ended():
 			return nil, ErrIdle
 		case late != nil:
 			return nil, late
 		case len(ask.Tasks) > 0:
-			if all, ids, err = o.furtherTasks(l, ask); err != nil || checked {
+			if all, ids, err = o.furtherTasks(s, ask); err != nil || checked {
 				return all, err
 			}
-			if _, err := o.grantsFor(ctx, o.opts.Library(l.workspace.Path), ask.Tasks, l.model); err != nil {
+			if _, err := o.grantsFor(ctx, o.opts.Library(s.Opening.Workspace.Path), ask.Tasks, s.Opening.Model); err != nil {
 				return nil, err
 			}
 			checked = true
 			return all, nil
 		}
-		d, err := l.lookUp(ask.Run, ask.Delegation)
-		if err == nil && d.ended && !checked {
-			checked, err = true, o.holdsFor(ctx, ask.Run, l, d)
+		d, err := s.LookUp(ask.Delegation)
+		if err == nil && d.Ended() && !checked {
+			checked, err = true, o.holdsFor(ctx, ask.Run, s, d)
 		}
 		if err != nil {
 			return nil, err
 		}
 		ids = []string{d.DelegationID}
-		return l.message(d, o.opts.Secrets.Mask(ask.Message), ask.author())
+		return s.Send(d, o.opts.Secrets.Mask(ask.Message), ask.author())
 	})
 	return ids, err
 }
 
 // Cancel asks for the end of a delegation's turn. One that has ended stays as it is.
 func (o *Orchestrator) Cancel(ctx context.Context, run, delegation, actor string) error {
-	return o.order(ctx, run, func(l *ledger) ([]event.Data, error) {
-		d, err := l.lookUp(run, delegation)
+	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) {
+		d, err := s.LookUp(delegation)
 		if err != nil {
 			return nil, err
 		}
-		return cancel(d, event.Author{Actor: actor}), nil
+		return d.Cancel(event.Author{Actor: actor}), nil
 	})
 }
 
 // Stop asks a run to end every turn and come to rest. A run at rest stays as it is.
 func (o *Orchestrator) Stop(ctx context.Context, run, actor string) error {
-	return o.order(ctx, run, func(l *ledger) ([]event.Data, error) {
-		if l.atRest() || l.stopping {
-			return nil, nil
-		}
-		return []event.Data{event.StopRequested{Author: event.Author{Actor: actor}}}, nil
+	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) {
+		return s.Stop(event.Author{Actor: actor}), nil
 	})
 }
 
 // WindDown brings a run that was told to stop, and that no process drives, to
-// rest. It needs no model, no workspace and no worker.
-func (o *Orchestrator) WindDown(ctx context.Context, run string) error {
+// rest. It needs no model, no workspace and no worker. takeOver is set if nobody has just asked.
+func (o *Orchestrator) WindDown(ctx context.Context, run string, takeOver bool) error {
 	r, err := o.lease(ctx, run)
 	if err != nil {
 		return err
 	}
-	defer func() { r.release(!r.control.ledger.atRest() && (r.claim.Inherited || r.control.opened > 0)) }()
-	if err := r.control.read(ctx); err != nil || !r.control.ledger.stopping {
+	defer func() { r.release(!r.control.state.Ended() && (r.claim.Inherited || r.control.opened > 0)) }()
+	if err := r.control.read(ctx); err != nil || !r.control.state.Stopping {
 		return err
 	}
-	l := &r.control.ledger
-	resumed := event.RunResumed{Workspace: l.workspace, Model: l.model, Sandbox: l.sandbox, Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release}
-	if resumed.Server, resumed.User = o.opts.Server, o.opts.User; !o.owns(l.signer) { // another home's choices must not become this one's
-		resumed.Workspace, resumed.Sandbox = event.Workspace{}, ""
+	s := &r.control.state
+	resumed := event.RunResumed{Workspace: s.Opening.Workspace, Model: s.Opening.Model, Sandbox: s.Opening.Sandbox, Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release}
+	resumed.Server, resumed.User, resumed.TakeOver = o.opts.Server, o.opts.User, takeOver
+	var distrust []event.Data
+	if !o.owns(s.Signer) { // another home's choices must not become this one's
+		resumed.Workspace, resumed.Sandbox, distrust = event.Workspace{}, "", s.Distrust()
 	}
 	r.library = o.opts.Library("")
-	if err := r.open(ctx, append([]event.Data{resumed}, l.distrust(o.owns(l.signer))...)...); err != nil {
+	if err := r.open(ctx, append([]event.Data{resumed}, distrust...)...); err != nil {
 		return err
 	}
 	return r.Drive(ctx)
 }
 
-func (o *Orchestrator) order(ctx context.Context, run string, choose func(*ledger) ([]event.Data, error)) error {
+func (o *Orchestrator) order(ctx context.Context, run string, choose func(*runstate.State) ([]event.Data, error)) error {
 	c := newControl(o.opts.Log, run)
 	if err := cmp.Or(o.opts.Log.Partial(run), c.read(ctx)); err != nil {
 		return err
 	}
-	if err := c.ledger.resumable(run); err != nil {
+	if c.state.Opened == 0 {
+		return noRun(run)
+	} else if err := c.state.MayResume(); err != nil {
 		return err
 	}
 	refused, err := c.decide(ctx, choose)
 	return cmp.Or(err, refused)
 }
 
+func noRun(run string) error { return fault.New("run_not_found", "there is no run %q", run) }
+
 // furtherTasks reserves a batch for the program that plays a run's root. The caller checks its grants.
-func (o *Orchestrator) furtherTasks(l *ledger, ask Resumption) (all []event.Data, ids []string, err error) {
+func (o *Orchestrator) furtherTasks(s *runstate.State, ask Resumption) (all []event.Data, ids []string, err error) {
 	switch {
-	case l.started.Client == "":
+	case s.Started.Client == "":
 		return nil, nil, fault.New("run_has_root", "run %.8s takes its tasks from its own root", ask.Run).WithHint("name no run, to start a new one")
-	case l.stopping:
-		return nil, nil, errStopping
+	case s.Stopping:
+		return nil, nil, runstate.ErrStopping
 	}
-	if err := cmp.Or(checkBatch(ask.Tasks), l.roomFor(len(ask.Tasks))); err != nil {
+	if err := cmp.Or(checkBatch(ask.Tasks), s.RoomFor(len(ask.Tasks))); err != nil {
 		return nil, nil, err
 	}
-	for _, d := range o.reservations(l, ask.Tasks, ask.author()) {
+	for _, d := range o.reservations(s, ask.Tasks, ask.author()) {
 		all, ids = append(all, d), append(ids, d.DelegationID)
 	}
 	return all, ids, nil
-}
-
-var errStopping = fault.New("run_stopping", "the run has been told to stop").WithHint("try again when it has")
-
-// message queues text for a delegation at work, or gives one that has ended a new turn.
-func (l *ledger) message(d *delegation, text string, author event.Author) ([]event.Data, error) {
-	switch {
-	case strings.TrimSpace(text) == "":
-		return nil, fault.New("message_missing", "the message is empty").WithHint("say what %s should do", d.DelegationID)
-	case l.stopping:
-		return nil, errStopping
-	case d.ended:
-		return l.reopening(d, event.DelegationResumed{DelegationID: d.DelegationID, Message: text, Author: author}), nil
-	}
-	return []event.Data{event.DelegationMessage{DelegationID: d.DelegationID, Text: text, Author: author}}, nil
-}
-
-func cancel(d *delegation, author event.Author) []event.Data {
-	if d.ended || d.cancelling != nil {
-		return nil
-	}
-	return []event.Data{event.CancelRequested{DelegationID: d.DelegationID, Author: author}}
 }
 
 // Narrowing is what an operator takes from a scope, as they typed it.
@@ -157,11 +137,11 @@ type Narrowing struct {
 
 // Narrow takes away from the scope of a run that has not come to rest. Open connections that fall outside it end.
 func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, actor string) error {
-	return o.order(ctx, run, func(l *ledger) ([]event.Data, error) {
-		n, err := engagement.Narrowing(l.rules.Scope, typed.Deny, typed.Until, typed.Rate, time.Now())
-		if err == nil && l.atRest() {
-			err = fault.New("run_at_rest", "run %.8s is at rest, so it makes no connections", run).WithHint("narrow it once it has been resumed")
+	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) {
+		if err := s.MayNarrow(); err != nil {
+			return nil, err
 		}
+		n, err := engagement.Narrowing(s.Rules.Scope, typed.Deny, typed.Until, typed.Rate, time.Now())
 		if n.Actor = actor; err != nil {
 			return nil, err
 		}
@@ -171,13 +151,5 @@ func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, 
 
 // Decide answers a request for approval, which the caller has found pending. The first answer holds.
 func (o *Orchestrator) Decide(ctx context.Context, run string, decision event.ApprovalDecided) error {
-	return o.order(ctx, run, func(l *ledger) ([]event.Data, error) {
-		same := func(d event.ApprovalDecided) bool {
-			return d.DelegationID == decision.DelegationID && d.Request == decision.Request
-		}
-		if l.find(decision.DelegationID).ended || slices.ContainsFunc(l.decided, same) {
-			return nil, fault.New("approval_not_pending", "that request of %s has been answered, or its turn has ended", decision.DelegationID)
-		}
-		return []event.Data{decision}, nil
-	})
+	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) { return s.Decide(decision) })
 }

@@ -10,7 +10,7 @@ import (
 )
 
 type approver struct {
-	*rules
+	*run
 	approvals  event.Approvals
 	delegation string
 }
@@ -28,7 +28,7 @@ func (a approver) Await(ctx context.Context, seq uint64, asked event.ApprovalReq
 	defer deadline.Stop()
 	for {
 		a.mu.Lock()
-		d, answered := a.decisions[request{a.delegation, seq}]
+		d, answered := a.state.Find(a.delegation).Decision(seq)
 		decided := a.decided
 		a.mu.Unlock()
 		if answered {

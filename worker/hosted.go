@@ -38,7 +38,7 @@ func (n *node) enter(ctx context.Context, id string) *hosted {
 		network.Pace = func(ctx context.Context, perSecond float64) error {
 			err := budget.Pacer(n.Log, id)(ctx, perSecond)
 			if err == nil { // a narrowing that has been acknowledged holds, however late its announcement is
-				_, err = h.current(ctx)
+				err = h.catchUp(ctx)
 			}
 			return err
 		}
@@ -54,7 +54,7 @@ func (n *node) enter(ctx context.Context, id string) *hosted {
 			n.mu.Unlock()
 			h.present.Done()
 			h.present.Wait()
-			_ = h.close() // the next start sweeps again
+			_ = h.deliveries.close() // the next start sweeps again
 		})
 	}
 	h.turns++

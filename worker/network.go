@@ -29,7 +29,7 @@ type network struct {
 const maxNamed = 10
 
 // tools are the host's, with the run's way to the network.
-func (r *rules) tools(host hosttool.Host) []tool.Tool {
+func (r *run) tools(host hosttool.Host) []tool.Tool {
 	n, equip := &network{}, host.Equip
 	_, n.guard = r.inForce()
 	host.Equip = func(ctx context.Context, call tool.Call, command *sandbox.Command) error {

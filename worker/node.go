@@ -134,10 +134,10 @@ func (n *node) host(ctx, held context.Context, t *turn, tenure *eventlog.Tenure)
 	if err := n.Log.Refresh(held); err != nil {
 		return err
 	}
-	if _, err := h.current(held); err != nil {
+	if err := h.catchUp(held); err != nil {
 		return err
 	}
-	if h.hasSecrets() {
+	if len(h.opening().Secrets) > 0 {
 		if t.secrets, err = n.Key.Fetch(held, n.Log, tenure, t.work.Run, t.work.Session); err != nil {
 			return err
 		}

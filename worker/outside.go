@@ -5,13 +5,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/remit/remit/internal/secret"
-
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/broker"
 	"github.com/remit/remit/internal/config"
 	"github.com/remit/remit/internal/sandbox"
+	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 	"github.com/remit/remit/worker/internal/hosttool"
@@ -39,7 +38,7 @@ type outside struct {
 
 func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest.Profile, mounts sandbox.Mounts) *outside {
 	p := t.pool
-	return &outside{box: box, pool: p, secrets: t.secrets, user: t.shared.forUser(), hold: t.hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
+	return &outside{box: box, pool: p, secrets: t.secrets, user: t.shared.opening().User, hold: t.hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
 		if p.Directory == nil {
 			return config.Outside{}, nil
 		}
@@ -48,9 +47,9 @@ func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest
 }
 
 // hostTools returns the tools that run commands and handle files.
-func (o *outside) hostTools(rules *rules) []tool.Tool {
+func (o *outside) hostTools(run *run) []tool.Tool {
 	host := hosttool.Host{Sandbox: o.box, Mounts: o.mounts, Store: o.hold.PutObject, Secrets: o.secrets, Equip: o.equip}
-	return o.explaining(rules.tools(host))
+	return o.explaining(run.tools(host))
 }
 
 // note records the bindings, unless this turn has recorded them all.

@@ -2,181 +2,173 @@ package worker
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/budget"
+	"github.com/remit/remit/internal/runstate"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/tool"
-	"github.com/remit/remit/manifest"
+	"github.com/remit/remit/internal/session"
 )
 
-// run is what a pool's sessions share of one run, read from its control
-// session: the workspace, the output of the delegations that have ended, and
-// what their root or an operator has asked of those at work.
+// run is what a pool's sessions share of one run: the state of its control
+// session, and what that state drives here.
 type run struct {
-	log     *eventlog.Log
-	scratch string
+	log        *eventlog.Log
+	network    egress.Options
+	deliveries *deliveries
 
-	asked     atomic.Uint64 // calls of current
-	mu        sync.Mutex
-	answered  uint64 // those that came before the last read
-	control   *eventlog.Session
-	prepared  bool
-	workspace event.Workspace
-	secrets   []string // the names of those that the run was last given
-	user      string
-	pending   map[string]string // output that has yet to be unpacked, by delegation
-	unread    []event.Event
+	asked    atomic.Uint64 // calls of catchUp
+	reading  sync.Mutex
+	answered uint64 // those that came before the last read
+	control  *eventlog.Session
+	unread   []event.Event
 
-	steering steering
-	rules    *rules
+	// mu is never held across I/O, so that nothing delays an order to stop.
+	mu      sync.Mutex
+	state   runstate.State
+	guard   *egress.Guard // nil with no scope
+	turns   map[*event.AgentCreated]context.CancelCauseFunc
+	decided chan struct{} // closed at the next answer to a request for approval
 }
 
 func newRun(log *eventlog.Log, id, scratch string, network egress.Options) *run {
-	return &run{log: log, scratch: scratch, control: log.Session(id, id), pending: map[string]string{}, steering: newSteering(), rules: newRules(network)}
-}
-
-// deliveries is what commands see as /delegations.
-func (r *run) deliveries() string { return filepath.Join(r.scratch, "delegations") }
-
-// refresh brings the deliveries up to date. Most sessions never look at them, so it is left to those that do.
-func (r *run) refresh(ctx context.Context) error {
-	if _, err := r.current(ctx); err != nil {
-		return err
+	return &run{
+		log: log, network: network, deliveries: newDeliveries(scratch), control: log.Session(id, id),
+		state: runstate.State{ID: id}, turns: map[*event.AgentCreated]context.CancelCauseFunc{}, decided: make(chan struct{}),
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for id, digest := range r.pending {
-		if err := r.deliver(id, digest, r.log.Fetch(ctx)); err != nil {
-			return fmt.Errorf("unpack the output of %s: %w", id, err)
-		}
-		delete(r.pending, id)
-	}
-	return nil
 }
 
-// current catches up with the control session, and returns the workspace. Callers
-// that wait together share a read, if it begins after they have asked.
-func (r *run) current(ctx context.Context) (workspace event.Workspace, err error) {
-	ticket := r.asked.Add(1)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.prepared {
-		// A killed process leaves its scratch behind.
-		if err := disk.RemoveAll(r.scratch); err != nil {
-			return workspace, err
-		}
-		if err := os.MkdirAll(r.deliveries(), 0o700); err != nil {
-			return workspace, err
-		}
-		r.prepared = true
-	}
-	if ticket > r.answered {
-		asked := r.asked.Load()
-		if err := r.catchUp(ctx); err != nil {
-			return workspace, err
-		}
-		r.answered = asked
-	}
-	return r.workspace, nil
+// orders are the control events that a turn must hear of while it is at work.
+var orders = []event.Type{
+	event.DelegationMessage{}.Type(), event.CancelRequested{}.Type(), event.StopRequested{}.Type(), event.ScopeNarrowed{}.Type(), event.ApprovalDecided{}.Type(),
 }
 
-// forUser is whose credentials the run works with.
-func (r *run) forUser() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.user
-}
-
-func (r *run) hasSecrets() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.secrets) > 0
-}
-
-// follow keeps the run's steering current until ctx ends.
+// follow keeps the state current, as far as orders go, until ctx ends.
 func (r *run) follow(ctx context.Context, id string) error {
-	return r.log.WatchControl(ctx, id, func() error {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.catchUp(ctx)
-	}, steeringTypes...)
+	return r.log.WatchControl(ctx, id, func() error { return r.catchUp(ctx) }, orders...)
 }
 
+// catchUp reads the control session. Callers that wait together share a read, if it begins after they have asked.
 func (r *run) catchUp(ctx context.Context) error {
+	ticket := r.asked.Add(1)
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	if ticket <= r.answered {
+		return nil
+	}
+	asked := r.asked.Load()
 	events, err := r.control.Read(ctx)
 	if err != nil {
 		return err
 	}
 	for r.unread = append(r.unread, events...); len(r.unread) > 0; r.unread = r.unread[1:] {
 		data, err := eventlog.Decode(r.unread[0], r.log.Fetch(ctx))
+		if err == nil {
+			err = r.apply(r.unread[0], data)
+		}
 		if err != nil {
 			return err
 		}
-		if err := r.rules.apply(data); err != nil {
-			return err
+	}
+	r.answered = asked
+	return nil
+}
+
+func (r *run) apply(e event.Event, data event.Data) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.guardBy(data); err != nil {
+		return err
+	}
+	d, err := r.state.Apply(e.Time, data)
+	if err != nil {
+		return &eventlog.Damage{Run: e.Run, Session: e.Session, Seq: e.Seq, Reason: err.Error()}
+	}
+	if d != nil && (d.Outcome == runstate.Completed || d.Ended() && d.Ending.Output != "") {
+		r.deliveries.expect(d.DelegationID, d.Ending.Output)
+	}
+	switch data.(type) {
+	case event.CancelRequested, event.StopRequested:
+		for turn := range r.turns {
+			r.enforce(turn)
 		}
-		r.apply(data)
-		r.steering.apply(r.unread[0].Seq, data)
+	case event.ApprovalDecided:
+		close(r.decided)
+		r.decided = make(chan struct{})
 	}
 	return nil
 }
 
-func (r *run) apply(data event.Data) {
+// guardBy fails for a scope that it cannot read, rather than enforce a part of it.
+func (r *run) guardBy(data event.Data) (err error) {
 	switch d := data.(type) {
-	case event.RunStarted:
-		r.workspace, r.user, r.secrets = d.Workspace, d.User, d.Secrets
-	case event.RunResumed:
-		r.workspace, r.user, r.secrets = d.Workspace, d.User, d.Secrets
-	case event.DelegationCompleted:
-		r.pending[d.DelegationID] = d.Output
-	case event.DelegationFailed:
-		if d.Output != "" {
-			r.pending[d.DelegationID] = d.Output
+	case event.Rules:
+		if r.guard = nil; d.Scope != nil {
+			r.guard, err = egress.NewGuard(*d.Scope, r.network)
 		}
-	case event.DelegationCancelled:
-		if d.Output != "" {
-			r.pending[d.DelegationID] = d.Output
+	case event.ScopeNarrowed:
+		if r.guard != nil {
+			err = r.guard.Narrow(d)
 		}
+	}
+	return err
+}
+
+func (r *run) enforce(turn *event.AgentCreated) {
+	if why := r.state.MustEnd(turn.DelegationID); why != nil {
+		r.turns[turn]((*session.Ending)(why))
 	}
 }
 
-// deliver moves a whole folder into place, since other sessions' commands are running.
-func (r *run) deliver(id, digest string, fetch event.Fetch) error {
-	if event.DelegationNumber(id) == 0 {
-		return fmt.Errorf("%q is not a delegation's id", id)
-	}
-	staged, dir := filepath.Join(r.scratch, "staged"), filepath.Join(r.deliveries(), id)
-	if err := manifest.UnpackOutput(digest, fetch, staged); err != nil {
-		return err
-	}
-	if err := disk.RemoveAll(dir); err != nil {
-		return err
-	}
-	return os.Rename(staged, dir)
+// view returns what look takes from the state.
+func view[T any](r *run, look func(*runstate.State) T) T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return look(&r.state)
 }
 
-// keepCurrent makes each tool see the deliveries as they are when it is called.
-func (r *run) keepCurrent(tools []tool.Tool) []tool.Tool {
-	for i, t := range tools {
-		tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
-			// A file tool cannot leave the mount that its path names; a command can go anywhere.
-			if t.Name == tool.Exec || strings.Contains(strings.ToLower(call.Arguments), "delegations") {
-				if err := r.refresh(ctx); err != nil {
-					return tool.Result{}, err
-				}
-			}
-			return t.Run(ctx, call)
-		}
-	}
-	return tools
+// opening is what the run was last started or resumed with.
+func (r *run) opening() event.RunResumed {
+	return view(r, func(s *runstate.State) event.RunResumed { return s.Opening })
 }
 
-func (r *run) close() error { return disk.RemoveAll(r.scratch) }
+// inForce is what holds for a turn. Only the guard changes while it lasts.
+func (r *run) inForce() (event.Rules, *egress.Guard) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state.Rules, r.guard
+}
+
+// govern puts a turn under the budget and the approvals.
+func (r *run) govern(d *session.Driver, work eventlog.Work) {
+	rules, _ := r.inForce()
+	if budget.Metered(rules.Budget) {
+		d.Budget = budget.Asker(r.log, work.Run, work.Session)
+	}
+	if len(rules.Approvals.Require) > 0 {
+		d.Approver = approver{r, rules.Approvals, d.State.Created().DelegationID}
+	}
+}
+
+// drive runs a turn with the messages for it, until it ends or is told to.
+func (r *run) drive(ctx context.Context, driver *session.Driver) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	turn := new(driver.State.Created())
+	r.mu.Lock()
+	r.turns[turn] = cancel
+	r.enforce(turn)
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.turns, turn)
+	}()
+	driver.Queue = func() []event.UserMessage {
+		return view(r, func(s *runstate.State) []event.UserMessage { return s.Find(turn.DelegationID).Queued })
+	}
+	return driver.Run(ctx)
+}

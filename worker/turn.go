@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,14 +10,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/remit/remit/internal/secret"
-
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/disk"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox"
+	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
@@ -40,7 +40,7 @@ type turn struct {
 
 func (t *turn) run(ctx context.Context) error {
 	// The session's next turn may begin before this folder has gone.
-	scratch := filepath.Join(t.shared.scratch, t.work.Session+"-"+strconv.Itoa(len(t.history)))
+	scratch := filepath.Join(t.shared.deliveries.scratch, t.work.Session+"-"+strconv.Itoa(len(t.history)))
 	defer func() { _, _ = disk.RemoveAll(scratch), disk.RemoveAll(scratch+skillsSuffix) }() // the pool sweeps again, and reports, when it stops
 	t.hold = t.pool.Log.Hold()
 	defer t.hold.Release()
@@ -57,7 +57,7 @@ func (t *turn) run(ctx context.Context) error {
 	if t.visit != nil {
 		return t.visit.drive(ctx, driver)
 	}
-	return t.shared.steering.drive(ctx, driver)
+	return t.shared.drive(ctx, driver)
 }
 
 func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, error) {
@@ -97,7 +97,7 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 		return nil, err
 	}
 	t.outside, skills.mask = t.reach(ctx, box, snapshot.Profile, mounts), t.secrets.Mask
-	onHost := run.keepCurrent(append(withScratch(t.outside.hostTools(run.rules), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
+	onHost := run.keepCurrent(append(withScratch(t.outside.hostTools(run), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
 	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work)}, t.outside.serverTools()))
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if driver.Briefing = skills.catalog(); created.Notice != "" {
 		driver.Briefing = append(driver.Briefing, event.UserMessage{Source: event.Source{Kind: event.SourceNotice}, Text: created.Notice})
 	}
-	if run.rules.govern(driver, t.pool.Log, t.work); t.visit != nil {
+	if run.govern(driver, t.work); t.visit != nil {
 		t.visit.equip(driver, mounts.Output, before)
 	}
 	return driver, err
@@ -138,13 +138,13 @@ func (t *turn) fold(profile manifest.Profile, fetch event.Fetch) (*session.State
 // mounts also returns the folder for the snapshot.
 func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch string) (m sandbox.Mounts, frozen string, err error) {
 	run, id := t.shared, snapshot.Manifest.DelegationID
-	workspace, err := run.current(ctx)
-	if err != nil {
+	if err := cmp.Or(run.deliveries.prepare(), run.catchUp(ctx)); err != nil {
 		return m, "", err
 	}
-	rules, _ := run.rules.inForce()
+	workspace := run.opening().Workspace
+	rules, _ := run.inForce()
 	m = sandbox.Mounts{
-		Workspace: workspace.Path, WorkspaceWritable: rules.Writable, Output: t.pool.home.Output(t.work.Run, id), Delegations: run.deliveries(),
+		Workspace: workspace.Path, WorkspaceWritable: rules.Writable, Output: t.pool.home.Output(t.work.Run, id), Delegations: run.deliveries.dir(),
 		Skills: scratch + skillsSuffix, Scratch: filepath.Join(scratch, "private"),
 		Hidden: append([]string{t.pool.Home}, t.pool.Hidden...),
 	}

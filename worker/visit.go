@@ -98,7 +98,7 @@ func (v *visit) save(ctx context.Context, most int64) ([]event.Data, error) {
 
 // drive stores all of /output before it hands a turn over.
 func (v *visit) drive(ctx context.Context, d *session.Driver) error {
-	err := v.shared.steering.drive(ctx, d)
+	err := v.shared.drive(ctx, d)
 	if errors.Is(err, errDraining) {
 		saved, failed := v.save(ctx, v.pool.MaxOutput)
 		d.Record(saved...)

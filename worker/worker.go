@@ -87,7 +87,7 @@ func Serve(ctx context.Context, opts Options) error {
 		err = nil
 	}
 	for _, r := range p.runs {
-		err = errors.Join(err, r.close())
+		err = errors.Join(err, r.deliveries.close())
 	}
 	return err
 }

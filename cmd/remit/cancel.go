@@ -24,6 +24,8 @@ func (c *cli) cancel() *cobra.Command {
 			case err != nil:
 			case c.json:
 				c.report(run)
+			case damaged(run):
+				c.out.line("%s has been told to end.", d.ID)
 			case d.Status == audit.Interrupted:
 				c.out.line("%s is interrupted, and will be cancelled when the run is resumed.", d.ID)
 			default:

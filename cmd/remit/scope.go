@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/fault"
 )
 
 func (c *cli) scope() *cobra.Command {
@@ -17,13 +19,17 @@ func (c *cli) scope() *cobra.Command {
 		Example: "  remit scope last\n  remit scope last --deny db.staging.shop.example --rate 1/s --until 30m",
 		Args:    arguments,
 		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
-			if len(n.Deny) > 0 || n.Until+n.Rate != "" {
+			narrows := len(n.Deny) > 0 || n.Until+n.Rate != ""
+			if narrows {
 				if err := at.Narrow(ctx, args[0], n, ""); err != nil {
 					return err
 				}
 			}
 			run, err := at.Run(ctx, args[0])
 			switch {
+			case narrows && fault.Code(err) == "log_corrupt":
+				c.options.Warn(fmt.Errorf("the scope is narrowed, but cannot be shown: %w", err))
+				return nil
 			case err != nil:
 				return err
 			case c.json:

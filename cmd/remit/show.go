@@ -109,12 +109,18 @@ func (c *cli) printRun(at place, r *audit.Run) {
 		p.line("")
 		p.findings(r)
 	}
+	if r.Result != "" && r.Status != audit.Completed {
+		p.line("\n%s", p.paint(dim, "An earlier turn's result:"))
+	} else if r.Result != "" {
+		p.line("")
+	}
+	if r.Result != "" {
+		p.line("%s", strings.TrimRight(r.Result, "\n"))
+	}
 	switch {
 	case r.Error != nil:
 		p.line("\n%s %s (%s)", p.paint(red, "The run failed:"), r.Error.Message, r.Error.Code)
 	case r.Status == audit.Interrupted:
 		p.line("\nGo on with: remit resume %.8s", r.ID)
-	case r.Result != "":
-		p.line("\n%s", strings.TrimRight(r.Result, "\n"))
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/audit"
 )
 
 func (c *cli) stop() *cobra.Command {
@@ -17,6 +19,8 @@ func (c *cli) stop() *cobra.Command {
 			run, err := at.Stop(ctx, args[0], "")
 			if err == nil && c.json {
 				c.report(run)
+			} else if err == nil && damaged(run) {
+				c.out.line("run %.8s is stopped, and its record is damaged", run.ID)
 			} else if err == nil {
 				c.out.line("run %.8s %s", run.ID, c.out.status(run.Status))
 			}
@@ -24,3 +28,5 @@ func (c *cli) stop() *cobra.Command {
 		}),
 	}
 }
+
+func damaged(run *audit.Run) bool { return run.Error != nil && run.Error.Code == "log_corrupt" }

@@ -56,13 +56,22 @@ type Head struct {
 // New makes the event that follows head. It also returns the objects, by
 // digest, that must be stored before the event is.
 func New(run, session string, head Head, now time.Time, data Data) (Event, map[string][]byte) {
+	return newEvent(run, session, head, now, data, maxInlineData)
+}
+
+// NewSmall is New for an event that must take little room, whatever its data.
+func NewSmall(run, session string, head Head, now time.Time, data Data) (Event, map[string][]byte) {
+	return newEvent(run, session, head, now, data, minMovedData)
+}
+
+func newEvent(run, session string, head Head, now time.Time, data Data, maxData int) (Event, map[string][]byte) {
 	e := Event{
 		Version: Version, Run: run, Session: session, Seq: head.Seq + 1, Prev: head.Hash,
 		Time: now.UTC().Truncate(time.Millisecond), Type: data.Type(), whole: Marshal(data),
 	}
 	e.exact = survives(data, e.whole)
 	var objects map[string][]byte
-	e.Data, e.Objects, objects = detach(data, e.whole)
+	e.Data, e.Objects, objects = detach(data, e.whole, maxData)
 
 	line := append(make([]byte, 0, len(e.Data)+len(e.Type)+320), lineStart...)
 	line = appendQuoted(line, run)

@@ -13,6 +13,8 @@ import (
 const (
 	maxInlineText = 64 << 10
 	maxInlineData = 256 << 10
+	// minMovedData is the room that naming an object takes.
+	minMovedData = 160
 )
 
 // objectNamer is data that has digests of objects among its own fields.
@@ -31,7 +33,7 @@ type referrer interface{ byReference() string }
 
 // detach returns the stored form of data, every digest that it names, and the
 // objects that were made for it.
-func detach(data Data, encoded []byte) (stored []byte, named []string, made map[string][]byte) {
+func detach(data Data, encoded []byte, maxData int) (stored []byte, named []string, made map[string][]byte) {
 	named = Named(data)
 	var forced []byte
 	if d, ok := data.(referrer); ok && d.byReference() != "" {
@@ -56,7 +58,7 @@ func detach(data Data, encoded []byte) (stored []byte, named []string, made map[
 			return move("text", []byte(text))
 		})
 	}
-	if len(stored) > maxInlineData {
+	if len(stored) > maxData {
 		stored = move("data", stored)
 	}
 	slices.Sort(named)

@@ -42,7 +42,12 @@ func (s *server) ruleRoutes() []route {
 			return s.host.Preview(c.ctx, c.caller, order)
 		}),
 		post(access.Operator, "/runs/{id}/narrow", "narrowScope", "Take away from a run's scope", func(c *call, in narrowRequest) (*audit.Run, error) {
-			return s.changeRun(c, func(run string) error { return s.app.Narrow(c.ctx, run, app.Narrowing(in), c.caller.Name) })
+			return onRun(func(c *call, run string) (*audit.Run, error) {
+				if err := s.app.Narrow(c.ctx, run, app.Narrowing(in), c.caller.Name); err != nil {
+					return nil, err
+				}
+				return s.app.Listed(c.ctx, run)
+			})(c)
 		}),
 		deciding("approve", "Let a call that waits for approval run", true), deciding("deny", "Refuse a call that waits for approval", false),
 	}

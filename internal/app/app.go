@@ -6,13 +6,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/remit/remit/internal/courier"
-
 	"github.com/google/uuid"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/internal/config"
+	"github.com/remit/remit/internal/courier"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox/egress"
 	"github.com/remit/remit/internal/signer"
@@ -89,7 +88,7 @@ func Open(opts Options) (*App, error) {
 	go func() {
 		select {
 		case <-log.Holding():
-			a.indexDone <- audit.Serve(ctx, log, a.home)
+			a.indexDone <- audit.Serve(ctx, log, a.home, a.opts.Warn)
 		case <-ctx.Done():
 			a.indexDone <- nil
 		}

@@ -140,13 +140,13 @@ func (h *Host) strand(ctx context.Context, run string, why error) error {
 	if slices.Contains(passing, fault.Code(why)) {
 		return why
 	}
-	o, _, err := h.app.resumption(ctx, Resumption{Run: run})
+	o, err := h.app.steering(ctx, run)
 	if err != nil {
 		return err
 	}
 	stopping, err := o.Stranded(ctx, run, why)
 	if stopping && err == nil {
-		return o.WindDown(ctx, run)
+		return o.WindDown(ctx, run, true)
 	}
 	return cmp.Or(err, why)
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/orchestrator"
 )
@@ -45,19 +47,41 @@ func (a *App) Send(ctx context.Context, r Resumption) (job *Job, ids []string, e
 // Cancel ends a delegation's turn, and returns the run once it has. In an
 // interrupted run the request is kept, and is obeyed when the run is resumed.
 func (a *App) Cancel(ctx context.Context, run, delegation, actor string) (*audit.Run, error) {
-	o, _, err := a.resumption(ctx, Resumption{Run: run})
+	o, err := a.steering(ctx, run)
 	if err != nil {
 		return nil, err
 	}
 	if err := o.Cancel(ctx, run, delegation, actor); err != nil {
 		return nil, err
 	}
-	return a.Await(ctx, run, []string{delegation}, nil)
+	r, err := a.Await(ctx, run, []string{delegation}, nil)
+	if errors.Is(err, eventlog.ErrCorrupt) {
+		return a.damaged(ctx, run, err)
+	}
+	return r, err
+}
+
+// steering is for what needs only a run's control session, and so must work whatever has become of the others.
+func (a *App) steering(ctx context.Context, run string) (*orchestrator.Orchestrator, error) {
+	if !event.IsID(run) {
+		return nil, noRun(run)
+	}
+	user, err := a.ownerOf(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return a.orchestrator(Settings{User: user})
+}
+
+// damaged shows a run that has obeyed in spite of its damage.
+func (a *App) damaged(ctx context.Context, run string, damage error) (*audit.Run, error) {
+	a.opts.Warn(damage)
+	return a.Listed(ctx, run)
 }
 
 // Stop ends every turn of a run, and returns it at rest.
 func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
-	o, _, err := a.resumption(ctx, Resumption{Run: run})
+	o, err := a.steering(ctx, run)
 	if err != nil {
 		return nil, err
 	}
@@ -66,19 +90,38 @@ func (a *App) Stop(ctx context.Context, run, actor string) (*audit.Run, error) {
 	}
 	// A cluster may have no server left that would do it.
 	if leased, _ := a.log.Leased(ctx, run); a.log.Clustered() && !leased { // a failure comes again below
-		if err := o.WindDown(ctx, run); err != nil && !errors.Is(err, eventlog.ErrBusy) {
+		if err := o.WindDown(ctx, run, false); err != nil && !errors.Is(err, eventlog.ErrBusy) {
 			return nil, err
 		}
 	}
 	for try := 1; ; try++ {
 		r, err := a.Await(ctx, run, nil, nil)
-		if err != nil || r.Status.Ended() || try == maxHandovers {
+		if errors.Is(err, eventlog.ErrCorrupt) {
+			if failed := a.windDownUnseen(ctx, o, run); failed != nil {
+				return nil, failed
+			}
+			return a.damaged(ctx, run, err)
+		} else if err != nil || r.Status.Ended() || try == maxHandovers {
 			return r, err
 		}
-		if err := o.WindDown(ctx, run); err != nil && !errors.Is(err, eventlog.ErrBusy) {
+		if err := o.WindDown(ctx, run, false); err != nil && !errors.Is(err, eventlog.ErrBusy) {
 			return nil, err
 		}
 	}
+}
+
+// windDownUnseen waits, with no view of a run, until no process has it, and finishes it if none has.
+func (a *App) windDownUnseen(ctx context.Context, o *orchestrator.Orchestrator, run string) error {
+	err := a.log.Watch(ctx, run, 25*time.Millisecond, func() error {
+		if err := o.WindDown(ctx, run, false); !errors.Is(err, eventlog.ErrBusy) {
+			return cmp.Or(err, io.EOF)
+		}
+		return nil
+	})
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // Await returns a run once the delegations, or with none the run, are no longer
@@ -115,7 +158,7 @@ type Narrowing = orchestrator.Narrowing
 
 // Narrow takes away from a run's scope, whichever process works on it.
 func (a *App) Narrow(ctx context.Context, run string, n Narrowing, actor string) error {
-	o, _, err := a.resumption(ctx, Resumption{Run: run})
+	o, err := a.steering(ctx, run)
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,6 @@ import (
 // Narrowing reads what an operator takes from a scope. until is a date and time
 // in the scope's zone, a length of time from now, or "now".
 func Narrowing(of *event.Scope, deny []string, until, perSecond string, now time.Time) (n event.ScopeNarrowed, err error) {
-	if of == nil {
-		return n, fault.New("scope_missing", "the run has no scope, so it has no network to narrow")
-	}
 	for _, typed := range deny {
 		entry, err := egress.Denied(typed)
 		if err != nil {

@@ -69,6 +69,9 @@ func reportOn(run *audit.Run, ids []string) (report, error) {
 	all, err := chosen(run, ids)
 	for _, d := range all {
 		found := slices.DeleteFunc(slices.Clone(run.Findings), func(f audit.Finding) bool { return !f.From(d.ID) })
+		if d.Status != audit.Completed {
+			d.Result = "" // a model would take an earlier turn's for the answer to its message
+		}
 		out.Delegations = append(out.Delegations, result{d.ID, d.AgentID, string(d.Status), d.Reason, d.Result, d.Error, d.LoadedSkills, d.Output.Files, found})
 	}
 	return out, err

@@ -29,7 +29,7 @@ type Skills interface {
 }
 
 // Driver takes a claimed session to the end of its turn. It commits before
-// each request and before each call with effects, and at no other step, so a
+// each request and before each call with effects, and else only past maxStaged, so a
 // reply whose tools have no effects is stored with its results in one commit.
 type Driver struct {
 	State   *State
@@ -47,7 +47,12 @@ type Driver struct {
 	Approver Approver
 	// Output, if set, stores what the turn leaves behind.
 	Output func(context.Context) (event.Output, error)
+
+	staged int // bytes
 }
+
+// maxStaged leaves a commit room for all that the next step adds.
+const maxStaged = 256 << 10
 
 // Record stages events and folds them in. The fold is given what a reader of
 // the log will get, not what the caller holds: JSON mends invalid UTF-8, and a
@@ -60,13 +65,14 @@ func (d *Driver) Record(all ...event.Data) (seq uint64) {
 			panic(fmt.Sprintf("session: %s does not survive its own encoding: %v", e.Type, err))
 		}
 		d.State.Apply(e.Seq, stored)
-		seq = e.Seq
+		seq, d.staged = e.Seq, d.staged+len(e.Line())
 	}
 	return seq
 }
 
 // Commit stores what is staged, even if ctx has ended: it has already happened.
 func (d *Driver) Commit(ctx context.Context) error {
+	d.staged = 0
 	return d.Journal.Commit(context.WithoutCancel(ctx))
 }
 
@@ -99,6 +105,9 @@ func (d *Driver) Run(ctx context.Context) error {
 			err = d.callModel(ctx)
 		case endTurn:
 			err = d.end(ctx, next.TurnEnded)
+		}
+		if err == nil && d.staged > maxStaged {
+			err = d.Commit(ctx)
 		}
 	}
 	if why, told := errors.AsType[*Ending](context.Cause(ctx)); told && err != nil && d.State.Ended() == nil {

@@ -49,7 +49,8 @@ interface Activity {
   secrets?: Binding[]; brokeredCalls?: BrokeredCall[]; mcpChanges?: ServerChange[]; connections?: Contact[]; approvals?: Approval[];
 }
 
-interface Work { status: string; reason?: string; result: string; error?: Failure; startedAt?: string; endedAt?: string }
+interface Turn { question: string; status?: string; result?: string; error?: Failure }
+interface Work { status: string; reason?: string; result: string; error?: Failure; startedAt?: string; endedAt?: string; turns?: Turn[] }
 
 interface Delegation extends Activity, Work {
   id: string; agentId: string; parent?: string; task: string; step?: WorkflowStep; grantedSkills: number;
@@ -61,7 +62,7 @@ interface Run extends Work {
   workspace?: { path: string; commit?: string };
   imported?: { format: string; partial?: boolean; notes?: string[] };
   secrets?: string[]; rules?: Rules; scopeNarrowings?: ScopeChange[]; workedMs?: number; findings?: RunFinding[] | null;
-  usage: Usage; root?: Activity; delegations: Delegation[];
+  actions: Record<string, { possible: boolean }>; usage: Usage; root?: Activity; delegations: Delegation[];
 }
 
 /** An event in a transcript. Its data depends on its type, and newer releases add to both. */

@@ -98,6 +98,6 @@ export function runControls(watch) {
     watch.mayShare && action("", [icon("person"), "Share"], () => askToShare(watch)),
     watch.maySteer && (isWorking(run)
       ? action("", [icon("stop"), "Stop"], () => askToStop(watch))
-      : action(run.status === "completed" ? "" : "primary", [icon("play"), run.status === "completed" ? "Follow up" : "Resume"], () => askToResume(watch))),
+      : (run.actions.resume?.possible || run.actions["follow-up"]?.possible) && action(run.status === "completed" ? "" : "primary", [icon("play"), run.status === "completed" ? "Follow up" : "Resume"], () => askToResume(watch))),
   ];
 }

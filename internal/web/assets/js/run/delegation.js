@@ -37,8 +37,12 @@ function heading({ run, path }, d) {
 
 /** @param {Delegation} d */
 function work(d) {
-  const outcome = d.error ? problem(d.error) : d.result ? h("p", "prose", d.result) : h("p", "muted", d.status === "waiting" ? `The agent waits ${reasonText(d)}.` : isWorking(d) ? "The agent is still working." : "There is no result.");
-  return card("Task and result", undefined, padded(h("p", "prose given", d.task || "No task was recorded."), outcome, !!d.notes?.length && callout("plain", d.notes.map((text) => h("p", "prose", text)))));
+  const unended = d.status === "waiting" ? `The agent waits ${reasonText(d)}.` : isWorking(d) ? "The agent is still working." : "There is no result.";
+  const turns = (d.turns ?? [{ ...d, question: d.task || "No task was recorded." }]).map((turn, i, all) => [
+    h("p", "prose given", turn.question),
+    turn.error ? problem(turn.error) : turn.result ? h("p", "prose", turn.result) : h("p", "muted", i === all.length - 1 ? unended : `This turn was ${turn.status}.`),
+  ]);
+  return card("Task and result", undefined, padded(turns, !!d.notes?.length && callout("plain", d.notes.map((text) => h("p", "prose", text)))));
 }
 
 /** @param {Watch} watch @param {DelegationDetail} detail */
@@ -113,7 +117,7 @@ export async function delegationPage(visit) {
     const d = detail.delegation;
     fill(trouble);
     paint(head, [d.status, d.reason, watch.run.delegations.length], () => heading(watch, d));
-    paint(slots.work, [d.status, d.reason, d.result, d.error, d.notes], () => work(d));
+    paint(slots.work, [d.status, d.reason, d.result, d.error, d.notes, d.turns?.length], () => work(d));
     paint(slots.grant, [d.snapshot, d.skillCalls, d.loadedSkills], () => grantCard(detail, { run: watch.path, path, opened, openFrozen }));
     paint(slots.outside, [d.secrets, d.brokeredCalls, d.mcpChanges], () => outsideCards(watch.path, d));
     paint(slots.connections, d.connections, () => d.connections && connectionsCard(watch.path, [d], contacts));

@@ -115,7 +115,9 @@ function tail(path, run, shown) {
   if (isWorking(run)) return filtered || h("p", "pending", statusMark(run.status), run.reason ? `Waiting ${reasonText(run)}` : (run.delegations.length ? "Working" : "Nothing delegated yet"));
   return [filtered, h("div", "node outcome",
     h("div", "node-head", h("span", "mark plain", icon("result")), h("b", "", "Result"), status(run)),
-    run.error ? problem(run.error) : h("p", run.result ? "prose" : "muted", run.result || "The run has no result. It can be resumed."),
+    run.error && problem(run.error),
+    run.result && run.status !== "completed" && h("p", "muted small", "An earlier turn's result:"),
+    run.result ? h("p", "prose", run.result) : !run.error && h("p", "muted", "The run has no result. It can be resumed."),
     found.length > 0 && link(`${path}/findings`, "words", count(found.length, "finding"), severityCounts(found)),
     run.imported?.notes?.map((text) => h("p", "prose muted small", text)))];
 }

@@ -9,7 +9,7 @@ import (
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 )
 
-func TestClusterTellsOfASessionThatWasDamagedWhileItWaited(t *testing.T) {
+func TestClusterEndsASessionThatWasDamagedWhileItWaited(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, Play{})
 	s := f.server("s")
@@ -18,7 +18,7 @@ func TestClusterTellsOfASessionThatWasDamagedWhileItWaited(t *testing.T) {
 
 	f.nats.LoseLast("REMIT_EVENTS", "remit.events."+id+"."+waiting.Delegations[0].SessionID)
 	f.worker("w")
-	run := s.until(id, func(run *audit.Run) bool { return run.Stranded != nil })
-	assert.Equal(t, "log_corrupt", run.Reason)
-	assert.Contains(t, run.Stranded.Message, waiting.Delegations[0].SessionID)
+	run := s.until(id, func(run *audit.Run) bool { return run.Status.Ended() })
+	assert.Equal(t, "log_corrupt", run.Delegations[0].Error.Code)
+	assert.Contains(t, run.Error.Message, waiting.Delegations[0].SessionID)
 }
