@@ -11,142 +11,124 @@ linters:
       rules:
         bottom:
           list-mode: lax
-          files: ["**/eventlog/event/*.go", "**/internal/fault/*.go", "**/internal/disk/*.go", "**/internal/layout/*.go", "**/presets/*.go", "**/internal/sarif/*.go", "!$test"]
+          files: ["**/eventlog/event/*.go", "**/internal/base/fault/*.go", "**/internal/base/disk/*.go", "**/internal/base/layout/*.go", "**/presets/*.go", "**/internal/record/sarif/*.go", "!$test"]
           deny: &ours [{pkg: github.com/remit/remit, desc: "see the import rules in docs/architecture.md"}]
         base:
           list-mode: lax
-          files: ["**/eventlog/*.go", "**/manifest/*.go", "**/internal/skill/**", "**/internal/sandbox/**", "**/internal/tool/**", "**/internal/secret/*.go", "**/internal/budget/*.go", "**/internal/phrase/*.go", "**/internal/signer/*.go", "**/internal/access/*.go", "**/internal/telemetry/*.go", "**/internal/workspace/*.go", "**/internal/config/*.go", "**/internal/yamlfile/*.go", "!$test"]
+          files: ["**/eventlog/*.go", "**/manifest/*.go", "**/internal/base/**", "**/internal/skill/**", "**/internal/sandbox/**", "**/internal/secret/*.go", "**/internal/run/tool/**", "**/internal/run/budget/*.go", "**/internal/record/signer/*.go", "**/internal/record/telemetry/*.go", "**/internal/home/access/*.go", "**/internal/home/workspace/*.go", "**/internal/home/config/*.go", "!$test"]
           deny: *ours
-          allow:
-            - &event github.com/remit/remit/eventlog/event
-            - &fault github.com/remit/remit/internal/fault
-            - &disk github.com/remit/remit/internal/disk
-            - &layout github.com/remit/remit/internal/layout
-            - &yamlfile github.com/remit/remit/internal/yamlfile
-            - &model-only github.com/remit/remit/internal/model$
-            - &sarif github.com/remit/remit/internal/sarif
-            - &skill github.com/remit/remit/internal/skill
-            - github.com/remit/remit/internal/sandbox/door
+          allow: [
+            &eventlog-event github.com/remit/remit/eventlog/event,
+            &base github.com/remit/remit/internal/base,
+            &model-only github.com/remit/remit/internal/model$,
+            &skill github.com/remit/remit/internal/skill,
+            &record-sarif github.com/remit/remit/internal/record/sarif,
+            &sandbox-hostpipe github.com/remit/remit/internal/sandbox/hostpipe]
         providers:
           list-mode: lax
           files: ["**/internal/model/**", "!$test"]
           deny: *ours
-          allow: [*fault, *yamlfile,
+          allow: [*base,
             &model github.com/remit/remit/internal/model]
         library:
           list-mode: lax
-          files: ["**/internal/library/**", "!$test"]
+          files: ["**/internal/library/**", "!**/internal/library/replica/**", "!**/internal/library/withdrawal/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill,
+          allow: [*eventlog-event, *base, *model-only, *skill,
             &presets github.com/remit/remit/presets,
-            &config github.com/remit/remit/internal/config,
+            &home-config github.com/remit/remit/internal/home/config,
             &library github.com/remit/remit/internal/library]
-        session:
+        on-the-log:
           list-mode: lax
-          files: ["**/internal/session/*.go", "!$test"]
+          files: ["**/internal/library/replica/**", "**/internal/library/withdrawal/**", "**/internal/secret/relay/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill,
-            &tool github.com/remit/remit/internal/tool,
-            &budget github.com/remit/remit/internal/budget]
-        runstate:
+          allow: [*eventlog-event, *base, *model-only, *skill,
+            &eventlog github.com/remit/remit/eventlog, *home-config,
+            &library-store github.com/remit/remit/internal/library/store,
+            &secret github.com/remit/remit/internal/secret]
+        folds:
           list-mode: lax
-          files: ["**/internal/runstate/*.go", "!$test"]
+          files: ["**/internal/run/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *budget,
-            &runstate github.com/remit/remit/internal/runstate]
+          allow: [*eventlog-event, *base, *model-only, *skill,
+            &run-tool github.com/remit/remit/internal/run/tool,
+            &run-budget github.com/remit/remit/internal/run/budget]
         engagement:
           list-mode: lax
-          files: ["**/internal/engagement/*.go", "!$test"]
+          files: ["**/internal/engagement/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *yamlfile, *tool,
-            github.com/remit/remit/internal/sandbox/egress]
-        outside:
+          allow: [*eventlog-event, *base, *model-only, *skill, *run-tool,
+            &sandbox-egress github.com/remit/remit/internal/sandbox/egress]
+        external:
           list-mode: lax
-          files: ["**/internal/mcpclient/*.go", "**/internal/broker/*.go", "!$test"]
+          files: ["**/internal/external/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *model-only, *config,
-            &secret github.com/remit/remit/internal/secret,
+          allow: [*eventlog-event, *base, *model-only, *skill, *home-config, *secret,
             &sandbox github.com/remit/remit/internal/sandbox]
-        finding:
-          list-mode: lax
-          files: ["**/internal/finding/*.go", "!$test"]
-          deny: *ours
-          allow: [*event, *fault, *tool]
         orchestrator:
           list-mode: lax
           files: ["**/orchestrator/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *presets, *library, *tool, *secret, *budget, *runstate,
-            &mcpclient github.com/remit/remit/internal/mcpclient,
-            &broker github.com/remit/remit/internal/broker,
-            github.com/remit/remit/internal/engagement,
-            &eventlog github.com/remit/remit/eventlog,
-            &manifest github.com/remit/remit/manifest,
-            &session github.com/remit/remit/internal/session,
-            &signer github.com/remit/remit/internal/signer]
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog,
+            &manifest github.com/remit/remit/manifest, *presets,
+            &run github.com/remit/remit/internal/run, *library,
+            &external github.com/remit/remit/internal/external,
+            &engagement github.com/remit/remit/internal/engagement, *secret,
+            &record-signer github.com/remit/remit/internal/record/signer]
         worker:
           list-mode: lax
           files: ["**/worker/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *tool, *budget, *runstate,
-            *config, *secret, *sandbox, *mcpclient, *broker,
-            github.com/remit/remit/internal/courier,
-            github.com/remit/remit/internal/workspace,
-            &finding github.com/remit/remit/internal/finding,
-            &worker github.com/remit/remit/worker]
-        courier:
-          list-mode: lax
-          files: ["**/internal/courier/*.go", "!$test"]
-          deny: *ours
-          allow: [*event, *fault, *eventlog, *secret]
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest,
+            &worker github.com/remit/remit/worker, *run, *external, *secret, *sandbox, *home-config,
+            &home-workspace github.com/remit/remit/internal/home/workspace,
+            &library-withdrawal github.com/remit/remit/internal/library/withdrawal]
         audit:
           list-mode: lax
           files: ["**/audit/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *session, *signer, *finding, *tool, *runstate]
-        transfer:
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest, *run, *record-signer]
+        record:
           list-mode: lax
-          files: ["**/internal/importer/**", "**/internal/backup/**", "!$test"]
+          files: ["**/internal/record/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *eventlog, *manifest, *presets, *session, *signer, *tool,
-            &audit github.com/remit/remit/audit,
-            &importer github.com/remit/remit/internal/importer]
-        report:
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest, *presets,
+            &audit github.com/remit/remit/audit, *run,
+            &record github.com/remit/remit/internal/record, *library-withdrawal]
+        home:
           list-mode: lax
-          files: ["**/internal/report/*.go", "!$test"]
+          files: ["**/internal/home/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *model-only, *tool, *finding, *sarif, *audit,
-            &phrase github.com/remit/remit/internal/phrase]
-        faces:
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest, *audit,
+            &orchestrator github.com/remit/remit/orchestrator, *worker,
+            &fixtures github.com/remit/remit/fixtures,
+            &home github.com/remit/remit/internal/home, *record, *library, *model, *sandbox, *secret, *external, *engagement]
+        service:
           list-mode: lax
-          files: ["**/internal/api/**", "**/internal/web/**", "**/internal/mcpserver/**", "**/internal/client/**", "!$test"]
+          files: ["**/internal/service/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *model-only, *skill, *audit, *secret,
-            &app github.com/remit/remit/internal/app,
-            &report github.com/remit/remit/internal/report,
-            &access github.com/remit/remit/internal/access]
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit, *orchestrator, *home, *record, *library, *model, *secret, *engagement]
+        frontend:
+          list-mode: lax
+          files: ["**/internal/frontend/**", "!$test"]
+          deny: *ours
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit, *orchestrator,
+            &service github.com/remit/remit/internal/service, *home, *record, *library, *secret, *run-tool]
         cmd:
           list-mode: lax
           files: ["**/cmd/remit/**", "!$test"]
           deny: *ours
-          allow: [*event, *fault, *disk, *layout, *yamlfile, *model-only, *skill, *audit, *app, *access, *secret, *finding, *report, *phrase, *tool,
-            github.com/remit/remit/internal/api,
-            github.com/remit/remit/internal/client,
-            github.com/remit/remit/internal/web,
-            github.com/remit/remit/internal/mcpserver]
-        evaluation:
-          list-mode: lax
-          files: ["**/internal/evaluation/*.go", "!$test"]
-          deny: *ours
-          allow: [*fault, *yamlfile, *finding, *audit, *app, *phrase]
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit,
+            &frontend github.com/remit/remit/internal/frontend, *service, *home, *record, *library, *secret, *engagement,
+            &run-finding github.com/remit/remit/internal/run/finding]
         nats:
           list-mode: lax
-          files: ["$all", "!**/examples/follow/*.go", "!**/eventlog/**", "!**/internal/natstest/*.go"]
+          files: ["$all", "!**/examples/follow/*.go", "!**/eventlog/**", "!**/internal/dev/natstest/*.go"]
           deny: [{pkg: github.com/nats-io, desc: only eventlog speaks to NATS}]
         pebble:
           list-mode: lax
-          files: ["$all", "!**/audit/*.go"]
-          deny: [{pkg: github.com/cockroachdb/pebble, desc: only audit opens Pebble}]
+          files: ["$all", "!**/internal/record/index/*.go"]
+          deny: [{pkg: github.com/cockroachdb/pebble, desc: only the index opens Pebble}]
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     nolintlint: {require-explanation: true, require-specific: true}

@@ -36,7 +36,7 @@ tasks:
   test-long:
     internal: true
     # It starts thousands of commands, and each start of a raced binary is slow.
-    cmds: ["go test -timeout 20m -run '^TestCrashAtEveryAppend$' ./internal/app"]
+    cmds: ["go test -timeout 20m -run '^TestCrashAtEveryAppend$' ./internal/home/runner"]
 
   test-oracle:
     internal: true
@@ -51,7 +51,7 @@ tasks:
     cmds:
       - go vet ./...
       - go -C bench vet -tags nopeers .
-      - GOOS=darwin GOARCH=arm64 go vet ./eventlog/... ./internal/sandbox/... ./internal/disk/... ./internal/workspace/... ./worker/internal/...
+      - GOOS=darwin GOARCH=arm64 go vet ./eventlog/... ./internal/sandbox/... ./internal/base/disk/... ./internal/home/workspace/... ./worker/internal/...
       - '"$(go -C tools/lint tool -n golangci-lint)" run ./...'
       - 'lint="$(go -C tools/lint tool -n golangci-lint)" && cd internal/model/oracle && "$lint" run ./...'
       - task: lint-web
@@ -62,9 +62,9 @@ tasks:
     cmds: [npm ci --no-audit --no-fund, npm run --silent lint]
 
   baselines:
-    desc: Record the Go API, the commands and flags, and the OpenAPI description anew
+    desc: Record the Go API, the OpenAPI description and the generated parts of the manual anew
     env: {RECORD: "1"}
-    cmds: ["go test ./internal/promise ./internal/api ./cmd/remit -run '^TestBaseline' -count 1"]
+    cmds: ["go test ./internal/dev/doctest ./internal/frontend/api ./cmd/remit ./eventlog/event ./internal/model ./internal/skill/scan -run '^TestBaseline' -count 1"]
 
   fixtures:
     desc: Write a home and an export into a folder of fixtures/ that has an engagement.yaml (TO=format2)
@@ -85,33 +85,33 @@ tasks:
 
   cluster:
     desc: Run the demo on three NATS servers, two Remit servers and three workers (-- -stay keeps them running)
-    cmds: ["go run ./internal/lab {{.CLI_ARGS}}"]
+    cmds: ["go run ./internal/dev/clustertest {{.CLI_ARGS}}"]
 
   faults:
     desc: Kill, pause and cut off the nodes of that cluster while it works (DELEGATIONS=1000, ROUNDS=3, SEED=1)
     deps: [packages]
-    cmds: ["go test ./internal/lab -run '^TestFaults$' -count 1 -timeout 2h -v -lease 12s -delegations {{.DELEGATIONS | default 1000}} -rounds {{.ROUNDS | default 3}} -seed {{.SEED | default 1}}"]
+    cmds: ["go test ./internal/dev/clustertest -run '^TestFaults$' -count 1 -timeout 2h -v -lease 12s -delegations {{.DELEGATIONS | default 1000}} -rounds {{.ROUNDS | default 3}} -seed {{.SEED | default 1}}"]
 
   smoke:
     desc: Run Remit with real weights, through Ollama and llama.cpp or on MODEL=PROVIDER/NAME (WORKSPACE=DIR)
     deps: [build]
     cmds:
       - >-
-        go test ./internal/smoke -count 1 -timeout 2h -v -remit {{joinPath .ROOT_DIR "remit" | q}}
+        go test ./internal/dev/smoke -count 1 -timeout 2h -v -remit {{joinPath .ROOT_DIR "remit" | q}}
         {{with .MODEL}}-model {{q .}}{{end}} {{with .WORKSPACE}}-workspace "$(cd {{q .}} && pwd || echo {{q .}})"{{end}} {{.CLI_ARGS}}
 
   eval:
     desc: Score the built-in agents on a sample project, with the model in REMIT_MODEL
-    cmds: [go run ./internal/evaluation]
+    cmds: [go run ./internal/dev/evaluation]
 
   bench:
     desc: Run the benchmarks of docs/performance.md and of the library (BENCH=Step)
     env: {CGO_ENABLED: "0"}
     deps: [packages]
     cmds:
-      - go test ./internal/app ./internal/library ./internal/skill/search ./cmd/remit -p 1 -run '^$' -bench {{.BENCH | default "."}} -count 3
-      - go test ./internal/web -run '^$' -bench {{.BENCH | default "."}} -benchtime 20x
-      - go test ./internal/lab -run '^$' -bench {{.BENCH | default "."}} -benchtime 5x
+      - go test ./internal/home/runner ./internal/library ./internal/skill/search ./cmd/remit -p 1 -run '^$' -bench {{.BENCH | default "."}} -count 3
+      - go test ./internal/frontend/web -run '^$' -bench {{.BENCH | default "."}} -benchtime 20x
+      - go test ./internal/dev/clustertest -run '^$' -bench {{.BENCH | default "."}} -benchtime 5x
 
   compare:
     desc: Measure Remit beside its peers and at scale (./task compare -- -help)

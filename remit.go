@@ -11,14 +11,18 @@ package remit
 import (
 	"context"
 	"os"
-	"sync"
+	"sync/atomic"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/client"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/engagement"
+	"github.com/remit/remit/internal/frontend/client"
+	"github.com/remit/remit/internal/home/access"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/service"
 )
 
 type (
@@ -54,9 +58,9 @@ type Choices struct {
 	Secrets map[string]string
 }
 
-func (c Choices) settings() (app.Settings, error) {
+func (c Choices) chosen() (runner.Choices, error) {
 	secrets, err := secret.New(c.Secrets)
-	return app.Settings{Model: c.Model, Workspace: c.Workspace, Budget: c.Budget, Secrets: secrets}, err
+	return runner.Choices{Model: c.Model, Workspace: c.Workspace, Budget: c.Budget, Secrets: secrets}, err
 }
 
 // Request is a new run. It has an Objective or an Engagement.
@@ -79,38 +83,14 @@ type Resumption struct {
 // Remit is an open home, or a connection to a server. It is safe for concurrent
 // use. A run is named by its id, a unique prefix of it, or "last".
 type Remit struct {
-	runs runs
-	// One of these is set.
-	home   *app.App
-	server *client.Client
-
-	// working ends the jobs of this process.
-	working context.Context
-	stop    context.CancelFunc
-	mu      sync.Mutex
-	jobs    map[string]*job // by run, until they come to rest
-}
-
-// job is this process's work on a run. err is read only after done.
-type job struct {
-	done chan struct{}
-	err  error
-}
-
-// runs is what a home and a server do alike.
-type runs interface {
-	Resolve(ctx context.Context, ref string) (string, error)
-	Run(ctx context.Context, id string) (*Run, error)
-	Follow(ctx context.Context, run string, each func(Event) error) error
-	Decode(ctx context.Context, e Event) (event.Data, error)
-	Await(ctx context.Context, run string, delegations []string, seen func(*Run)) (*Run, error)
-	Stop(ctx context.Context, run, actor string) (*Run, error)
-	Close() error
+	service service.Service
+	// home is nil if a server does the work.
+	home   *service.Local
+	closed atomic.Bool
 }
 
 // Open creates the home if need be. In a cluster's home, the server of that home does the work.
-func Open(opts Options) (_ *Remit, err error) {
-	r := &Remit{jobs: map[string]*job{}}
+func Open(opts Options) (*Remit, error) {
 	remote := client.Options{URL: opts.Server, Token: opts.Token, CA: opts.CA, Model: os.Getenv("REMIT_MODEL"), Warn: opts.Warn}
 	local := app.Options{Warn: opts.Warn, Getenv: func(name string) string {
 		if name == "REMIT_HOME" && opts.Home != "" {
@@ -119,123 +99,82 @@ func Open(opts Options) (_ *Remit, err error) {
 		return os.Getenv(name)
 	}}
 	if opts.Server != "" {
-		r.server, err = client.New(remote)
-	} else if home, unknown := local.Home(); unknown == nil {
-		r.server = client.Shared(home, remote)
+		server, err := client.New(remote)
+		if err != nil {
+			return nil, err
+		}
+		return &Remit{service: server}, nil
 	}
-	if r.runs = r.server; r.server == nil && err == nil {
-		r.home, err = app.Open(local)
-		r.runs = r.home
+	if dir, unknown := local.Home(); unknown == nil {
+		if server := client.Shared(dir, remote); server != nil {
+			return &Remit{service: server}, nil
+		}
 	}
-	if err != nil {
+	home := (&service.Home{Options: local}).As(access.Local)
+	if err := home.Open(); err != nil {
 		return nil, err
 	}
-	r.working, r.stop = context.WithCancel(context.Background())
-	return r, nil
+	return &Remit{service: home, home: home}, nil
 }
 
 // Close interrupts the runs of this process, which can be resumed. A server's go on.
 func (r *Remit) Close() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.working.Err() != nil {
+	if r.closed.Swap(true) {
 		return nil
 	}
-	r.stop()
-	for _, j := range r.jobs {
-		<-j.done
-	}
-	return r.runs.Close()
+	return r.service.Close()
 }
 
+var errClosed = fault.New("usage", "Close has been called")
+
 // Start begins a run, and returns its id. The run outlives ctx.
-func (r *Remit) Start(ctx context.Context, req Request) (string, error) {
-	s, err := req.settings()
-	if req.Objective != "" && req.Engagement != "" {
-		return "", fault.New("usage", "an engagement has its own objective").WithHint("give the one or the other")
-	}
-	if err == nil && req.Engagement != "" {
-		s.Engagement, err = app.LoadEngagement(req.Engagement)
+func (r *Remit) Start(ctx context.Context, req Request) (_ string, err error) {
+	var in service.StartRequest
+	in.Objective, in.Agent = req.Objective, req.Agent
+	switch in.Choices, err = req.chosen(); {
+	case r.home != nil && r.closed.Load():
+		err = errClosed
+	case req.Objective != "" && req.Engagement != "":
+		err = fault.New("usage", "an engagement has its own objective").WithHint("give the one or the other")
+	case err == nil && req.Engagement != "":
+		in.File, err = engagement.Load(req.Engagement)
 	}
 	if err != nil {
 		return "", err
 	}
-	if r.server != nil {
-		started, err := r.server.Start(ctx, req.Objective, req.Agent, s)
-		if err != nil {
-			return "", err
-		}
-		return started.ID(), nil
+	work, err := service.StartRun.Call(ctx, r.service, in)
+	if err != nil {
+		return "", err
 	}
-	return r.carry(func() (*app.Job, error) { return r.home.Start(ctx, req.Objective, req.Agent, s) })
+	return work.ID, nil
 }
 
 // Resume goes on with a run that is not at work, or gives it a new turn. The run outlives ctx.
 func (r *Remit) Resume(ctx context.Context, run string, how Resumption) (err error) {
-	ask := app.Resumption{Delegation: how.Delegation, Message: how.Message}
-	if ask.Settings, err = how.settings(); err != nil {
+	var in service.ResumeRequest
+	in.Run, in.Delegation, in.Message = run, how.Delegation, how.Message
+	if in.Choices, err = how.chosen(); err != nil {
 		return err
+	} else if r.home != nil && r.closed.Load() {
+		return errClosed
 	}
-	if ask.Run, err = r.runs.Resolve(ctx, run); err != nil {
-		return err
-	}
-	if r.server != nil {
-		_, _, err = r.server.Resume(ctx, ask)
-		return err
-	}
-	_, err = r.carry(func() (*app.Job, error) {
-		work, _, err := r.home.Resume(ctx, ask)
-		return work, err
-	})
+	_, err = service.ResumeRun.Call(ctx, r.service, in)
 	return err
-}
-
-// carry does in the background the job, if any, that open returns.
-func (r *Remit) carry(open func() (*app.Job, error)) (string, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.working.Err() != nil {
-		return "", fault.New("usage", "Close has been called")
-	}
-	work, err := open()
-	if work == nil {
-		return "", err
-	}
-	id, j := work.ID(), &job{done: make(chan struct{})}
-	r.jobs[id] = j
-	go func() {
-		j.err = work.Do(r.working)
-		close(j.done)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if j.err == nil && r.jobs[id] == j {
-			delete(r.jobs, id)
-		}
-	}()
-	return id, nil
 }
 
 // settled waits until this process has let go of a run, so that it can be resumed at once.
 func (r *Remit) settled(ctx context.Context, id string) error {
-	r.mu.Lock()
-	j := r.jobs[id]
-	r.mu.Unlock()
-	if j == nil {
+	if r.home == nil {
 		return nil
 	}
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-j.done:
-		return j.err
-	}
+	return r.home.Wait(ctx, id)
 }
 
 // Follow passes on a run's events in log order, from its first, until nobody works on it or each fails.
 func (r *Remit) Follow(ctx context.Context, run string, each func(Event) error) error {
-	id, err := r.runs.Resolve(ctx, run)
+	id, err := r.service.Resolve(ctx, run)
 	if err == nil {
-		err = r.runs.Follow(ctx, id, each)
+		err = r.service.Follow(ctx, id, each)
 	}
 	if err != nil {
 		return err
@@ -246,39 +185,31 @@ func (r *Remit) Follow(ctx context.Context, run string, each func(Event) error) 
 // Decode returns an event's data as a value of its type, such as event.ToolResult, with the
 // large fields that are stored apart. It is nil for a type that this release does not know.
 func (r *Remit) Decode(ctx context.Context, e Event) (event.Data, error) {
-	return r.runs.Decode(ctx, e)
+	return r.service.Decode(ctx, e)
 }
 
 // Wait returns a run once nobody works on it. A run that failed is no error: see its Status.
 func (r *Remit) Wait(ctx context.Context, run string) (*Run, error) {
-	id, err := r.runs.Resolve(ctx, run)
+	id, err := r.service.Resolve(ctx, run)
 	if err == nil {
 		err = r.settled(ctx, id)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return r.runs.Await(ctx, id, nil, nil)
+	return r.service.Await(ctx, id, nil)
 }
 
 // Show returns a run as it stands.
 func (r *Remit) Show(ctx context.Context, run string) (*Run, error) {
-	id, err := r.runs.Resolve(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	return r.runs.Run(ctx, id)
+	return service.ShowRun.Call(ctx, r.service, service.RunRef{Run: run})
 }
 
-// Stop ends every turn and every command of a run, and returns it at rest. It can still be resumed.
+// Stop ends every turn and every command of a run, and returns it once it has finished. It can still be resumed.
 func (r *Remit) Stop(ctx context.Context, run string) (*Run, error) {
-	id, err := r.runs.Resolve(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	stopped, err := r.runs.Stop(ctx, id, "")
+	stopped, err := service.StopRun.Call(ctx, r.service, service.RunRef{Run: run})
 	if err == nil {
-		_ = r.settled(ctx, id) // it is at rest, whatever interrupted it earlier
+		_ = r.settled(ctx, stopped.ID) // it has finished, whatever interrupted it earlier
 	}
 	return stopped, err
 }

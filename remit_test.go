@@ -13,25 +13,27 @@ import (
 	"github.com/remit/remit"
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/access"
-	"github.com/remit/remit/internal/api"
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/frontend/api"
+	"github.com/remit/remit/internal/home/access"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/host"
+	"github.com/remit/remit/internal/home/runner"
 )
 
 func serve(t *testing.T, home string) remit.Options {
 	a, err := app.Open(app.Options{Getenv: func(name string) string { return map[string]string{"REMIT_HOME": home}[name] }})
 	require.NoError(t, err)
-	host, err := a.Host(app.Settings{Workspace: t.TempDir()})
+	runs, err := host.ForServer(a, runner.Settings{Workspace: t.TempDir()})
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		assert.NoError(t, api.Serve(t.Context(), listener, api.Options{Host: host, Secrets: map[string]access.Identity{"token": access.Local}}))
+		assert.NoError(t, api.Serve(t.Context(), listener, api.Options{Host: runs, Secrets: map[string]access.Identity{"token": access.Local}}))
 	})
 	t.Cleanup(func() {
 		serving.Wait()
-		host.Close()
+		runs.Close()
 		assert.NoError(t, a.Close())
 	})
 	return remit.Options{Server: "http://" + listener.Addr().String(), Token: "token"}

@@ -6,15 +6,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/skill"
-	"github.com/remit/remit/internal/tool"
-)
-
-// The tools whose calls the timeline keeps. The last two are an older program's.
-const (
-	skillTool        = "skill"
-	legacyLoadTool   = "pentester_skill_load"
-	legacySearchTool = "pentester_skill_search"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // sessionRow is the fold of one session.
@@ -80,24 +72,16 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 
 // call takes the skill's name from the arguments, never from what came back.
 func (s *sessionRow) call(e event.Event, d event.ToolCall) {
-	if d.Name != skillTool && d.Name != legacyLoadTool && d.Name != legacySearchTool {
-		return
-	}
-	var args struct {
-		Name, ID, SkillID, Skill, Query, Resource string
-		Page                                      int
-		SnakeID                                   string `json:"skill_id"`
-	}
-	_, _ = tool.Decode(d.Arguments, &args) // arguments that cannot be read make an attempt with no name
-	switch d.Name {
-	case skillTool:
+	if name, legacy := legacyCall(d); legacy {
+		s.attempt(e, name, event.InvokedByModel).Legacy = d.Name
+	} else if d.Name == tool.Skill {
+		var args struct {
+			Name, Query, Resource string
+			Page                  int
+		}
+		_, _ = tool.Decode(d.Arguments, &args) // arguments that cannot be read make an attempt with no name
 		c := s.attempt(e, args.Name, event.InvokedByModel)
 		c.Resource, c.Query, c.Page = args.Resource, args.Query, args.Page
-	case legacyLoadTool:
-		name, _ := skill.Canonical(cmp.Or(args.Name, args.SkillID, args.SnakeID, args.ID, args.Skill))
-		s.attempt(e, name, event.InvokedByModel).Legacy = d.Name
-	case legacySearchTool:
-		s.attempt(e, args.Query, event.InvokedByModel).Legacy = d.Name
 	}
 }
 
@@ -140,10 +124,8 @@ func (s *sessionRow) settle(c *SkillCall, failed bool, code string) {
 	switch {
 	case failed:
 		c.Outcome, c.Code = LoadFailed, code
-	case c.Legacy == legacySearchTool:
-		c.Outcome = Searched
 	case c.Legacy != "":
-		c.Outcome = Loaded // counted only by withLegacy
+		c.Outcome = legacyOutcomes[c.Legacy] // counted only by withLegacy
 	case !s.holds(c.Name):
 		if c.Outcome = Loaded; !slices.Contains(s.LoadedSkills, c.Name) {
 			s.LoadedSkills = append(s.LoadedSkills, c.Name)
@@ -152,27 +134,5 @@ func (s *sessionRow) settle(c *SkillCall, failed bool, code string) {
 		c.Outcome = Read
 	default:
 		c.Outcome = Repeated
-	}
-}
-
-// withLegacy falls back on an older program's record of loads. Native events
-// win: once the session has one, they alone are counted.
-func (a *Activity) withLegacy(state *event.LegacyState) {
-	if slices.ContainsFunc(a.SkillCalls, func(c SkillCall) bool { return c.Legacy == "" && c.Invocation != "" }) {
-		return
-	}
-	var names []string
-	if state != nil {
-		names = slices.Clone(state.Loaded)
-	}
-	for _, c := range a.SkillCalls {
-		if c.Outcome == Loaded {
-			names = append(names, c.Name)
-		}
-	}
-	for _, name := range names {
-		if name != "" && !slices.Contains(a.LoadedSkills, name) {
-			a.LoadedSkills = append(a.LoadedSkills, name)
-		}
 	}
 }

@@ -19,8 +19,8 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/signer"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/record/signer"
 )
 
 // An export comes from someone else, so its sizes are bounded before anything

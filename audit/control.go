@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // control folds in an event of the control session, and holds it against the sessions that it speaks of.
-func (p *projection) control(e event.Event, data event.Data) error {
+func (p *Projection) control(e event.Event, data event.Data) error {
 	one, err := p.run.State.Apply(e.Time, data)
 	if err != nil {
 		return err
@@ -34,15 +34,15 @@ func (p *projection) control(e event.Event, data event.Data) error {
 }
 
 // expect checks that a session stands where the control session says that it does.
-func (p *projection) expect(session string, head event.Head, namedBy string) {
+func (p *Projection) expect(session string, head event.Head, namedBy string) {
 	if head.Seq == 0 {
 		return
 	}
 	switch has := p.session(session).Head; {
 	case has.Seq < head.Seq:
-		p.damage(session, fmt.Errorf("it is missing; %s has the session up to event %d", namedBy, head.Seq))
+		p.MarkDamaged(session, fmt.Errorf("it is missing; %s has the session up to event %d", namedBy, head.Seq))
 	case has != head && p.session(session).Damage == nil:
-		p.damage(session, fmt.Errorf("the session is not the one that %s names", namedBy))
+		p.MarkDamaged(session, fmt.Errorf("the session is not the one that %s names", namedBy))
 		p.session(session).Damage.Seq = head.Seq
 	}
 }

@@ -1,12 +1,12 @@
 package audit
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/manifest"
 )
@@ -34,16 +34,16 @@ func (r *Run) Delegation(typed string) (*Delegation, error) {
 }
 
 // Dossier returns one delegation of a run.
-func (v Views) Dossier(ctx context.Context, r *Run, delegation string) (*Dossier, error) {
+func (r *Run) Dossier(delegation string, fetch event.Fetch) (*Dossier, error) {
 	d, err := r.Delegation(delegation)
 	if err != nil {
 		return nil, err
 	}
-	out := &Dossier{Delegation: *d, LoadedSkills: string(loadedSkills(r, d))}
+	out := &Dossier{Delegation: *d, LoadedSkills: string(r.LoadedSkillsFile(d))}
 	if d.Snapshot.Manifest == "" {
 		return out, nil
 	}
-	if out.snapshot, err = manifest.Read(d.Snapshot, v.log.Fetch(ctx)); err != nil {
+	if out.snapshot, err = manifest.Read(d.Snapshot, fetch); err != nil {
 		return nil, err
 	}
 	out.Manifest, out.Profile = &out.snapshot.Manifest, &out.snapshot.Profile
@@ -58,4 +58,33 @@ func (d *Dossier) Skill(name string) (bundle.Bundle, error) {
 		}
 	}
 	return nil, fault.New("skill_not_found", "%s was not granted a skill %q", d.Delegation.ID, name)
+}
+
+// Output returns the files that a delegation left, as the log has them.
+func (r *Run) Output(delegation string, fetch event.Fetch) (bundle.Bundle, error) {
+	d, err := r.Delegation(delegation)
+	if err != nil {
+		return nil, err
+	}
+	if d.Output.Bundle == "" {
+		return nil, fault.New("output_not_found", "%s has no stored output: it left no files, or has not ended a turn", d.ID).WithHint("see: remit show %.8s", r.ID)
+	}
+	content, err := fetch(d.Output.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	return bundle.Decode(content)
+}
+
+// AtWork reports whether any of the delegations or, with none, the run has yet to end.
+func (r *Run) AtWork(delegations []string) (bool, error) {
+	working := len(delegations) == 0
+	for _, id := range delegations {
+		d, err := r.Delegation(id)
+		if err != nil {
+			return false, err
+		}
+		working = working || !d.Status.Ended()
+	}
+	return working && !r.Status.Ended(), nil
 }

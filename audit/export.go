@@ -11,7 +11,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/signer"
+	"github.com/remit/remit/internal/record/signer"
 )
 
 // An export is a ZIP file with these members and no others.

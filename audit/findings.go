@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/finding"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/finding"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // The statuses of a Finding.
@@ -61,7 +61,7 @@ func (r *Run) Finding(typed string) (*Finding, error) {
 }
 
 // find folds in an event that is about a finding.
-func (p *projection) find(e event.Event, data event.Data) error {
+func (p *Projection) find(e event.Event, data event.Data) error {
 	found := &p.run.Found
 	switch d := data.(type) {
 	case event.FindingReported:

@@ -6,7 +6,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Import copies a record into a home, byte for byte, and returns how many events
@@ -36,7 +36,7 @@ func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, e
 		return 0, im.conflict()
 	}
 
-	release, err := log.Lease(ctx, record.ID())
+	release, err := log.Leases.Take(ctx, record.ID())
 	if err != nil {
 		return 0, err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/remit/remit/internal/skill"
 )
 
-// loadedSkills renders loaded_skills.md.
-func loadedSkills(r *Run, d *Delegation) []byte {
+// LoadedSkillsFile renders loaded_skills.md.
+func (r *Run) LoadedSkillsFile(d *Delegation) []byte {
 	var md bytes.Buffer
 	fmt.Fprintf(&md, "# Loaded skills: %s (%s)\n\n", d.ID, code(d.AgentID))
 	if r.Scripted {
@@ -87,9 +87,8 @@ func code(text string) string {
 	return "`" + quoted + "`"
 }
 
-// result renders result.md.
-// result is that of the last turn that completed, and then what became of a later one.
-func result(d *Delegation) []byte {
+// ResultFile renders result.md: the result of the last turn that completed, and then what became of a later one.
+func (d *Delegation) ResultFile() []byte {
 	answer := []byte(strings.TrimRight(d.Result, "\n") + "\n")
 	if d.Status == Completed {
 		return answer

@@ -1,52 +1,46 @@
 package audit
 
 import (
-	"crypto/sha256"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
-// projection folds the events of one run, in log order, into its view. It does
+// Projection folds the events of one run, in log order, into its view. It does
 // no I/O but to fetch large fields.
-type projection struct {
+type Projection struct {
 	run      runRow
 	sessions map[string]*sessionRow
-	// changed holds the ids of the delegations and sessions that the index has yet to store.
+	// changed holds the ids of the delegations and sessions that Changes has yet to give.
 	changed map[string]bool
-	// shown holds the digest of each loaded_skills.md that the index has written.
-	shown map[string][sha256.Size]byte
 }
 
 type runRow struct {
-	State  runstate.State `json:"state"`
-	First  uint64         `json:"first"` // the run's first commit, which orders the runs
-	Events int            `json:"events"`
-	Last   event.Cursor   `json:"last"`
-	Found  []Finding      `json:"found,omitempty"` // in the order of their ids
+	State runstate.State `json:"state"`
+	Found []Finding      `json:"found,omitempty"` // in the order of their ids
 }
 
-// newProjection returns the projection of a run with no events.
-func newProjection(run string) *projection {
-	return &projection{run: runRow{State: runstate.State{ID: run}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}, shown: map[string][sha256.Size]byte{}}
+// NewProjection returns the projection of a run with no events.
+func NewProjection(run string) *Projection {
+	return &Projection{run: runRow{State: runstate.State{ID: run}}, sessions: map[string]*sessionRow{}, changed: map[string]bool{}}
 }
 
-func (p *projection) session(id string) *sessionRow {
+func (p *Projection) session(id string) *sessionRow {
 	if p.sessions[id] == nil {
 		p.sessions[id] = &sessionRow{Activity: Activity{SessionID: id}}
 	}
 	return p.sessions[id]
 }
 
-// apply folds in the next event and returns its data. An event that does not fit
+// Apply folds in the next event and returns its data. An event that does not fit
 // marks its session as damaged, and the rest of that session is left out.
 // An error means only that a fetch failed, and nothing was folded.
-func (p *projection) apply(e event.Event, fetch event.Fetch) (event.Data, error) {
+func (p *Projection) Apply(e event.Event, fetch event.Fetch) (event.Data, error) {
 	s := p.session(e.Session)
 	if s.damaged() {
 		return nil, nil
@@ -70,7 +64,7 @@ func (p *projection) apply(e event.Event, fetch event.Fetch) (event.Data, error)
 		p.run.State.Clock.Tick(e.Time, data)
 	}
 	if err != nil {
-		p.damage(e.Session, err)
+		p.MarkDamaged(e.Session, err)
 		return nil, nil
 	}
 	s.Head, p.changed[e.Session] = e.Head(), true
@@ -79,8 +73,8 @@ func (p *projection) apply(e event.Event, fetch event.Fetch) (event.Data, error)
 
 func (s *sessionRow) damaged() bool { return s.Damage != nil }
 
-// damage marks the event after the session's head.
-func (p *projection) damage(session string, why error) {
+// MarkDamaged marks the event after the session's head.
+func (p *Projection) MarkDamaged(session string, why error) {
 	if s := p.session(session); s.Damage == nil {
 		s.Damage = &eventlog.Damage{Run: p.run.State.ID, Session: session, Seq: s.Head.Seq + 1, Reason: why.Error()}
 		p.changed[session] = true
@@ -89,7 +83,7 @@ func (p *projection) damage(session string, why error) {
 
 // Damage lists the damaged sessions. acknowledged are heads that the run is
 // known to have reached, from before its last event was folded in.
-func (p *projection) Damage(acknowledged map[string]event.Head) eventlog.Damages {
+func (p *Projection) Damage(acknowledged map[string]event.Head) eventlog.Damages {
 	var all eventlog.Damages
 	for _, s := range p.sessions {
 		if s.Damage != nil {
@@ -111,7 +105,7 @@ func (p *projection) Damage(acknowledged map[string]event.Head) eventlog.Damages
 }
 
 // Run returns the view as it is now. It shares nothing that a later apply changes.
-func (p *projection) Run() Run {
+func (p *Projection) Run() Run {
 	state := &p.run.State
 	r := runOf(state)
 	r.Scripted, r.Findings = scripted(r.Model), bySeverity(p.run.Found)
@@ -147,10 +141,10 @@ func (p *projection) Run() Run {
 	}
 	switch r.Status {
 	case Interrupted:
-		r.interrupt()
+		r.Interrupt()
 	case Running:
 		if r.showWaiting(); r.Stranded != nil {
-			r.orphan()
+			r.Orphan()
 		}
 	}
 	return r
@@ -158,9 +152,9 @@ func (p *projection) Run() Run {
 
 func scripted(model string) bool { return strings.HasPrefix(model, "script/") }
 
-// spoil shows that the view is not the run's whole history.
-func (r *Run) spoil(why error) {
+// MarkCorrupt shows that the view is not the run's whole history.
+func (r *Run) MarkCorrupt(why error) {
 	f := fault.From(why)
-	r.interrupt()
+	r.Interrupt()
 	r.Status, r.Result, r.Error = Failed, "", &event.Failure{Code: f.Code, Message: f.Text()}
 }

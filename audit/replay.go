@@ -9,9 +9,9 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/run/session"
 	"github.com/remit/remit/manifest"
 )
 
@@ -77,9 +77,9 @@ type replaying struct {
 func replay(ctx context.Context, record Record, visit func(Step, event.Event, *session.State)) (*Replayed, error) {
 	out := &Replayed{Run: record.ID(), Steps: []Step{}}
 	fetch, sessions := fetchFrom(ctx, record), map[string]*replaying{}
-	p := newProjection(record.ID())
+	p := NewProjection(record.ID())
 	err := record.Events(ctx, func(e event.Event) error {
-		data, err := p.apply(e, fetch)
+		data, err := p.Apply(e, fetch)
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,7 @@
 // Package audit answers questions about runs from their events alone.
 //
-// A projection folds a run into its view. The index keeps every run's fold in
-// Pebble and writes the files under runs/; both can be deleted and are rebuilt.
-// Verify, Replay and Export go to the log itself and trust no view.
+// A Projection folds a run into its view. Verify, Replay and Export read the
+// record itself, and trust no view. docs/go.md says which names are promised.
 package audit
 
 import (
@@ -148,15 +147,15 @@ type Activity struct {
 // AwaitsServer is the reason of a run whose server has gone, until another takes it over.
 const AwaitsServer = "server"
 
-// orphan shows a run that a cluster is to take over. Its workers may be going on.
-func (r *Run) orphan() {
+// Orphan shows a run that a cluster is to take over. Its workers may be going on.
+func (r *Run) Orphan() {
 	if r.Status, r.Reason = Waiting, AwaitsServer; r.Stranded != nil {
 		r.Reason = r.Stranded.Code
 	}
 }
 
-// interrupt shows a run whose process has gone.
-func (r *Run) interrupt() {
+// Interrupt shows a run whose process has gone.
+func (r *Run) Interrupt() {
 	r.Status, r.Reason, r.Stranded = Interrupted, "", nil
 	for i := range r.Delegations {
 		if d := &r.Delegations[i]; !d.Status.Ended() {

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/manifest"
 )
 
@@ -44,17 +45,8 @@ type SkillUse struct {
 	Loaded     bool      `json:"loaded"`
 }
 
-// SkillUsage reports on one skill or, with no name, on all. holders names the agents that are granted each skill today.
-func (v Views) SkillUsage(ctx context.Context, name string, holders map[string][]string) (*SkillUsage, error) {
-	runs, err := v.Runs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return v.SkillUsageAmong(ctx, runs, name, holders)
-}
-
-// SkillUsageAmong is SkillUsage as if the home had just these runs.
-func (v Views) SkillUsageAmong(ctx context.Context, runs []*Run, name string, holders map[string][]string) (*SkillUsage, error) {
+// CountUsage reports what the runs did with one skill or, with no name, with all. holders names the agents that are granted each skill today.
+func CountUsage(ctx context.Context, runs []*Run, fetch event.Fetch, name string, holders map[string][]string) (*SkillUsage, error) {
 	t := tally{name: name, rows: map[[2]string]*GrantUsage{}}
 	if t.Grants = []GrantUsage{}; name != "" {
 		t.Delegations = []SkillUse{}
@@ -75,7 +67,7 @@ func (v Views) SkillUsageAmong(ctx context.Context, runs []*Run, name string, ho
 			if d.Snapshot.Manifest == "" {
 				continue
 			}
-			if snapshot, err := manifest.Read(d.Snapshot, v.log.Fetch(ctx)); ctx.Err() != nil {
+			if snapshot, err := manifest.Read(d.Snapshot, fetch); ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			} else if err != nil {
 				t.Uncounted = append(t.Uncounted, fault.From(fmt.Errorf("%s of run %.8s is not counted: %w", d.ID, r.ID, err)))

@@ -8,28 +8,29 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/dev/story"
 	"github.com/remit/remit/internal/skill/bundle"
 )
 
-// viewsOf returns the views of a home that holds just the story.
-func viewsOf(t *testing.T, s *story) Views {
-	log, stop := serving(t, t.TempDir())
-	t.Cleanup(stop)
-	_, err := Import(t.Context(), log, s)
-	require.NoError(t, err)
-	return NewViews(log)
+func viewOf(t *testing.T, s *story.Story) (*Run, event.Fetch) {
+	p, fetch := NewProjection(story.Run), fetchFrom(t.Context(), s)
+	for _, e := range s.All {
+		_, err := p.Apply(e, fetch)
+		require.NoError(t, err)
+	}
+	return new(p.Run()), fetch
 }
 
 func TestUsageCountsADelegationOnceAndOnlyWhatItLoaded(t *testing.T) {
-	s := newStory(t)
-	s.call("skill", `{"name":"beta"}`, "skill_not_found")
-	s.call("skill", `{"name":"alpha"}`, "", event.SkillLoaded{Name: "alpha", Revision: s.revision, Invocation: event.InvokedByModel})
-	s.call("skill", `{"name":"alpha"}`, "")
-	views := viewsOf(t, s)
+	s := story.New(t)
+	s.Call("skill", `{"name":"beta"}`, "skill_not_found")
+	s.Call("skill", `{"name":"alpha"}`, "", event.SkillLoaded{Name: "alpha", Revision: s.Revision, Invocation: event.InvokedByModel})
+	s.Call("skill", `{"name":"alpha"}`, "")
+	r, fetch := viewOf(t, s)
 	holders := map[string][]string{"alpha": {"api"}, "beta": {"web"}}
 
-	all, err := views.SkillUsage(t.Context(), "", holders)
+	all, err := CountUsage(t.Context(), []*Run{r}, fetch, "", holders)
 	require.NoError(t, err)
 	assert.Equal(t, &SkillUsage{Grants: []GrantUsage{
 		{Skill: "alpha", AgentID: "api", Granted: true},
@@ -37,22 +38,23 @@ func TestUsageCountsADelegationOnceAndOnlyWhatItLoaded(t *testing.T) {
 		{Skill: "beta", AgentID: "web", Granted: true},
 	}}, all)
 
-	one, err := views.SkillUsage(t.Context(), "alpha", holders)
+	one, err := CountUsage(t.Context(), []*Run{r}, fetch, "alpha", holders)
 	require.NoError(t, err)
 	assert.Equal(t, all.Grants[:2], one.Grants)
 	require.Len(t, one.Delegations, 1)
 	one.Delegations[0].Started = time.Time{}
-	assert.Equal(t, SkillUse{Run: storyRun, Delegation: "D-001", AgentID: "web", Revision: s.revision, Loaded: true}, one.Delegations[0])
+	assert.Equal(t, SkillUse{Run: story.Run, Delegation: "D-001", AgentID: "web", Revision: s.Revision, Loaded: true}, one.Delegations[0])
 
-	none, err := views.SkillUsage(t.Context(), "gamma", holders)
+	none, err := CountUsage(t.Context(), []*Run{r}, fetch, "gamma", holders)
 	require.NoError(t, err)
 	assert.Equal(t, &SkillUsage{Grants: []GrantUsage{}, Delegations: []SkillUse{}}, none)
 }
 
 func TestAFailedLoadIsNoUse(t *testing.T) {
-	s := newStory(t)
-	s.call("skill", `{"name":"alpha"}`, "skill_revision_mismatch")
-	used, err := viewsOf(t, s).SkillUsage(t.Context(), "alpha", map[string][]string{"alpha": {"web"}})
+	s := story.New(t)
+	s.Call("skill", `{"name":"alpha"}`, "skill_revision_mismatch")
+	r, fetch := viewOf(t, s)
+	used, err := CountUsage(t.Context(), []*Run{r}, fetch, "alpha", map[string][]string{"alpha": {"web"}})
 	require.NoError(t, err)
 	assert.Equal(t, []GrantUsage{{Skill: "alpha", AgentID: "web", Granted: true, Frozen: 1}}, used.Grants)
 	require.Len(t, used.Delegations, 1)
@@ -60,8 +62,9 @@ func TestAFailedLoadIsNoUse(t *testing.T) {
 }
 
 func TestOutputIsWhatTheLastTurnStored(t *testing.T) {
-	s := newStory(t)
-	_, err := viewsOf(t, s).Output(t.Context(), storyRun, "D-001")
+	s := story.New(t)
+	r, fetch := viewOf(t, s)
+	_, err := r.Output("D-001", fetch)
 	assert.Equal(t, "output_not_found", fault.Code(err))
 
 	var files bundle.Bundle
@@ -69,12 +72,12 @@ func TestOutputIsWhatTheLastTurnStored(t *testing.T) {
 		files = bundle.Bundle{{Path: "knots/tie.sh", Executable: true, Content: []byte(text)}}
 		digest, err := s.PutObject(t.Context(), files.Encode())
 		require.NoError(t, err)
-		s.add(storyChild, event.TurnEnded{Output: event.Output{Bundle: digest}})
+		s.Add(story.Child, event.TurnEnded{Output: event.Output{Bundle: digest}})
 	}
-	views := viewsOf(t, s)
-	got, err := views.Output(t.Context(), storyRun, "d-001")
+	r, fetch = viewOf(t, s)
+	got, err := r.Output("d-001", fetch)
 	require.NoError(t, err)
 	assert.Equal(t, files, got)
-	_, err = views.Output(t.Context(), storyRun, "D-002")
+	_, err = r.Output("D-002", fetch)
 	assert.Equal(t, "delegation_not_found", fault.Code(err))
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/signer"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/record/signer"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/manifest"
 )
@@ -20,7 +20,7 @@ import (
 type Verification struct {
 	Run string `json:"run"`
 	OK  bool   `json:"ok"`
-	// Open is set for a run that has not come to rest. Its chains hold as far
+	// Open is set for a run that has not finished. Its chains hold as far
 	// as they go, but no seal says that they are complete.
 	Open      bool `json:"open"`
 	Scripted  bool `json:"scripted,omitempty"`
@@ -51,7 +51,7 @@ func Verify(ctx context.Context, record Record) (*Verification, error) {
 func verify(ctx context.Context, record Record, each func(event.Event) error) (*Verification, error) {
 	v := &verifier{
 		Verification: Verification{Run: record.ID(), objects: map[string]bool{}, heads: map[string]event.Head{}},
-		projection:   newProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{},
+		projection:   NewProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{},
 	}
 	err := record.Events(ctx, func(e event.Event) error {
 		if err := v.take(e); err != nil {
@@ -94,13 +94,13 @@ func (v *Verification) Pin(key string) error {
 
 type verifier struct {
 	Verification
-	projection *projection
+	projection *Projection
 	fetch      event.Fetch
 	granted    map[string]*grant // by session
 	bundles    map[string]bool
 	opener     string // the fingerprint in the last run/started or run/resumed
 	seal       *event.RunSealed
-	resting    bool // the last control event ended the run, or judged a finding after its seal
+	finished   bool // the last control event ended the run, or judged a finding after its seal
 	citations  []citation
 }
 
@@ -111,7 +111,7 @@ type grant struct {
 
 func (v *verifier) take(e event.Event) error {
 	before := v.projection.session(e.Session).Head
-	data, err := v.projection.apply(e, v.fetch)
+	data, err := v.projection.Apply(e, v.fetch)
 	s := v.projection.session(e.Session)
 	if err != nil || s.Head == before {
 		return err
@@ -168,18 +168,18 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 }
 
 func (v *verifier) checkControl(e event.Event, data event.Data) error {
-	rested, sealed := v.resting, v.seal != nil
-	v.resting, v.seal = false, nil
-	if _, seals := data.(event.RunSealed); rested && !seals {
+	wasFinished, sealed := v.finished, v.seal != nil
+	v.finished, v.seal = false, nil
+	if _, seals := data.(event.RunSealed); wasFinished && !seals {
 		return flawed("it stands where the run's seal should")
 	}
 	switch d := data.(type) {
 	case event.FindingJudged:
-		if v.resting = sealed; sealed && d.Signer != "" {
+		if v.finished = sealed; sealed && d.Signer != "" {
 			v.opener = d.Signer
 		}
 	case event.RunCompleted, event.RunFailed, event.RunCancelled:
-		v.resting = true
+		v.finished = true
 	case event.RunStarted:
 		v.opener, v.granted[d.RootSession] = d.Signer, &grant{snapshot: event.Snapshot{Profile: d.RootProfile}}
 	case event.RunResumed:
@@ -196,7 +196,7 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 		return v.checkBundle(d.Output)
 	case event.RunSealed:
 		v.seal = &d
-		if !rested {
+		if !wasFinished {
 			return flawed("it does not directly follow the end of the run")
 		}
 		fingerprint := signer.Fingerprint(d.Key)
@@ -266,7 +266,7 @@ func (v *verifier) conclude(unread eventlog.Damages) {
 	run := p.Run()
 	v.view, v.openedBy = &run, v.opener
 	if p.session(v.Run).Head.Seq == 0 || (run.Status.Ended() && v.seal == nil) {
-		p.damage(v.Run, errors.New("it is missing: a run starts with run/started, and comes to rest with run/sealed"))
+		p.MarkDamaged(v.Run, errors.New("it is missing: a run starts with run/started, and finishes with run/sealed"))
 	}
 	for id, s := range p.sessions {
 		if v.seal != nil && id != v.Run && s.Damage == nil && s.Head.Seq > v.seal.Heads[id].Seq {

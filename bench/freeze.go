@@ -13,9 +13,9 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/layout"
+	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/internal/library"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/layout"
+	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
 )

@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
+	"github.com/remit/remit/orchestrator"
 )
 
 const (
@@ -111,16 +113,16 @@ func (r *remit) Complete(ctx context.Context, req model.Request) (model.Reply, e
 func delegate(objective string) model.Call {
 	var n int
 	_, _ = fmt.Sscan(objective, &n) // with none, the run fails its check
-	tasks := make([]app.Task, n)
+	tasks := make([]orchestrator.Task, n)
 	for i := range tasks {
-		tasks[i] = app.Task{Agent: agentName, Task: fmt.Sprint("Task ", i)}
+		tasks[i] = orchestrator.Task{Agent: agentName, Task: fmt.Sprint("Task ", i)}
 	}
 	arguments, _ := json.Marshal(map[string]any{"tasks": tasks}) // it holds only strings
 	return model.Call{Name: tool.Delegate, Arguments: string(arguments)}
 }
 
-func (r *remit) start(ctx context.Context, n, together int) (*app.Job, error) {
-	return r.Start(ctx, fmt.Sprint(n, " delegations"), "", app.Settings{Workspace: workspaceIn(r.dir), Workers: together})
+func (r *remit) start(ctx context.Context, n, together int) (*runner.Job, error) {
+	return runner.New(r.App, runner.Settings{Workspace: workspaceIn(r.dir), Workers: together}).Start(ctx, runner.Request{Objective: fmt.Sprint(n, " delegations")})
 }
 
 func (r *remit) run(ctx context.Context, n, together int) error {
@@ -137,7 +139,7 @@ func (r *remit) resume(ctx context.Context, n int) error {
 	if err != nil {
 		return err
 	}
-	job, _, err := r.Resume(ctx, app.Resumption{Run: id, Settings: app.Settings{Workers: n}})
+	job, _, err := runner.New(r.App, runner.Settings{Workers: n}).Resume(ctx, runner.Resumption{Run: id})
 	if job == nil {
 		return errors.Join(errors.New("the run was not resumed"), err)
 	}
@@ -145,7 +147,7 @@ func (r *remit) resume(ctx context.Context, n int) error {
 }
 
 // finish returns once the run is sealed and its view shows that all the work was done.
-func (r *remit) finish(ctx context.Context, job *app.Job, n int) error {
+func (r *remit) finish(ctx context.Context, job *runner.Job, n int) error {
 	if err := job.Do(ctx); err != nil {
 		return err
 	}

@@ -1,14 +1,14 @@
 package eventlog
 
 import (
+	"context"
 	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/remit/remit/internal/fault"
-
-	"context"
-	"time"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 const (
@@ -24,20 +24,23 @@ var ErrUnanswered = fault.New("log_unanswered", "no node answers")
 // Answer replies to each Ask of name, one at a time, until ctx ends. When it
 // returns, answer is no longer running. Neither question nor answer is stored.
 func (l *Log) Answer(ctx context.Context, name string, answer func(question []byte) []byte) error {
-	return answerOn(ctx, l.nc, name, answer)
+	return answerOn(ctx, l.nc, name, 1, answer)
 }
 
-// AnswerAsHolder is Answer for AskHolder.
-func (l *Log) AnswerAsHolder(ctx context.Context, name string, answer func(question []byte) []byte) error {
-	return answerOn(ctx, l.local, name, answer)
+// Answer is Log.Answer for Holder.Ask, with several answers at once.
+func (h Holder) Answer(ctx context.Context, name string, answer func(question []byte) []byte) error {
+	return answerOn(ctx, h.log.local, name, 32, answer)
 }
 
-func answerOn(ctx context.Context, nc *nats.Conn, name string, answer func(question []byte) []byte) error {
+func answerOn(ctx context.Context, nc *nats.Conn, name string, atOnce int, answer func(question []byte) []byte) error {
 	sub, err := nc.SubscribeSync(askPrefix + name)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = sub.Unsubscribe() }() // fails only when the connection has gone
+	var answering errgroup.Group
+	answering.SetLimit(atOnce)
+	defer func() { _ = answering.Wait() }() // none of them fails
 	for {
 		msg, err := sub.NextMsgWithContext(ctx)
 		switch {
@@ -48,48 +51,19 @@ func answerOn(ctx context.Context, nc *nats.Conn, name string, answer func(quest
 		case err != nil:
 			return err
 		}
-		reply := answer(msg.Data)
-		if ctx.Err() == nil { // otherwise the next holder answers
-			_ = msg.Respond(reply) // an asker that hears nothing asks again
-		}
+		answering.Go(func() error {
+			if reply := answer(msg.Data); ctx.Err() == nil { // otherwise the next holder answers
+				_ = msg.Respond(reply) // an asker that hears nothing asks again
+			}
+			return nil
+		})
 	}
 }
 
-// Ask puts a question to the process that answers name. It is asked again if that process
-// goes, so it must be safe to repeat. In a cluster it waits for as long as a run takes to fail over.
-func (l *Log) Ask(ctx context.Context, name string, question []byte) ([]byte, error) {
-	if l.cluster == nil {
-		return l.AskHolder(ctx, name, question)
-	}
-	for deadline := time.Now().Add(l.cluster.lease + clusterPatience); ; {
-		answer, err := l.AskOnce(ctx, name, question)
-		if !errors.Is(err, ErrUnanswered) || time.Now().After(deadline) {
-			return answer, err
-		}
-		if err := pause(ctx, 100*time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// AskOnce is Ask that fails with ErrUnanswered rather than wait.
-func (l *Log) AskOnce(ctx context.Context, name string, question []byte) (answer []byte, err error) {
-	err = l.attempt(ctx, askTimeout, func(ctx context.Context) (err error) {
-		answer, err = askOn(ctx, l.nc, name, question)
-		return err
-	})
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	} else if transient(err) {
-		return nil, fault.New(ErrUnanswered.Code, "no node answers on %s%s", askPrefix, name)
-	}
-	return answer, err
-}
-
-// AskHolder is Ask for the process that holds this home. The answer never leaves the machine, and may be large.
-func (l *Log) AskHolder(ctx context.Context, name string, question []byte) (answer []byte, err error) {
-	err = l.retryHolder(ctx, holderTimeout, func(ctx context.Context) (err error) {
-		answer, err = askOn(ctx, l.local, name, question)
+// Ask is Log.Ask for the process that holds this home. The answer never leaves the machine, and may be large.
+func (h Holder) Ask(ctx context.Context, name string, question []byte) (answer []byte, err error) {
+	err = h.log.retryHolder(ctx, holderTimeout, func(ctx context.Context) (err error) {
+		answer, err = askOn(ctx, h.log.local, name, question)
 		return err
 	})
 	return answer, err
@@ -101,4 +75,36 @@ func askOn(ctx context.Context, nc *nats.Conn, name string, question []byte) ([]
 		return nil, err
 	}
 	return reply.Data, nil
+}
+
+// Ask puts a question to the process that answers name. It is asked again if that process goes, so it must be safe to repeat.
+func (l *Log) Ask(ctx context.Context, name string, question []byte) ([]byte, error) {
+	return l.backend.ask(ctx, name, question)
+}
+
+// ask waits for as long as a run takes to fail over.
+func (c *Cluster) ask(ctx context.Context, name string, question []byte) ([]byte, error) {
+	for deadline := time.Now().Add(c.lease + clusterPatience); ; {
+		answer, err := c.AskOnce(ctx, name, question)
+		if !errors.Is(err, ErrUnanswered) || time.Now().After(deadline) {
+			return answer, err
+		}
+		if err := pause(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// AskOnce is Log.Ask that fails with ErrUnanswered rather than wait.
+func (c *Cluster) AskOnce(ctx context.Context, name string, question []byte) (answer []byte, err error) {
+	err = c.log.attempt(ctx, askTimeout, func(ctx context.Context) (err error) {
+		answer, err = askOn(ctx, c.log.nc, name, question)
+		return err
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if transient(err) {
+		return nil, fault.New(ErrUnanswered.Code, "no node answers on %s%s", askPrefix, name)
+	}
+	return answer, err
 }

@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
-// Cluster says how to reach a NATS cluster that holds the log in a home's place.
-type Cluster struct {
+// ClusterOptions say how to reach a NATS cluster that holds the log in a home's place.
+type ClusterOptions struct {
 	// URL lists servers, with commas between them. It may hold a password or a token.
 	URL string `json:"url"`
 	// Credentials is a file with a user's JWT and seed, or with a seed alone.
@@ -41,7 +41,7 @@ type Cluster struct {
 }
 
 // Address is URL without its passwords and tokens.
-func (c *Cluster) Address() string {
+func (c *ClusterOptions) Address() string {
 	servers := strings.Split(c.URL, ",")
 	for i, server := range servers {
 		if at := strings.LastIndex(server, "@"); at >= 0 {
@@ -54,9 +54,9 @@ func (c *Cluster) Address() string {
 	return strings.Join(servers, ",")
 }
 
-// cluster is what a Log has besides, when it is a node of one.
-type cluster struct {
-	Cluster
+// Cluster is the back end of a log that NATS keeps, and this process's place among its nodes.
+type Cluster struct {
+	ClusterOptions
 	log       *Log
 	lease     time.Duration
 	identity  string
@@ -75,23 +75,12 @@ type cluster struct {
 	tasks sync.WaitGroup
 }
 
-// Clustered reports whether the log is that of a cluster.
-func (l *Log) Clustered() bool { return l.cluster != nil }
+// ID is the same on every node of one cluster.
+func (c *Cluster) ID() string { return c.identity }
 
-// ClusterID is the same on every node of one cluster. It is "" in a home that has the log itself.
-func (l *Log) ClusterID() string {
-	if l.cluster == nil {
-		return ""
-	}
-	return l.cluster.identity
-}
-
-// ClusterPorts are the ports at which this process knows NATS to listen.
-func (l *Log) ClusterPorts() (ports []uint16) {
-	if l.cluster == nil {
-		return nil
-	}
-	for _, server := range slices.Concat(l.nc.Servers(), l.cluster.Monitors) {
+// Ports are the ports at which this process knows NATS to listen.
+func (c *Cluster) Ports() (ports []uint16) {
+	for _, server := range slices.Concat(c.log.nc.Servers(), c.Monitors) {
 		if u, err := url.Parse(server); err == nil {
 			port, _ := strconv.ParseUint(u.Port(), 10, 16) // 0 is nobody's
 			ports = append(ports, uint16(port))
@@ -100,12 +89,12 @@ func (l *Log) ClusterPorts() (ports []uint16) {
 	return ports
 }
 
-func (l *Log) join(settings Cluster) error {
+func (l *Log) join(settings ClusterOptions) error {
 	if settings.Warn == nil {
 		settings.Warn = func(error) {}
 	}
-	c := &cluster{Cluster: settings, log: l}
-	l.cluster = c
+	c := &Cluster{ClusterOptions: settings, log: l}
+	l.Cluster, l.backend, l.pace = c, c, overNetwork
 	waiting := cmp.Or(c.Wait, context.Background())
 	for said := ""; ; {
 		err := c.prepare(waiting)
@@ -130,14 +119,14 @@ func (l *Log) join(settings Cluster) error {
 	c.tasks.Go(func() { c.followTables(ctx) })
 	c.tasks.Go(func() { c.watchRoster(ctx) })
 	for {
-		if _, err := l.Tenure(waiting); c.Wait == nil || fault.Code(err) != codeUnavailable {
+		if _, err := c.Tenure(waiting); c.Wait == nil || fault.Code(err) != codeUnavailable {
 			return err
 		}
 	}
 }
 
 // prepare can be repeated until the cluster is ready.
-func (c *cluster) prepare(ctx context.Context) error {
+func (c *Cluster) prepare(ctx context.Context) error {
 	if c.log.nc == nil {
 		if err := c.connect(); err != nil {
 			return err
@@ -146,7 +135,7 @@ func (c *cluster) prepare(ctx context.Context) error {
 	if err := c.prepareStreams(ctx); err != nil {
 		return err
 	}
-	if err := c.log.Refresh(ctx); err != nil {
+	if err := c.refresh(ctx); err != nil {
 		return err
 	}
 	facts := c.log.Table("cluster")
@@ -162,7 +151,7 @@ func (c *cluster) prepare(ctx context.Context) error {
 }
 
 // leave ends the node's lease first, so that others take its work at once.
-func (c *cluster) leave() {
+func (c *Cluster) leave() {
 	if c.stop != nil {
 		c.stop()
 		c.tasks.Wait()

@@ -31,21 +31,21 @@ func claimOf(m *message) (held claim) {
 	return held
 }
 
-func (c *cluster) claimOn(ctx context.Context, name string) (held claim, live bool, err error) {
+func (c *Cluster) claimOn(ctx context.Context, name string) (held claim, live bool, err error) {
 	m, err := c.askLeader(ctx, claimStream, query{LastFor: claimPrefix + name})
 	if held = claimOf(m); err != nil {
 		return held, false, err
 	}
-	n, err := c.log.Node(ctx, held.Node)
+	n, err := c.Find(ctx, held.Node)
 	return held, n != nil, err
 }
 
-func (c *cluster) putClaim(ctx context.Context, name string, held claim, after uint64) (uint64, error) {
+func (c *Cluster) putClaim(ctx context.Context, name string, held claim, after uint64) (uint64, error) {
 	return c.log.put(context.WithoutCancel(ctx), claimStream, &nats.Msg{Subject: claimPrefix + name, Data: event.Marshal(held)}, after)
 }
 
-func (c *cluster) claim(ctx context.Context, name string, driven bool) (*Claim, error) {
-	t, err := c.log.Tenure(ctx)
+func (c *Cluster) claim(ctx context.Context, name string, driven bool) (*Claim, error) {
+	t, err := c.Tenure(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,11 +83,7 @@ func (c *cluster) claim(ctx context.Context, name string, driven bool) (*Claim, 
 }
 
 // Orphans lists the runs that a node was carrying out when it left, or lost its lease.
-func (l *Log) Orphans(ctx context.Context) (runs []string, err error) {
-	c := l.cluster
-	if c == nil {
-		return nil, nil
-	}
+func (c *Cluster) Orphans(ctx context.Context) (runs []string, err error) {
 	claims := map[string]claim{}
 	err = c.scan(ctx, claimStream, "", 0, func(m *message) error {
 		claims[strings.TrimPrefix(m.subject, claimPrefix)] = claimOf(m)
@@ -106,4 +102,9 @@ func (l *Log) Orphans(ctx context.Context) (runs []string, err error) {
 		}
 	}
 	return runs, err
+}
+
+func (c *Cluster) leased(ctx context.Context, name string) (live, driven bool, err error) {
+	held, live, err := c.claimOn(ctx, name)
+	return live, held.Driven, err
 }

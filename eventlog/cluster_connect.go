@@ -13,10 +13,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
-func (c *cluster) connect() error {
+func (c *Cluster) connect() error {
 	l := c.log
 	options, err := c.security()
 	if err != nil {
@@ -54,7 +54,7 @@ func (c *cluster) connect() error {
 	return nil
 }
 
-func (c *cluster) security() (options []nats.Option, err error) {
+func (c *Cluster) security() (options []nats.Option, err error) {
 	if c.Credentials != "" {
 		content, err := os.ReadFile(c.Credentials)
 		option := nats.UserCredentials(c.Credentials)
@@ -79,7 +79,7 @@ func (c *cluster) security() (options []nats.Option, err error) {
 }
 
 // unreachable tells what waiting cannot mend from what it can.
-func (c *cluster) unreachable(err error) error {
+func (c *Cluster) unreachable(err error) error {
 	_, malformed := errors.AsType[*url.Error](err)
 	switch text := strings.ToLower(err.Error()); {
 	case malformed: // its text quotes the password
@@ -92,7 +92,7 @@ func (c *cluster) unreachable(err error) error {
 	return c.unavailable(err)
 }
 
-func (c *cluster) unavailable(err error) *fault.Error {
+func (c *Cluster) unavailable(err error) *fault.Error {
 	why := "has no quorum, or does not answer"
 	if c.log.nc == nil || !c.log.nc.IsConnected() {
 		why = "cannot be reached"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // In a cluster the gate is a row that names the erasing node. That node writes the row,
@@ -25,10 +25,10 @@ type heldDigests struct {
 
 func holdsService(node string) string { return "holds." + node }
 
-func (c *cluster) addHold(ctx context.Context, digest string) error {
+func (c *Cluster) hold(ctx context.Context, _ *Hold, digest string) error {
 	h := &c.holds
 	for {
-		if _, err := c.log.Tenure(ctx); err != nil {
+		if _, err := c.Tenure(ctx); err != nil {
 			return err
 		}
 		h.mu.Lock()
@@ -57,11 +57,11 @@ func (c *cluster) addHold(ctx context.Context, digest string) error {
 	}
 }
 
-func (c *cluster) dropHolds(digests map[string]bool) {
+func (c *Cluster) release(hold *Hold) {
 	h := &c.holds
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for digest := range digests {
+	for digest := range hold.held {
 		if h.counts[digest]--; h.counts[digest] <= 0 {
 			delete(h.counts, digest)
 		}
@@ -73,7 +73,7 @@ func (c *cluster) dropHolds(digests map[string]bool) {
 const heldPrefix = 12
 
 // reportHolds answers null if it cannot vouch for the list.
-func (c *cluster) reportHolds(ctx context.Context) []byte {
+func (c *Cluster) reportHolds(ctx context.Context) []byte {
 	if c.refresh(ctx) != nil {
 		return []byte("null")
 	}
@@ -86,8 +86,7 @@ func (c *cluster) reportHolds(ctx context.Context) []byte {
 	return event.Marshal(held)
 }
 
-// closeGate returns once no node can begin to use an object. held says whether one already does.
-func (c *cluster) closeGate(ctx context.Context, t *Tenure) (held func(string) bool, open func(), err error) {
+func (c *Cluster) closeGate(ctx context.Context, t *Tenure) (shut closedGate, err error) {
 	set := func(ctx context.Context, value []byte) error {
 		return c.log.Table(gateTable).Update(ctx, gateKey, func(old []byte) ([]byte, error) {
 			if value == nil && string(old) != t.id {
@@ -96,7 +95,7 @@ func (c *cluster) closeGate(ctx context.Context, t *Tenure) (held func(string) b
 			return value, nil
 		})
 	}
-	open = func() {
+	shut.open = func() {
 		if set(context.WithoutCancel(ctx), nil) != nil {
 			t.Resign() // which opens it too
 		}
@@ -117,18 +116,25 @@ func (c *cluster) closeGate(ctx context.Context, t *Tenure) (held func(string) b
 		err = c.refresh(ctx)
 	}
 	if err != nil {
-		open()
-		return nil, nil, err
+		shut.open()
+		return shut, err
 	}
 	for _, digest := range c.tables.objects() {
 		prefixes[digest[:min(len(digest), heldPrefix)]] = true
 	}
-	return func(digest string) bool { return prefixes[digest[:min(len(digest), heldPrefix)]] }, open, nil
+	shut.held = func(digest string) bool { return prefixes[digest[:min(len(digest), heldPrefix)]] }
+	shut.erase = func(chunk uint64) error {
+		if err := t.Err(); err != nil {
+			return err
+		}
+		return c.log.delete(ctx, objectStream, chunk, true)
+	}
+	return shut, nil
 }
 
-func (c *cluster) holdsOf(ctx context.Context, n Node) (held []string, err error) {
+func (c *Cluster) holdsOf(ctx context.Context, n Node) (held []string, err error) {
 	for began := time.Now(); time.Since(began) < 2*c.lease; {
-		if answer, err := c.log.AskOnce(ctx, holdsService(n.ID), nil); err == nil && json.Unmarshal(answer, &held) == nil && held != nil {
+		if answer, err := c.AskOnce(ctx, holdsService(n.ID), nil); err == nil && json.Unmarshal(answer, &held) == nil && held != nil {
 			return held, nil
 		}
 		if gone, err := c.gone(ctx, n.ID); gone || err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // A node has one lease, whatever number of runs and sessions it works on: a message
@@ -112,11 +112,7 @@ func (m *member) begin(node Node) {
 }
 
 // Tenure returns the present one. If the node has none, it waits for one as long as it would for a write.
-func (l *Log) Tenure(ctx context.Context) (*Tenure, error) {
-	c := l.cluster
-	if c == nil {
-		return nil, nil
-	}
+func (c *Cluster) Tenure(ctx context.Context) (*Tenure, error) {
 	for began := time.Now(); ; {
 		c.member.mu.Lock()
 		t, renewed := c.member.tenure, c.member.renewed
@@ -138,11 +134,8 @@ func (l *Log) Tenure(ctx context.Context) (*Tenure, error) {
 }
 
 // Advertise changes what the node tells the others of itself, from its next heartbeat on or, with now, at once.
-func (l *Log) Advertise(now bool, change func(*Node)) {
-	if l.cluster == nil {
-		return
-	}
-	m := &l.cluster.member
+func (c *Cluster) Advertise(now bool, change func(*Node)) {
+	m := &c.member
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if change(&m.node); now && len(m.changed) == 0 {
@@ -151,11 +144,11 @@ func (l *Log) Advertise(now bool, change func(*Node)) {
 }
 
 // beat keeps the node in one tenure after another.
-func (c *cluster) beat(ctx context.Context) {
+func (c *Cluster) beat(ctx context.Context) {
 	for ctx.Err() == nil {
 		t := &Tenure{id: c.Node.Role + "." + strings.ToLower(rand.Text()[:16])}
 		t.ctx, t.end = context.WithCancelCause(ctx)
-		seq := c.hold(t)
+		seq := c.keep(t)
 		if t.Resign(); seq == 0 {
 			continue
 		}
@@ -170,8 +163,8 @@ func (c *cluster) beat(ctx context.Context) {
 	}
 }
 
-// hold renews t until it ends, and returns the place of its last heartbeat.
-func (c *cluster) hold(t *Tenure) (seq uint64) {
+// keep renews t until it ends, and returns the place of its last heartbeat.
+func (c *Cluster) keep(t *Tenure) (seq uint64) {
 	interval := c.lease / 12
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
@@ -215,7 +208,7 @@ func (c *cluster) hold(t *Tenure) (seq uint64) {
 	return seq
 }
 
-func (c *cluster) renew(ctx context.Context, id string, node []byte, after uint64) (seq uint64, err error) {
+func (c *Cluster) renew(ctx context.Context, id string, node []byte, after uint64) (seq uint64, err error) {
 	err = c.log.attempt(ctx, time.Second, func(ctx context.Context) error {
 		ack, err := c.log.js.PublishMsg(ctx, &nats.Msg{Subject: nodePrefix + id, Data: node}, jetstream.WithExpectLastSequencePerSubject(after), jetstream.WithRetryAttempts(0))
 		if err == nil {
@@ -227,7 +220,7 @@ func (c *cluster) renew(ctx context.Context, id string, node []byte, after uint6
 }
 
 // takeUp reads the tables first: an erasure that began before the lease has not asked this node for its holds.
-func (c *cluster) takeUp(t *Tenure) {
+func (c *Cluster) takeUp(t *Tenure) {
 	for c.refresh(t.ctx) != nil {
 		if pause(t.ctx, time.Second) != nil {
 			return

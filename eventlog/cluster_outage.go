@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // outage is how long the cluster has not answered.
@@ -20,7 +20,7 @@ type outage struct {
 const noticeable = 2 * time.Second
 
 // failed and answered are told of each heartbeat.
-func (c *cluster) failed(began time.Time, err error) {
+func (c *Cluster) failed(began time.Time, err error) {
 	o := &c.outage
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -33,7 +33,7 @@ func (c *cluster) failed(began time.Time, err error) {
 	}
 }
 
-func (c *cluster) answered() {
+func (c *Cluster) answered() {
 	o := &c.outage
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -52,7 +52,7 @@ const leastAttempt = 500 * time.Millisecond
 
 // retry starts with a short timeout, since a request to a leader that has gone gets no
 // refusal. Once an outage has outlasted the patience, each call has one try.
-func (c *cluster) retry(ctx context.Context, try func(context.Context) error) error {
+func (c *Cluster) retry(ctx context.Context, try func(context.Context) error) error {
 	deadline := time.Now().Add(clusterPatience)
 	for timeout, rest := 1500*time.Millisecond, retryPause; ; rest = min(2*rest, 200*time.Millisecond) {
 		began := time.Now()

@@ -25,40 +25,39 @@ const (
 )
 
 // Offer puts w on the queue of the workers that have all that it needs.
-func (l *Log) Offer(ctx context.Context, needs []string, w Work) error {
+func (c *Cluster) Offer(ctx context.Context, needs []string, w Work) error {
 	listed := event.Marshal(append([]string{}, slices.Sorted(slices.Values(needs))...))
 	queue := event.Digest(listed)[:16]
-	if seen, _ := l.cluster.queues.Load(queue); seen != l.link.current() { // the consumer may have gone with the connection
-		connection := l.link.current()
-		err := l.retry(ctx, func(ctx context.Context) error {
-			_, err := l.js.CreateOrUpdateConsumer(ctx, workStream, jetstream.ConsumerConfig{
+	if seen, _ := c.queues.Load(queue); seen != c.log.link.current() { // the consumer may have gone with the connection
+		connection := c.log.link.current()
+		err := c.log.retry(ctx, func(ctx context.Context) error {
+			_, err := c.log.js.CreateOrUpdateConsumer(ctx, workStream, jetstream.ConsumerConfig{
 				Durable: queue, FilterSubject: workPrefix + queue + ".>", AckPolicy: jetstream.AckExplicitPolicy,
 				AckWait: 2 * time.Second, MaxWaiting: 100_000, // a paused worker keeps a hint no longer than that
 			})
 			return err
 		})
 		if err == nil {
-			err = l.Table(queueTable).Update(ctx, queue, func([]byte) ([]byte, error) { return listed, nil })
+			err = c.log.Table(queueTable).Update(ctx, queue, func([]byte) ([]byte, error) { return listed, nil })
 		}
 		if err != nil {
 			return err
 		}
-		l.cluster.queues.Store(queue, connection)
+		c.queues.Store(queue, connection)
 	}
-	return l.Enqueue(ctx, queue, w)
+	return c.log.Queue(queue).Put(ctx, w)
 }
 
 // TakeOffers passes on work whose needs this node meets, until ctx ends. It puts a
 // token in slots for each, and takes no work while slots is full.
-func (l *Log) TakeOffers(ctx context.Context, slots chan struct{}, each func(Work)) {
-	c := l.cluster
+func (c *Cluster) TakeOffers(ctx context.Context, slots chan struct{}, each func(Work)) {
 	var pulling sync.WaitGroup
 	defer pulling.Wait()
 	for known := map[string]bool{}; ctx.Err() == nil; {
 		c.member.mu.Lock()
 		node := c.member.node
 		c.member.mu.Unlock()
-		queues, _ := l.Table(queueTable).Keys() // a mirror cannot fail
+		queues, _ := c.log.Table(queueTable).Keys() // a mirror cannot fail
 		for _, queue := range queues {
 			var needs []string
 			if !known[queue] && json.Unmarshal(c.tables.row(queueTable, queue).value, &needs) == nil && len(node.Lacks(needs)) == 0 {
@@ -71,7 +70,7 @@ func (l *Log) TakeOffers(ctx context.Context, slots chan struct{}, each func(Wor
 }
 
 // pull has no slot while it waits, since one may be wanted for another queue.
-func (c *cluster) pull(ctx context.Context, queue string, slots chan struct{}, each func(Work)) {
+func (c *Cluster) pull(ctx context.Context, queue string, slots chan struct{}, each func(Work)) {
 	for {
 		select {
 		case slots <- struct{}{}:
@@ -98,7 +97,7 @@ func (c *cluster) pull(ctx context.Context, queue string, slots chan struct{}, e
 }
 
 // next returns nil if nothing came in time.
-func (c *cluster) next(ctx context.Context, queue string) (msg *nats.Msg, err error) {
+func (c *Cluster) next(ctx context.Context, queue string) (msg *nats.Msg, err error) {
 	nc := c.log.nc
 	err = c.log.attempt(ctx, pullWait+time.Second, func(ctx context.Context) error {
 		inbox, err := nc.SubscribeSync(nc.NewInbox())

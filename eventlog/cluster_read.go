@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,13 +13,16 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Any replica may answer a direct get, and one that is behind knows only a
 // beginning of the stream. So a message that it gives is true, but only the
 // leader can say that there is none, or which is the last.
 
-func (c *cluster) get(ctx context.Context, stream string, q query) (*message, error) {
+func (c *Cluster) get(ctx context.Context, stream string, q query) (*message, error) {
 	if neverChanges := (q.LastFor == "" && q.NextFor == "") || stream == objectStream; neverChanges {
 		if m, err := c.log.getDirect(ctx, stream, q); m != nil || err != nil {
 			return m, err
@@ -27,7 +31,7 @@ func (c *cluster) get(ctx context.Context, stream string, q query) (*message, er
 	return c.askLeader(ctx, stream, q)
 }
 
-func (c *cluster) askLeader(ctx context.Context, stream string, q query) (found *message, err error) {
+func (c *Cluster) askLeader(ctx context.Context, stream string, q query) (found *message, err error) {
 	if stream == eventStream {
 		if err := c.awaitFloor(ctx); err != nil {
 			return nil, err
@@ -59,7 +63,7 @@ func (c *cluster) askLeader(ctx context.Context, stream string, q query) (found 
 }
 
 // scan goes on until it has all that the leader had when it began.
-func (c *cluster) scan(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error {
+func (c *Cluster) scan(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error {
 	take := func(m *message) error {
 		if after = m.seq; stream == eventStream {
 			c.floor.raise(m.seq)
@@ -103,7 +107,7 @@ func (f *floor) raise(seq uint64) {
 }
 
 // awaitFloor believes a leader that stays behind. The marks then report what was lost.
-func (c *cluster) awaitFloor(ctx context.Context) error {
+func (c *Cluster) awaitFloor(ctx context.Context) error {
 	f, connection := &c.floor, c.log.link.current()
 	f.mu.Lock()
 	reached := f.reached == connection
@@ -136,4 +140,32 @@ func lastSequence(err error) (seq uint64, conflict bool) {
 	}
 	seq, _ = strconv.ParseUint(refused.Description[strings.LastIndexByte(refused.Description, ' ')+1:], 10, 64) // 0 if it does not say
 	return seq, true
+}
+
+// RaiseMark notes the head of a session that another node writes.
+func (c *Cluster) RaiseMark(run, session string, head event.Head) {
+	c.log.marks.note(run, session, head)
+}
+
+func (c *Cluster) publish(ctx context.Context, stream string, msg *nats.Msg, after uint64, since time.Time) (uint64, error) {
+	seq, err := c.log.send(ctx, expecting(msg, after))
+	if last, conflict := lastSequence(err); stream == eventStream {
+		if c.floor.raise(max(seq, last)); conflict && last < after && time.Since(since) < clusterPatience/2 {
+			return 0, errBehind // it may not know of an earlier attempt either
+		}
+	}
+	return seq, err
+}
+
+// erased asks the leader, since a replica that is behind may still have the object.
+func (c *Cluster) erased(ctx context.Context, digest string) (bool, error) {
+	first, err := c.askLeader(ctx, objectStream, query{LastFor: chunkSubject(digest, 0)})
+	return first == nil && err == nil, err
+}
+
+func (*Cluster) explain(f *fault.Error) error { return f }
+
+func (c *Cluster) unerased(string) *fault.Error {
+	return fault.New("erasure_unfinished", "the store that this home had before it joined the cluster still has a removed run").
+		WithHint(`delete %s once the cluster is backed up, and run "remit check"`, filepath.Join(c.log.home.store(), "jetstream"))
 }

@@ -12,15 +12,11 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Risks returns a warning for each setting of the cluster that could lose an acknowledged write.
-func (l *Log) Risks(ctx context.Context) (risks []*fault.Error, err error) {
-	c := l.cluster
-	if c == nil {
-		return nil, nil
-	}
+func (c *Cluster) Risks(ctx context.Context) (risks []*fault.Error, err error) {
 	for _, name := range []string{eventStream, objectStream, tableStream} {
 		info, err := c.streamInfo(ctx, name)
 		if err != nil {
@@ -29,7 +25,7 @@ func (l *Log) Risks(ctx context.Context) (risks []*fault.Error, err error) {
 		if risk := streamRisk(info.Config); risk != nil {
 			risks = append(risks, risk)
 		}
-		if name == eventStream && info.Config.Replicas < 3 && l.nc.ConnectedClusterName() != "" {
+		if name == eventStream && info.Config.Replicas < 3 && c.log.nc.ConnectedClusterName() != "" {
 			risks = append(risks, atRisk("the log has %d of the 3 replicas that it takes to outlive one NATS server", info.Config.Replicas).WithHint("pass --replicas 3"))
 		}
 	}

@@ -25,11 +25,7 @@ type roster struct {
 }
 
 // Nodes lists those that have a lease, by name. The list is shared, and may be a moment old.
-func (l *Log) Nodes(ctx context.Context) ([]Node, error) {
-	c := l.cluster
-	if c == nil {
-		return nil, nil
-	}
+func (c *Cluster) Nodes(ctx context.Context) ([]Node, error) {
 	r := &c.roster
 	r.listing.Lock()
 	defer r.listing.Unlock()
@@ -44,7 +40,7 @@ func (l *Log) Nodes(ctx context.Context) ([]Node, error) {
 	return r.nodes, nil
 }
 
-func (c *cluster) listNodes(ctx context.Context) ([]Node, error) {
+func (c *Cluster) listNodes(ctx context.Context) ([]Node, error) {
 	byID := map[string]*Node{}
 	err := c.scan(ctx, nodeStream, "", 0, func(m *message) error {
 		byID[m.subject] = nodeOf(m)
@@ -71,21 +67,18 @@ func nodeOf(m *message) *Node {
 	return &n
 }
 
-// Node returns the node with that id, or nil if its lease has lapsed, which is for good.
-func (l *Log) Node(ctx context.Context, id string) (*Node, error) {
-	if role, random, _ := strings.Cut(id, "."); l.cluster == nil || role == "" || random == "" || strings.ContainsAny(role+random, ".*> ") {
+// Find returns the node with that id, or nil if its lease has lapsed, which is for good.
+func (c *Cluster) Find(ctx context.Context, id string) (*Node, error) {
+	if role, random, _ := strings.Cut(id, "."); role == "" || random == "" || strings.ContainsAny(role+random, ".*> ") {
 		return nil, nil
 	}
-	m, err := l.cluster.askLeader(ctx, nodeStream, query{LastFor: nodePrefix + id})
+	m, err := c.askLeader(ctx, nodeStream, query{LastFor: nodePrefix + id})
 	return nodeOf(m), err
 }
 
-// Lapsed is closed once the node with that id has no lease. Outside a cluster it never is.
-func (l *Log) Lapsed(id string) <-chan struct{} {
-	if l.cluster == nil {
-		return nil
-	}
-	r := &l.cluster.roster
+// Lapsed is closed once the node with that id has no lease.
+func (c *Cluster) Lapsed(id string) <-chan struct{} {
+	r := &c.roster
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.watched == nil {
@@ -97,7 +90,7 @@ func (l *Log) Lapsed(id string) <-chan struct{} {
 	return r.watched[id]
 }
 
-func (c *cluster) watchRoster(ctx context.Context) {
+func (c *Cluster) watchRoster(ctx context.Context) {
 	r := &c.roster
 	for pause(ctx, rosterInterval) == nil {
 		r.mu.Lock()
@@ -117,11 +110,11 @@ func (c *cluster) watchRoster(ctx context.Context) {
 }
 
 // gone asks the leader only about a node that the list lacks.
-func (c *cluster) gone(ctx context.Context, id string) (bool, error) {
-	nodes, err := c.log.Nodes(ctx)
+func (c *Cluster) gone(ctx context.Context, id string) (bool, error) {
+	nodes, err := c.Nodes(ctx)
 	if err != nil || slices.ContainsFunc(nodes, func(n Node) bool { return n.ID == id }) {
 		return false, err
 	}
-	n, err := c.log.Node(ctx, id)
+	n, err := c.Find(ctx, id)
 	return n == nil, err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // The streams that only a cluster has.
@@ -28,7 +28,7 @@ const (
 	defaultLease = 12 * time.Second
 )
 
-func (c *cluster) streams() []jetstream.StreamConfig {
+func (c *Cluster) streams() []jetstream.StreamConfig {
 	latest := func(name, prefix string) jetstream.StreamConfig {
 		return jetstream.StreamConfig{Name: name, Subjects: []string{prefix + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true, DenyPurge: true, Duplicates: time.Second}
 	}
@@ -43,7 +43,7 @@ func (c *cluster) streams() []jetstream.StreamConfig {
 	return all
 }
 
-func (c *cluster) prepareStreams(ctx context.Context) error {
+func (c *Cluster) prepareStreams(ctx context.Context) error {
 	for _, wanted := range c.streams() {
 		has, err := c.prepareStream(ctx, wanted)
 		refused, _ := errors.AsType[*jetstream.APIError](err)
@@ -67,7 +67,7 @@ func (c *cluster) prepareStreams(ctx context.Context) error {
 	return nil
 }
 
-func (c *cluster) prepareStream(ctx context.Context, wanted jetstream.StreamConfig) (jetstream.StreamConfig, error) {
+func (c *Cluster) prepareStream(ctx context.Context, wanted jetstream.StreamConfig) (jetstream.StreamConfig, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	stream, err := c.log.js.Stream(ctx, wanted.Name)
@@ -88,7 +88,7 @@ func (c *cluster) prepareStream(ctx context.Context, wanted jetstream.StreamConf
 	return stream.CachedInfo().Config, nil
 }
 
-func (c *cluster) streamInfo(ctx context.Context, name string) (info *jetstream.StreamInfo, err error) {
+func (c *Cluster) streamInfo(ctx context.Context, name string) (info *jetstream.StreamInfo, err error) {
 	err = c.retry(ctx, func(ctx context.Context) error {
 		stream, err := c.log.js.Stream(ctx, name)
 		if err == nil {

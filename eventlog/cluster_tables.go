@@ -71,7 +71,7 @@ func (m *mirror) objects() (digests []string) {
 	return digests
 }
 
-func (c *cluster) refresh(ctx context.Context) error {
+func (c *Cluster) refresh(ctx context.Context) error {
 	m := &c.tables
 	m.reading.Lock()
 	after := m.after
@@ -87,16 +87,18 @@ func (c *cluster) refresh(ctx context.Context) error {
 	return err
 }
 
-func (c *cluster) followTables(ctx context.Context) {
+func (c *Cluster) followTables(ctx context.Context) {
 	for ctx.Err() == nil {
 		_ = c.log.watch(ctx, changedPrefix+">", nil, 0, func() error { return c.refresh(ctx) }) // the heartbeat tells of an outage
 		_ = pause(ctx, time.Second)
 	}
 }
 
+func (c *Cluster) table(name string) Table { return streamTable{c, name} }
+
 // streamTable has a subject for each key.
 type streamTable struct {
-	*cluster
+	*Cluster
 	name string
 }
 

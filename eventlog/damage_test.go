@@ -57,8 +57,8 @@ func TestOneBadRecordCostsOnlyItself(t *testing.T) {
 		l := open(t, dir)
 		requireDamaged(t, l, a, seq)
 		assert.Equal(t, []string{"text-b1", "text-b2", "text-b3"}, texts(t, l, b, b))
-		require.Len(t, l.SetAside(), 1)
-		kept, err := os.ReadFile(l.SetAside()[0])
+		require.Len(t, l.Holder.SetAside(), 1)
+		kept, err := os.ReadFile(l.Holder.SetAside()[0])
 		require.NoError(t, err)
 		assert.Equal(t, damaged, kept)
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Eraser is what an erasure needs from the layers above the log.
@@ -38,10 +38,10 @@ type Erasure struct {
 
 // Erase takes out of the home's files whatever is left of the runs that have a
 // tombstone. Each step can be repeated, so it finishes an erasure that was cut short.
-func (l *Log) Erase(ctx context.Context, above Eraser) (out Erasure, err error) {
-	turn, err := l.claim(ctx, "erasure", false)
+func (r Removals) Erase(ctx context.Context, above Eraser) (out Erasure, err error) {
+	turn, err := r.log.Leases.claim(ctx, "erasure", false)
 	for errors.Is(err, ErrBusy) && pause(ctx, 20*time.Millisecond) == nil {
-		turn, err = l.claim(ctx, "erasure", false)
+		turn, err = r.log.Leases.claim(ctx, "erasure", false)
 	}
 	if err != nil {
 		return out, cmp.Or(context.Cause(ctx), err)
@@ -49,21 +49,21 @@ func (l *Log) Erase(ctx context.Context, above Eraser) (out Erasure, err error) 
 	defer turn.End(false)
 	ctx, done := turn.Keep(ctx)
 	defer done()
-	if out.Runs, err = l.removedRuns(); err != nil {
+	if out.Runs, err = r.log.removedRuns(); err != nil {
 		return out, err
 	}
-	if out.Runs = slices.DeleteFunc(out.Runs, l.Erased); len(out.Runs) == 0 {
+	if out.Runs = slices.DeleteFunc(out.Runs, r.Erased); len(out.Runs) == 0 {
 		return out, nil
 	}
 	for _, step := range []func() error{
-		func() error { return mark(l.home.shredding()) },
-		func() error { return l.eraseCommits(ctx, &out) },
-		func() error { return l.eraseFiles(ctx, &out) },
+		func() error { return mark(r.log.home.shredding()) },
+		func() error { return r.log.eraseCommits(ctx, &out) },
+		func() error { return r.log.eraseFiles(ctx, &out) },
 		func() error { return above.Forget(ctx, out.Runs) },
-		func() error { return l.eraseObjects(ctx, turn.Tenure, above, &out) },
-		func() error { return l.conclude(ctx, &out) },
+		func() error { return r.log.eraseObjects(ctx, turn.Tenure, above, &out) },
+		func() error { return r.log.conclude(ctx, &out) },
 	} {
-		if err := l.opts.Intercept(step); err != nil {
+		if err := r.log.opts.Intercept(step); err != nil {
 			return out, err
 		}
 	}
@@ -95,10 +95,10 @@ func (l *Log) eraseCommits(ctx context.Context, out *Erasure) error {
 }
 
 func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
-	out.SetAside = l.SetAside()
+	out.SetAside = l.Holder.SetAside()
 	errs := []error{os.RemoveAll(l.home.damaged())}
 	for _, run := range out.Runs {
-		errs = append(errs, l.Unmark(run), l.SetPartial(ctx, run, false), os.RemoveAll(filepath.Join(l.home.leases(), run)))
+		errs = append(errs, l.Removals.Unmark(run), l.SetPartial(ctx, run, false), os.RemoveAll(filepath.Join(l.home.leases(), run)))
 	}
 	return errors.Join(errs...)
 }
@@ -107,20 +107,15 @@ func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
 func (l *Log) conclude(ctx context.Context, out *Erasure) error {
 	if path, err := l.home.blockWith(out.Runs); err != nil {
 		return err
-	} else if path != "" && l.cluster != nil {
-		out.Unfinished = fault.New("erasure_unfinished", "the store that this home had before it joined the cluster still has a removed run").
-			WithHint(`delete %s once the cluster is backed up, and run "remit check"`, filepath.Join(l.home.store(), "jetstream"))
-		return nil
 	} else if path != "" {
-		out.Unfinished = fault.New("erasure_unfinished", "%s still has a record of a removed run, which a running server cannot erase", path).
-			WithHint(`end every other remit command on this home, and run "remit check"`)
+		out.Unfinished = l.backend.unerased(path)
 		return nil
 	}
 	if err := os.RemoveAll(l.home.shredding()); err != nil || out.Unfinished != nil {
 		return err
 	}
 	for _, run := range out.Runs {
-		if err := setFlag(ctx, l.Table(removedTable), run+erasedSuffix, true); err != nil {
+		if err := SetFlag(ctx, l.Table(removedTable), run+erasedSuffix, true); err != nil {
 			return err
 		}
 	}

@@ -31,9 +31,9 @@ func saying(t *testing.T, l *Log, lines ...string) string {
 }
 
 func remove(t *testing.T, l *Log, run string) Erasure {
-	_, err := l.Bury(t.Context(), Tombstone{Run: run})
+	_, err := l.Removals.AddTombstone(t.Context(), Tombstone{Run: run})
 	require.NoError(t, err)
-	erased, err := l.Erase(t.Context(), bare{})
+	erased, err := l.Removals.Erase(t.Context(), bare{})
 	require.NoError(t, err)
 	return erased
 }
@@ -54,14 +54,14 @@ func TestAMessageThatWasDeletedButNotOverwrittenIsScrubbed(t *testing.T) {
 	l, err := Open(dir, Options{})
 	require.NoError(t, err)
 	first, run, last := saying(t, l, "before"), saying(t, l, "private one", "private two"), saying(t, l, "after")
-	_, err = l.Bury(t.Context(), Tombstone{Run: run})
+	_, err = l.Removals.AddTombstone(t.Context(), Tombstone{Run: run})
 	require.NoError(t, err)
 	// This is the store of a server that was killed between its two writes.
 	require.NoError(t, mark(l.home.shredding()))
 	stream, err := l.js.Stream(t.Context(), eventStream)
 	require.NoError(t, err)
 	require.NoError(t, stream.DeleteMsg(t.Context(), 2))
-	erased, err := l.Erase(t.Context(), bare{})
+	erased, err := l.Removals.Erase(t.Context(), bare{})
 	require.NoError(t, err)
 	require.ErrorContains(t, erased.Unfinished, "a running server cannot erase")
 	require.NoError(t, l.Close())
@@ -79,7 +79,7 @@ func TestAMessageThatWasDeletedButNotOverwrittenIsScrubbed(t *testing.T) {
 	l, err = Open(dir, Options{Thorough: true})
 	require.NoError(t, err)
 	defer l.Close()
-	assert.Empty(t, l.SetAside(), "an erased record is not damage")
+	assert.Empty(t, l.Holder.SetAside(), "an erased record is not damage")
 	assert.Equal(t, []string{"before"}, texts(t, l, first, first))
 	assert.Equal(t, []string{"after"}, texts(t, l, last, last))
 }
@@ -95,7 +95,7 @@ func TestNoWriterBringsARemovedRunBack(t *testing.T) {
 		assert.ErrorIs(t, s.Append(t.Context(), says("two")), ErrRemoved)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(l.home.removed(), run), []byte("garbled"), 0o600))
-	_, err = l.Lease(t.Context(), run)
+	_, err = l.Leases.Take(t.Context(), run)
 	assert.ErrorIs(t, err, ErrRemoved)
 }
 

@@ -78,23 +78,16 @@ func (l *Log) Scan(ctx context.Context, run string, after uint64, each func(Comm
 	}
 	var walked []*message
 	var err error
-	if run != "" && after == 0 && l.cluster == nil { // over a network each step would be a round trip
+	if run != "" && after == 0 && l.pace.walksRuns {
 		walked, err = l.walkRun(ctx, run)
 	}
 	for i := 0; i < len(walked) && err == nil; i++ {
 		err = take(walked[i])
 	}
 	if err == nil {
-		err = l.scan(ctx, filter, after, take)
+		err = l.backend.scan(ctx, eventStream, filter, after, take)
 	}
 	return after, err
-}
-
-func (l *Log) scan(ctx context.Context, subject string, after uint64, each func(*message) error) error {
-	if l.cluster != nil {
-		return l.cluster.scan(ctx, eventStream, subject, after, each)
-	}
-	return l.scanDirect(ctx, eventStream, subject, after, each)
 }
 
 func (l *Log) scanDirect(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error {
@@ -129,7 +122,7 @@ func (l *Log) scanDirect(ctx context.Context, stream, subject string, after uint
 // passes on only the commits that hold one of them. A slow follower falls
 // behind and misses nothing; it never holds up a writer.
 func (l *Log) Follow(ctx context.Context, run string, after uint64, each func(Commit) error, types ...event.Type) error {
-	if l.cluster == nil && len(types) > 0 {
+	if l.pace.hearsAll && len(types) > 0 {
 		return l.followAnnounced(ctx, run, after, each, types)
 	}
 	return l.watch(ctx, runFilter(storedPrefix, run), types, 0, func() (err error) {

@@ -16,17 +16,7 @@ type closedGate struct {
 	open  func()
 }
 
-func (l *Log) closeGate(ctx context.Context, t *Tenure) (shut closedGate, err error) {
-	if l.cluster != nil {
-		shut.held, shut.open, err = l.cluster.closeGate(ctx, t)
-		shut.erase = func(chunk uint64) error {
-			if err := t.Err(); err != nil {
-				return err
-			}
-			return l.delete(ctx, objectStream, chunk, true)
-		}
-		return shut, err
-	}
+func (l inHome) closeGate(ctx context.Context, _ *Tenure) (shut closedGate, err error) {
 	g, err := l.home.openGate()
 	if err != nil {
 		return shut, err

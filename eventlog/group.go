@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -37,24 +38,29 @@ type group struct {
 
 type write struct {
 	ctx  context.Context
-	msg  nats.Msg
+	msg  *nats.Msg
 	seq  uint64
 	err  error
 	done chan struct{}
 }
 
-// publish makes one attempt to store msg after the one at after, and returns once it is on disk.
-func (l *Log) publish(ctx context.Context, stream string, msg *nats.Msg, after uint64) (uint64, error) {
-	w := &write{ctx: ctx, msg: nats.Msg{Subject: msg.Subject, Data: msg.Data, Header: make(nats.Header, len(msg.Header)+4)}}
-	maps.Copy(w.msg.Header, msg.Header)
-	w.msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(after, 10))
-	g := l.groups[stream]
-	if g == nil || g.lead(w) {
+// expecting is a copy of msg that is stored only after the one at after.
+func expecting(msg *nats.Msg, after uint64) *nats.Msg {
+	out := &nats.Msg{Subject: msg.Subject, Data: msg.Data, Header: make(nats.Header, len(msg.Header)+4)}
+	maps.Copy(out.Header, msg.Header)
+	out.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(after, 10))
+	return out
+}
+
+func (l inHome) publish(ctx context.Context, stream string, msg *nats.Msg, after uint64, _ time.Time) (uint64, error) {
+	if l.host.complaint() != "" && l.home.full() { // the server has given up, and would not even say no
+		return 0, l.unavailable(nats.ErrTimeout)
+	}
+	w, g := &write{ctx: ctx, msg: expecting(msg, after)}, l.groups[stream]
+	if g.lead(w) {
 		l.sendAlone(w)
-		if g != nil {
-			if next := g.take(); next != nil {
-				go l.drain(stream, g, next)
-			}
+		if next := g.take(); next != nil {
+			go l.drain(stream, g, next)
 		}
 		return w.seq, w.err
 	}
@@ -114,7 +120,7 @@ func (l *Log) drain(stream string, g *group, writes []*write) {
 	}
 }
 
-func (l *Log) sendAlone(w *write) { w.seq, w.err = l.send(w.ctx, &w.msg) }
+func (l *Log) sendAlone(w *write) { w.seq, w.err = l.send(w.ctx, w.msg) }
 
 // send is the client's PublishMsg, less its costly reading of the usual answer.
 func (l *Log) send(ctx context.Context, msg *nats.Msg) (seq uint64, err error) {
@@ -153,8 +159,8 @@ func (l *Log) sendBatch(writes []*write) (answered bool) {
 			w.msg.Header[batchIDHeader], w.msg.Header[batchPlaceHeader] = id, []string{strconv.Itoa(i + 1)}
 			if i == len(writes)-1 {
 				w.msg.Header.Set(batchCommitHeader, "1")
-				last, err = l.send(ctx, &w.msg)
-			} else if err := l.nc.PublishMsg(&w.msg); err != nil {
+				last, err = l.send(ctx, w.msg)
+			} else if err := l.nc.PublishMsg(w.msg); err != nil {
 				return err
 			}
 		}

@@ -21,7 +21,7 @@ import (
 
 // together commits the sessions as one group, in their order, and returns their errors.
 func together(t *testing.T, l *Log, sessions ...*Session) []error {
-	g, errs := l.groups[eventStream], make([]error, len(sessions))
+	g, errs := l.backend.(inHome).groups[eventStream], make([]error, len(sessions))
 	require.True(t, g.lead(&write{}))
 	var all sync.WaitGroup
 	for i, s := range sessions {

@@ -59,16 +59,17 @@ func (h *Hold) HasObject(ctx context.Context, digest string) (bool, error) {
 func (h *Hold) Release() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.log.cluster != nil {
-		h.log.cluster.dropHolds(h.held)
-	}
+	h.log.backend.release(h)
+	h.gate, h.list, h.held = nil, nil, nil
+}
+
+func (inHome) release(h *Hold) {
 	if h.list != nil {
 		_, _ = os.Remove(h.list.Name()), h.list.Close() // a list that is not locked holds nothing
 	}
 	if h.gate != nil {
 		h.gate.close()
 	}
-	h.gate, h.list, h.held = nil, nil, nil
 }
 
 func (h *Hold) add(ctx context.Context, digest string) (err error) {
@@ -77,15 +78,16 @@ func (h *Hold) add(ctx context.Context, digest string) (err error) {
 	if h.held[digest] {
 		return nil
 	}
-	if c := h.log.cluster; c != nil {
-		if h.held == nil {
-			h.held = map[string]bool{}
-		}
-		if err = c.addHold(ctx, digest); err == nil {
-			h.held[digest] = true
-		}
-		return err
+	if h.held == nil {
+		h.held = map[string]bool{}
 	}
+	if err = h.log.backend.hold(ctx, h, digest); err == nil {
+		h.held[digest] = true
+	}
+	return err
+}
+
+func (inHome) hold(ctx context.Context, h *Hold, digest string) (err error) {
 	if h.gate == nil {
 		if h.gate, err = h.log.home.openGate(); err != nil {
 			return err
@@ -103,10 +105,9 @@ func (h *Hold) add(ctx context.Context, digest string) (err error) {
 		if err := lockFile(ctx, list, syscall.LOCK_EX); err != nil {
 			return errors.Join(err, list.Close())
 		}
-		h.list, h.held = list, map[string]bool{}
+		h.list = list
 	}
 	_, err = h.list.WriteString(digest + "\n")
-	h.held[digest] = err == nil
 	return err
 }
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Format is the version of the stored format that this release writes.

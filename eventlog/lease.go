@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // In a home a lease is a file lock, which the kernel takes back when its process dies
@@ -29,42 +29,40 @@ type Claim struct {
 // End gives up the lease. With pass, a cluster lists the run among its Orphans.
 func (c *Claim) End(pass bool) { c.end(pass) }
 
-// Claim makes this process the one that carries out a run.
-func (l *Log) Claim(ctx context.Context, run string) (*Claim, error) { return l.claim(ctx, run, true) }
+// Leases say which process works on a run.
+type Leases struct{ log *Log }
 
-// Lease makes this process the one that works on a run, or on anything else with a
+// Claim makes this process the one that carries out a run.
+func (s Leases) Claim(ctx context.Context, run string) (*Claim, error) {
+	return s.claim(ctx, run, true)
+}
+
+// Take makes this process the one that works on a run, or on anything else with a
 // one-word name, until release is called or the process ends.
-func (l *Log) Lease(ctx context.Context, name string) (release func(), err error) {
-	c, err := l.claim(ctx, name, false)
+func (s Leases) Take(ctx context.Context, name string) (release func(), err error) {
+	c, err := s.claim(ctx, name, false)
 	if err != nil {
 		return nil, err
 	}
-	return func() { c.End(c.Inherited && l.Removed(name) == nil) }, nil
+	return func() { c.End(c.Inherited && s.log.Removed(name) == nil) }, nil
 }
 
-func (l *Log) claim(ctx context.Context, name string, driven bool) (c *Claim, err error) {
-	if l.cluster != nil {
-		if c, err = l.cluster.claim(ctx, name, driven); err == nil {
-			err = l.Refresh(ctx)
-		}
-	} else if release, busy := l.Lock(ctx, name); busy == nil {
-		c = &Claim{end: func(bool) { release() }}
-	} else {
-		err = busy
-	}
-	if c == nil {
+func (s Leases) claim(ctx context.Context, name string, driven bool) (*Claim, error) {
+	c, err := s.log.backend.claim(ctx, name, driven)
+	if err != nil {
 		return nil, err
 	}
-	if removed := l.Removed(name); err != nil || removed != nil {
+	err = s.log.Refresh(ctx)
+	if removed := s.log.Removed(name); err != nil || removed != nil {
 		c.End(c.Inherited && removed == nil)
 		return nil, cmp.Or(removed, err)
 	}
 	return c, nil
 }
 
-// Lock is Lease among the processes of this home alone.
-func (l *Log) Lock(ctx context.Context, name string) (release func(), err error) {
-	lock := flock.New(filepath.Join(l.home.leases(), name))
+// Lock is Leases.Take among the processes of this home alone.
+func (h Holder) Lock(ctx context.Context, name string) (release func(), err error) {
+	lock := flock.New(filepath.Join(h.log.home.leases(), name))
 	// Locked holds the lock for an instant, so one try is not enough.
 	brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 	defer cancel()
@@ -87,27 +85,21 @@ func Busy(run string) error {
 		WithHint(`wait for it, or watch it with "remit events %.8s --follow"`, run)
 }
 
-// Leased reports whether a live process works on run.
-func (l *Log) Leased(ctx context.Context, run string) (bool, error) {
-	if l.cluster == nil {
-		return l.Locked(run)
-	}
-	_, live, err := l.cluster.claimOn(ctx, run)
+// Held reports whether a live process works on run.
+func (s Leases) Held(ctx context.Context, run string) (bool, error) {
+	live, _, err := s.log.backend.leased(ctx, run)
 	return live, err
 }
 
-// Tended is Leased that also counts a run which a cluster's servers are to take over.
-func (l *Log) Tended(ctx context.Context, run string) (bool, error) {
-	if l.cluster == nil {
-		return l.Locked(run)
-	}
-	held, live, err := l.cluster.claimOn(ctx, run)
-	return live || held.Driven, err
+// Tended is Held that also counts a run which a cluster's servers are to take over.
+func (s Leases) Tended(ctx context.Context, run string) (bool, error) {
+	live, orphaned, err := s.log.backend.leased(ctx, run)
+	return live || orphaned, err
 }
 
 // Locked reports whether a live process has the Lock of that name.
-func (l *Log) Locked(name string) (bool, error) {
-	lock := flock.New(filepath.Join(l.home.leases(), name), flock.SetFlag(os.O_RDONLY))
+func (h Holder) Locked(name string) (bool, error) {
+	lock := flock.New(filepath.Join(h.log.home.leases(), name), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil

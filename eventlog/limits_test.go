@@ -7,15 +7,15 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/dev/doctest"
 )
 
 func TestJustPastEachLimit(t *testing.T) {
-	promise.Limits{
-		"The wait for a cluster that turns requests away": {Try: promise.Outwaiting(time.Second, func(t *testing.T) string {
+	doctest.Limits{
+		"The wait for a cluster that turns requests away": {Try: doctest.Outwaiting(time.Second, func(t *testing.T) string {
 			return retried(t, func(context.Context) error { return nats.ErrNoResponders })
 		})},
-		"The wait for a cluster that says nothing": {Try: promise.Outwaiting(time.Second, func(t *testing.T) string {
+		"The wait for a cluster that says nothing": {Try: doctest.Outwaiting(time.Second, func(t *testing.T) string {
 			return retried(t, func(ctx context.Context) error {
 				<-ctx.Done()
 				return ctx.Err()
@@ -25,7 +25,7 @@ func TestJustPastEachLimit(t *testing.T) {
 }
 
 func retried(t *testing.T, try func(context.Context) error) string {
-	c := &cluster{log: &Log{}}
+	c := &Cluster{log: &Log{}}
 	c.log.link.renew()
-	return promise.Told(c.retry(t.Context(), try))
+	return doctest.Told(c.retry(t.Context(), try))
 }

@@ -34,19 +34,25 @@ type Options struct {
 	// those that have changed since they were last checked.
 	Thorough bool
 	// Cluster, if set, holds the log in place of the home.
-	Cluster *Cluster
+	Cluster *ClusterOptions
 }
 
 // Log is one process's connection to a home's events and objects.
 type Log struct {
+	Leases   Leases
+	Removals Removals
+	Holder   Holder
+	// Cluster is nil unless one keeps the log.
+	Cluster *Cluster
+
+	backend backend
+	pace    pace
 	opts    Options
 	home    home
 	host    *host
 	local   *nats.Conn // to the home's holder
 	nc      *nats.Conn // to the log: the same, or a cluster
-	cluster *cluster
 	js      jetstream.JetStream
-	groups  map[string]*group // by stream; a cluster shares its syncs by itself
 	marks   *marks
 	link    link
 	stored  digestSet
@@ -62,6 +68,7 @@ func Open(dir string, opts Options) (*Log, error) {
 		opts.Intercept = func(commit func() error) error { return commit() }
 	}
 	l := &Log{opts: opts, home: home(dir)}
+	l.Leases, l.Removals, l.Holder = Leases{l}, Removals{l}, Holder{l}
 	l.link.renew()
 	if err := l.open(); err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -94,7 +101,7 @@ func (l *Log) open() (err error) {
 	if err := l.connect(token); err != nil || c != nil {
 		return err
 	}
-	l.nc, l.groups = l.local, map[string]*group{eventStream: {}, objectStream: {}}
+	l.nc, l.backend, l.pace = l.local, inHome{l, map[string]*group{eventStream: {}, objectStream: {}}}, onThisMachine
 	l.js, err = jetstream.New(l.nc)
 	return err
 }
@@ -122,9 +129,12 @@ func (l *Log) connect(token string) error {
 	}
 }
 
+// Holder is the one process of a home that has its lock, and what the others share with it on this machine.
+type Holder struct{ log *Log }
+
 // Holding is closed once this process holds the home's lock, which it then
 // keeps until Close. The holder owns whatever else only one process may open.
-func (l *Log) Holding() <-chan struct{} { return l.host.holding }
+func (h Holder) Holding() <-chan struct{} { return h.log.host.holding }
 
 // Close disconnects, and hands the home to another process if one wants it.
 func (l *Log) Close() error {
@@ -132,8 +142,8 @@ func (l *Log) Close() error {
 	if l.marks != nil {
 		err = l.marks.close()
 	}
-	if l.cluster != nil {
-		l.cluster.leave()
+	if l.Cluster != nil {
+		l.Cluster.leave()
 	}
 	if l.host != nil {
 		l.local.Close()

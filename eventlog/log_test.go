@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 func open(t *testing.T, dir string) *Log {
@@ -119,8 +119,8 @@ func TestObjects(t *testing.T) {
 func TestQueue(t *testing.T) {
 	l, ctx := open(t, t.TempDir()), t.Context()
 	for _, w := range []Work{{"r", "1"}, {"r", "2"}, {"r", "2"}, {"r", "3"}} {
-		require.NoError(t, l.Enqueue(ctx, "ours", w))
-		require.NoError(t, l.Enqueue(ctx, "theirs", Work{"other", w.Session}))
+		require.NoError(t, l.Queue("ours").Put(ctx, w))
+		require.NoError(t, l.Queue("theirs").Put(ctx, Work{"other", w.Session}))
 	}
 	queue := l.Queue("ours")
 	for _, want := range []string{"1", "2", "3"} {
@@ -134,15 +134,15 @@ func TestLease(t *testing.T) {
 	dir, run := t.TempDir(), uuid.NewString()
 	first, second := open(t, dir), open(t, dir)
 	leased := func() bool {
-		leased, err := second.Leased(t.Context(), run)
+		leased, err := second.Leases.Held(t.Context(), run)
 		require.NoError(t, err)
 		return leased
 	}
 	assert.False(t, leased())
-	release, err := first.Lease(t.Context(), run)
+	release, err := first.Leases.Take(t.Context(), run)
 	require.NoError(t, err)
 	assert.True(t, leased())
-	_, err = second.Lease(t.Context(), run)
+	_, err = second.Leases.Take(t.Context(), run)
 	assert.Equal(t, "run_busy", fault.Code(err))
 	release()
 	assert.False(t, leased())
@@ -195,7 +195,7 @@ func TestNothingIsLostOrRepeatedWhenTheHolderChanges(t *testing.T) {
 		}
 		require.NoError(t, holder.Close())
 	}
-	<-l.Holding()
+	<-l.Holder.Holding()
 	stop.Store(true)
 	writing.Wait()
 	require.NoError(t, l.Session(run, run).Append(t.Context(), says("the end")))

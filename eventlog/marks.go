@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // marks are the high-water marks. JetStream skips a damaged message in
@@ -182,19 +182,12 @@ func parseMark(line []byte) (session string, head event.Head, ok bool) {
 // reached. A history that ends before it has lost its tail.
 func (l *Log) Acknowledged(run string) (map[string]event.Head, error) { return l.marks.all(run) }
 
-// Witness raises the mark of a session that another node of a cluster writes.
-func (l *Log) Witness(run, session string, head event.Head) {
-	if l.cluster != nil {
-		l.marks.note(run, session, head)
-	}
-}
-
 // Unmark drops the marks of a run that has a tombstone.
-func (l *Log) Unmark(run string) error {
-	if !errors.Is(l.Removed(run), ErrRemoved) {
+func (r Removals) Unmark(run string) error {
+	if !errors.Is(r.log.Removed(run), ErrRemoved) {
 		return nil
 	}
-	return os.RemoveAll(filepath.Join(l.marks.dir, run))
+	return os.RemoveAll(filepath.Join(r.log.marks.dir, run))
 }
 
 // Runs lists every run for which a commit was acknowledged, even one of which

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Reads use JetStream's direct get, not consumers. It keeps no state on the
@@ -37,14 +37,6 @@ type query struct {
 }
 
 func directGet(stream string) string { return "$JS.API.DIRECT.GET." + stream }
-
-// get returns the message that q asks for, or nil if there is none.
-func (l *Log) get(ctx context.Context, stream string, q query) (*message, error) {
-	if l.cluster != nil {
-		return l.cluster.get(ctx, stream, q)
-	}
-	return l.getDirect(ctx, stream, q)
-}
 
 func (l *Log) getDirect(ctx context.Context, stream string, q query) (found *message, err error) {
 	err = l.retry(ctx, func(ctx context.Context) error {
@@ -121,18 +113,10 @@ func readReply(reply *nats.Msg) (*message, error) {
 // and fails with ErrConflict otherwise. When an acknowledgement is lost it reads
 // back, so the message is stored once or not at all.
 func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint64) (seq uint64, err error) {
-	if l.cluster == nil && l.host.complaint() != "" && l.home.full() { // the server has given up, and would not even say no
-		return 0, l.unavailable(nats.ErrTimeout)
-	}
 	attempts, began := 0, time.Now()
 	err = l.retry(ctx, func(ctx context.Context) error {
 		attempts++
-		seq, err = l.publish(ctx, stream, msg, after)
-		if last, conflict := lastSequence(err); l.cluster != nil && stream == eventStream {
-			if l.cluster.floor.raise(max(seq, last)); conflict && last < after && time.Since(began) < clusterPatience/2 {
-				return errBehind // it may not know of an earlier attempt either
-			}
-		}
+		seq, err = l.backend.publish(ctx, stream, msg, after, began)
 		return err
 	})
 	var refused *jetstream.APIError
@@ -154,11 +138,7 @@ func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint6
 }
 
 func (l *Log) refusal(what string, err error) error {
-	f := fault.New(codeUnavailable, "the log refused %s: %w", what, err)
-	if l.cluster != nil {
-		return f
-	}
-	return l.home.explain(f)
+	return l.backend.explain(fault.New(codeUnavailable, "the log refused %s: %w", what, err))
 }
 
 // request calls JetStream's API once.

@@ -13,8 +13,8 @@ import (
 var notTables = []string{"jetstream", "marks", "damaged", "cluster", partialTable}
 
 // CopyTables gives another log each row of this home's tables that it does not have.
-func (l *Log) CopyTables(ctx context.Context, to *Log) error {
-	folders, err := os.ReadDir(l.home.store())
+func (h Holder) CopyTables(ctx context.Context, to *Log) error {
+	folders, err := os.ReadDir(h.log.home.store())
 	if err != nil {
 		return err
 	}
@@ -23,14 +23,14 @@ func (l *Log) CopyTables(ctx context.Context, to *Log) error {
 		if !folder.IsDir() || slices.Contains(notTables, name) {
 			continue
 		}
-		keys, err := l.Table(name).Keys()
+		keys, err := h.log.Table(name).Keys()
 		for i := 0; i < len(keys) && err == nil; i++ {
 			if name == removedTable && !event.IsID(strings.TrimSuffix(keys[i], erasedSuffix)) {
 				continue
 			}
 			var value []byte
-			if value, err = l.Table(name).Get(keys[i]); value != nil && err == nil {
-				_, err = setOnce(ctx, to.Table(name), keys[i], value)
+			if value, err = h.log.Table(name).Get(keys[i]); value != nil && err == nil {
+				_, err = SetOnce(ctx, to.Table(name), keys[i], value)
 			}
 		}
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // An object is stored in chunks, each under its own subject and each written
@@ -48,9 +48,9 @@ func (l *Log) hasObject(ctx context.Context, digest string) (bool, error) {
 		return true, nil
 	}
 	_, err := l.Object(ctx, digest)
-	if err == nil && l.cluster != nil { // a replica that is behind may still have what has been erased
-		var first *message
-		if first, err = l.cluster.askLeader(ctx, objectStream, query{LastFor: chunkSubject(digest, 0)}); err == nil && first == nil {
+	if err == nil {
+		var erased bool
+		if erased, err = l.backend.erased(ctx, digest); erased {
 			l.stored.remove(digest)
 			return false, nil
 		}

@@ -3,7 +3,7 @@ package eventlog
 import (
 	"context"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 const partialTable = "partial"
@@ -11,7 +11,7 @@ const partialTable = "partial"
 // SetPartial records that a run is being copied in and is not yet all here, or
 // that it now is. The mark outlives a crash.
 func (l *Log) SetPartial(ctx context.Context, run string, partial bool) error {
-	return setFlag(ctx, l.Table(partialTable), run, partial)
+	return SetFlag(ctx, l.Table(partialTable), run, partial)
 }
 
 // Partial returns import_incomplete for a run that SetPartial has marked.

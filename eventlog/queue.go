@@ -13,15 +13,6 @@ import (
 // it can come twice or be lost, and a claim in the session decides who works.
 type Work struct{ Run, Session string }
 
-// Enqueue offers w to the workers that take from the named queue.
-func (l *Log) Enqueue(ctx context.Context, queue string, w Work) error {
-	msg := &nats.Msg{Subject: workPrefix + queue + "." + w.Run + "." + w.Session}
-	return l.retry(ctx, func(ctx context.Context) error {
-		_, err := l.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
-		return err
-	})
-}
-
 // Queue takes work in the order in which it was offered. It is not safe for
 // concurrent use.
 type Queue struct {
@@ -32,6 +23,15 @@ type Queue struct {
 
 // Queue returns the named queue.
 func (l *Log) Queue(name string) *Queue { return &Queue{log: l, name: name} }
+
+// Put offers w to the workers that take from the queue.
+func (q *Queue) Put(ctx context.Context, w Work) error {
+	msg := &nats.Msg{Subject: workPrefix + q.name + "." + w.Run + "." + w.Session}
+	return q.log.retry(ctx, func(ctx context.Context) error {
+		_, err := q.log.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
+		return err
+	})
+}
 
 // Take waits for work.
 func (q *Queue) Take(ctx context.Context) (Work, error) {

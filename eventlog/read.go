@@ -47,9 +47,6 @@ func (s *Session) read(ctx context.Context) ([]event.Event, error) {
 	return all, nil
 }
 
-// maxRemoteSteps is where a scan becomes cheaper than a round trip over a network for each commit.
-const maxRemoteSteps = 4
-
 // walkBack returns the commits that s has not seen, newest first. It steps
 // over one that is lost, so that the chain names the first missing event.
 func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
@@ -62,7 +59,7 @@ func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
 			break
 		}
 		later := m.seq
-		if m = nil; s.log.cluster == nil || len(commits) < maxRemoteSteps {
+		if m = nil; len(commits) < s.log.pace.maxSteps {
 			m, err = s.log.get(ctx, eventStream, query{Seq: after})
 		}
 		if err == nil && (m == nil || m.subject != s.subject()) {
@@ -75,7 +72,7 @@ func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
 
 func (s *Session) scanBefore(ctx context.Context, end uint64) ([]*message, error) {
 	var commits []*message
-	err := s.log.scan(ctx, s.subject(), s.commit, func(m *message) error {
+	err := s.log.backend.scan(ctx, eventStream, s.subject(), s.commit, func(m *message) error {
 		if m.seq < end {
 			commits = append(commits, m)
 		}

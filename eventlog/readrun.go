@@ -39,7 +39,7 @@ func (l *Log) FollowRun(ctx context.Context, run string, each func(event.Event) 
 	}
 	var after uint64
 	err = l.Watch(ctx, run, 20*time.Millisecond, func() error {
-		leased, err := l.Tended(ctx, run) // before the scan, which then has all that the process wrote
+		leased, err := l.Leases.Tended(ctx, run) // before the scan, which then has all that the process wrote
 		if err != nil {
 			return err
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 const (
@@ -25,15 +25,6 @@ const (
 
 	codeUnavailable = "log_unavailable"
 )
-
-// retry runs try until it gives an answer, across changes of holder. try must
-// be safe to run again after an attempt whose outcome is unknown.
-func (l *Log) retry(ctx context.Context, try func(context.Context) error) error {
-	if l.cluster != nil {
-		return l.cluster.retry(ctx, try)
-	}
-	return l.retryHolder(ctx, attemptTimeout, try)
-}
 
 func (l *Log) retryHolder(ctx context.Context, timeout time.Duration, try func(context.Context) error) error {
 	var deadline time.Time

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // When JetStream recovers a block with one bad record, it cuts the block there
@@ -56,11 +56,11 @@ func stampBlocks(h home) {
 }
 
 // SetAside lists the copies of damaged blocks that the home has kept.
-func (l *Log) SetAside() []string {
-	entries, _ := os.ReadDir(l.home.damaged()) // absent until there is one
+func (h Holder) SetAside() []string {
+	entries, _ := os.ReadDir(h.log.home.damaged()) // absent until there is one
 	var paths []string
 	for _, entry := range entries {
-		paths = append(paths, filepath.Join(l.home.damaged(), entry.Name()))
+		paths = append(paths, filepath.Join(h.log.home.damaged(), entry.Name()))
 	}
 	return paths
 }

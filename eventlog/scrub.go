@@ -14,7 +14,7 @@ import (
 
 	"github.com/minio/highwayhash"
 
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // JetStream erases a message in two writes: it notes the deletion at the end of

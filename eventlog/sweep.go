@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // eraseObjects takes every object that no other run uses, rather than those that
@@ -24,7 +24,7 @@ func (l *Log) eraseObjects(ctx context.Context, t *Tenure, above Eraser, out *Er
 		return err
 	}
 	// The holds come first: what one has let go by then is named in the log.
-	shut, err := l.closeGate(ctx, t)
+	shut, err := l.backend.closeGate(ctx, t)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // Table holds small, durable facts that belong to no session, by key. In a home
@@ -34,20 +34,10 @@ type Table interface {
 }
 
 // Table returns the table with that name, which is one word in lower case.
-func (l *Log) Table(name string) Table {
-	if l.cluster != nil {
-		return streamTable{l.cluster, name}
-	}
-	return folderTable{l.home, name}
-}
+func (l *Log) Table(name string) Table { return l.backend.table(name) }
 
 // Refresh brings the tables up to date with every write that came before it.
-func (l *Log) Refresh(ctx context.Context) error {
-	if l.cluster == nil {
-		return nil
-	}
-	return l.cluster.refresh(ctx)
-}
+func (l *Log) Refresh(ctx context.Context) error { return l.backend.refresh(ctx) }
 
 // folderTable has a file for each key.
 type folderTable struct {
@@ -124,8 +114,8 @@ func unchanged(old, value []byte) bool {
 	return (old == nil) == (value == nil) && bytes.Equal(old, value)
 }
 
-// setFlag gives a key an empty value, or none.
-func setFlag(ctx context.Context, t Table, key string, set bool) error {
+// SetFlag gives a key an empty value, or none.
+func SetFlag(ctx context.Context, t Table, key string, set bool) error {
 	return t.Update(ctx, key, func([]byte) ([]byte, error) {
 		if set {
 			return []byte{}, nil
@@ -134,8 +124,8 @@ func setFlag(ctx context.Context, t Table, key string, set bool) error {
 	})
 }
 
-// setOnce gives a key a value unless it has one, and reports whether it did.
-func setOnce(ctx context.Context, t Table, key string, value []byte) (set bool, err error) {
+// SetOnce gives a key a value unless it has one, and reports whether it did.
+func SetOnce(ctx context.Context, t Table, key string, value []byte) (set bool, err error) {
 	err = t.Update(ctx, key, func(old []byte) ([]byte, error) {
 		if set = old == nil; set {
 			return value, nil

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Tail is a place in one run's events, from which they can be followed.

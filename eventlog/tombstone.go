@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // ErrRemoved matches the error of any read of, or write to, a run that has a tombstone.
@@ -68,16 +68,19 @@ func (l *Log) tombstone(run string) (t Tombstone) {
 	return t
 }
 
-// Bury removes a run that no process works on, in one durable write, and leaves
+// Removals are the runs that have been removed, and their erasure.
+type Removals struct{ log *Log }
+
+// AddTombstone removes a run that no process works on, in one durable write, and leaves
 // its erasure to Erase. It fills in a missing time and head, and returns the tombstone that holds.
-func (l *Log) Bury(ctx context.Context, t Tombstone) (Tombstone, error) {
+func (r Removals) AddTombstone(ctx context.Context, t Tombstone) (Tombstone, error) {
 	if !event.IsID(t.Run) {
 		return t, fault.New("run_not_found", "%.80q is not a run's id", t.Run)
 	}
-	release, err := l.Lease(ctx, t.Run)
+	release, err := r.log.Leases.Take(ctx, t.Run)
 	switch {
 	case errors.Is(err, ErrRemoved):
-		return l.tombstone(t.Run), nil
+		return r.log.tombstone(t.Run), nil
 	case errors.Is(err, ErrBusy):
 		return t, fault.From(err).WithHint(`wait for it, or end it with "remit stop %.8s"`, t.Run)
 	case err != nil:
@@ -85,15 +88,15 @@ func (l *Log) Bury(ctx context.Context, t Tombstone) (Tombstone, error) {
 	}
 	defer release()
 	if t.Time.IsZero() {
-		t.Time = l.opts.Now().UTC().Truncate(time.Second)
+		t.Time = r.log.opts.Now().UTC().Truncate(time.Second)
 	}
 	if t.Head.Seq == 0 {
-		if t.Head, err = l.lastHead(ctx, t.Run); err != nil {
+		if t.Head, err = r.log.lastHead(ctx, t.Run); err != nil {
 			return t, err
 		}
 	}
-	err = l.opts.Intercept(func() error {
-		_, err := setOnce(ctx, l.Table(removedTable), t.Run, append(event.Marshal(t), '\n'))
+	err = r.log.opts.Intercept(func() error {
+		_, err := SetOnce(ctx, r.log.Table(removedTable), t.Run, append(event.Marshal(t), '\n'))
 		return err
 	})
 	return t, err
@@ -115,17 +118,17 @@ func (l *Log) removedRuns() ([]string, error) {
 }
 
 // Tombstones returns those of all removed runs, by id.
-func (l *Log) Tombstones() ([]Tombstone, error) {
-	runs, err := l.removedRuns()
+func (r Removals) Tombstones() ([]Tombstone, error) {
+	runs, err := r.log.removedRuns()
 	all := make([]Tombstone, len(runs))
 	for i, run := range runs {
-		all[i] = l.tombstone(run)
+		all[i] = r.log.tombstone(run)
 	}
 	return all, err
 }
 
 // Erased reports whether the erasure of a removed run has been finished.
-func (l *Log) Erased(run string) bool {
-	mark, _ := l.Table(removedTable).Get(run + erasedSuffix) // if it cannot be read, the erasure is done again
+func (r Removals) Erased(run string) bool {
+	mark, _ := r.log.Table(removedTable).Get(run + erasedSuffix) // if it cannot be read, the erasure is done again
 	return mark != nil
 }

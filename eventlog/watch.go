@@ -25,7 +25,7 @@ func (l *Log) WatchControl(ctx context.Context, run string, wake func() error, t
 func (l *Log) watch(ctx context.Context, subject string, types []event.Type, rest time.Duration, wake func() error) error {
 	news := make(chan struct{}, 1)
 	// One that rests needs only the first announcement after each call, and is spared the others.
-	once := rest > 0 && len(types) == 0 && l.cluster == nil
+	once := rest > 0 && len(types) == 0 && l.pace.hearsAll
 	var sub *nats.Subscription
 	listen := func() (err error) {
 		sub, err = l.nc.Subscribe(subject, func(stored *nats.Msg) {
@@ -43,10 +43,7 @@ func (l *Log) watch(ctx context.Context, subject string, types []event.Type, res
 	}
 	defer func() { _ = sub.Unsubscribe() }() // likewise
 	// An announcement can be lost with its server.
-	tick := time.NewTicker(250 * time.Millisecond)
-	if l.cluster != nil { // which many watchers share
-		tick.Reset(time.Second)
-	}
+	tick := time.NewTicker(l.pace.poll)
 	defer tick.Stop()
 	for {
 		disconnected := l.Disconnected()

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // cache holds each bundle revision unpacked once. Any number of processes share

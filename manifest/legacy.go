@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )

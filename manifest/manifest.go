@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/skill"
 )

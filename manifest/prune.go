@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // abandoned is the age at which a half-made folder of the cache has no process left to finish it.

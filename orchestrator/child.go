@@ -6,10 +6,10 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 )
 
 // child is a delegation whose session has been offered to the workers.
@@ -46,12 +46,12 @@ func (r *Run) respawn(ctx context.Context, d runstate.Delegation, fresh bool) (c
 		switch r.watch.forget(d.SessionID); {
 		case ended != nil:
 			return nil, r.end(ctx, d, *ended, c.journal.Head())
-		case errors.Is(err, eventlog.ErrCorrupt) && (r.o.opts.Log.Clustered() || r.control.mustEnd(d.DelegationID) != nil):
+		case errors.Is(err, eventlog.ErrCorrupt) && (r.o.opts.Log.Cluster != nil || r.control.mustEnd(d.DelegationID) != nil):
 			// Otherwise the run is only interrupted, so that it can go on once the session is restored.
 			return nil, r.end(ctx, d, event.TurnEnded{Error: session.Failure(err)}, r.lastAcknowledged(d.SessionID))
 		case fresh && errors.Is(err, eventlog.ErrConflict):
 			return nil, refusal{fault.New("session_exists", "session %s is already in use", d.SessionID)}
-		case !errors.Is(err, eventlog.ErrConflict) || !r.o.opts.Log.Clustered() || conflicts == maxConflicts:
+		case !errors.Is(err, eventlog.ErrConflict) || r.o.opts.Log.Cluster == nil || conflicts == maxConflicts:
 			return nil, err
 		}
 	}

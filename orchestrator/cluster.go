@@ -11,10 +11,10 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/budget"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/budget"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 	"github.com/remit/remit/manifest"
 )
 
@@ -22,7 +22,7 @@ import (
 
 // shareable refuses rules that several machines could not keep to.
 func (o *Orchestrator) shareable(rules event.Rules) error {
-	if rules.Writable && o.opts.Log.Clustered() {
+	if rules.Writable && o.opts.Log.Cluster != nil {
 		return fault.New("workspace_invalid", "a workspace cannot be writable on a cluster, where each worker has its own copy").
 			WithHint("have the agents write to /output, or run this in a home of its own")
 	}
@@ -31,7 +31,7 @@ func (o *Orchestrator) shareable(rules event.Rules) error {
 
 // labelled refuses labels where there is no cluster. They may stand for a network that this machine is not in.
 func (o *Orchestrator) labelled(labels []string) error {
-	if len(labels) > 0 && !o.opts.Log.Clustered() {
+	if len(labels) > 0 && o.opts.Log.Cluster == nil {
 		return fault.New("labels_unmet", "it needs a worker with the labels %s, and only a cluster's workers have labels", strings.Join(labels, ", ")).
 			WithHint("run it with --server, or take the labels out")
 	}
@@ -42,7 +42,7 @@ func (o *Orchestrator) labelled(labels []string) error {
 // it is: open for the wanted turn, and on the queue or with a worker that is alive.
 func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adopted bool, err error) {
 	log := c.r.o.opts.Log
-	if !log.Clustered() {
+	if log.Cluster == nil {
 		return false, nil
 	}
 	profile, err := manifest.ReadProfile(c.d.Frozen.Snapshot.Profile, log.Fetch(ctx))
@@ -69,13 +69,13 @@ func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adop
 	if has.Cause != wanted.Cause || has.Model != wanted.Model || c.released != nil {
 		return false, nil
 	}
-	owner, err := log.Node(ctx, c.owner)
+	owner, err := log.Cluster.Find(ctx, c.owner)
 	return c.owner == "" || owner != nil, err
 }
 
 // explain records why no worker can take the session, whenever that changes.
 func (c *child) explain(ctx context.Context) error {
-	nodes, err := c.r.o.opts.Log.Nodes(ctx)
+	nodes, err := c.r.o.opts.Log.Cluster.Nodes(ctx)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func inWords(need string) string {
 
 // pace gives each new connection of the run its turn, on whichever machine it is made.
 func (r *Run) pace(beside func(func(context.Context) error)) {
-	if !r.o.opts.Log.Clustered() || r.rules().Scope == nil {
+	if r.o.opts.Log.Cluster == nil || r.rules().Scope == nil {
 		return
 	}
 	limiter := rate.NewLimiter(rate.Inf, 1)
@@ -149,7 +149,7 @@ func (o *Orchestrator) Stranded(ctx context.Context, run string, why error) (sto
 		return false, err
 	}
 	opened := c.state.Opened
-	if leased, err := o.opts.Log.Leased(ctx, run); leased || err != nil {
+	if leased, err := o.opts.Log.Leases.Held(ctx, run); leased || err != nil {
 		return false, err
 	}
 	err = c.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {

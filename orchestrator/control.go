@@ -9,8 +9,8 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // maxConflicts bounds the retries of one write to a control session.

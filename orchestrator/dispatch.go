@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // Task is one thing for one agent to do.
@@ -32,7 +32,7 @@ func checkBatch(tasks []Task) error {
 	return nil
 }
 
-// dispatch reserves a batch, which the crew then takes up, and returns its ids.
+// dispatch reserves a batch, which the dispatch loop then takes up, and returns its ids.
 // call identifies the batch, so that dispatching it again after a crash repeats nothing.
 func (r *Run) dispatch(ctx context.Context, call uint64, tasks []Task, background bool) ([]string, error) {
 	ofBatch := func(d runstate.Delegation) bool { return d.Call == call }

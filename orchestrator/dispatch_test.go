@@ -14,8 +14,8 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/signer"
+	"github.com/remit/remit/internal/record/signer"
+	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/manifest"
 )
 
@@ -163,6 +163,7 @@ func TestAnUnclaimedSessionIsQueuedAgain(t *testing.T) {
 func TestAConflictInTheControlSessionIsReadAndRetried(t *testing.T) {
 	s := newStage(t, nil)
 	other := newControl(s.log, s.id)
+	require.NoError(t, other.read(t.Context()))
 	require.NoError(t, other.append(t.Context(), event.DelegationReserved{DelegationID: "D-001", SessionID: uuid.NewString()}))
 	ids, err := s.dispatch(t.Context(), 7, []Task{{Agent: "reader"}}, false)
 	require.NoError(t, err)

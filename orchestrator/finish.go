@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // finish ends the run once no delegation is at work and, in the same commit, signs the head of every session.

@@ -6,23 +6,23 @@ import (
 	"slices"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/manifest"
 )
 
 // freezeAll stores the snapshots that are missing, and returns the delegations that have one.
-func (r *Run) freezeAll(ctx context.Context, team []runstate.Delegation) (ready []runstate.Delegation, err error) {
+func (r *Run) freezeAll(ctx context.Context, batch []runstate.Delegation) (ready []runstate.Delegation, err error) {
 	hold := r.o.opts.Log.Hold()
 	defer hold.Release()
-	frozen := make([]event.DelegationFrozen, len(team))
-	errs := each(team, func(i int, d runstate.Delegation) (err error) {
+	frozen := make([]event.DelegationFrozen, len(batch))
+	errs := each(batch, func(i int, d runstate.Delegation) (err error) {
 		if d.Frozen.Snapshot.Profile == "" && r.control.mustEnd(d.DelegationID) == nil {
 			frozen[i], err = r.freeze(ctx, hold, d)
 		}
 		return err
 	})
 	var events []event.Data
-	for i, d := range team {
+	for i, d := range batch {
 		switch {
 		case d.Frozen.Snapshot.Profile != "":
 			ready = append(ready, d)

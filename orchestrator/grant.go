@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/skill"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 	"github.com/remit/remit/presets"
 )
@@ -137,7 +137,7 @@ func (o *Orchestrator) settings(spec string) (model.Settings, error) {
 
 // workerSettings is settings for a delegation. In a cluster its worker has the key, not this process.
 func (o *Orchestrator) workerSettings(spec string) (model.Settings, error) {
-	if o.opts.Log.Clustered() && spec != "" {
+	if o.opts.Log.Cluster != nil && spec != "" {
 		return model.Parse(spec)
 	}
 	return o.settings(spec)

@@ -6,8 +6,8 @@ import (
 	"maps"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // Judge records an operator's word on a finding, which the caller has found. A run at

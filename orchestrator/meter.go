@@ -9,11 +9,11 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/budget"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/run/budget"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 )
 
 // timeCheck is how long a delegation may outlast its time.

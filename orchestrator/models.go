@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/budget"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/budget"
+	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/manifest"
 )
@@ -56,7 +56,7 @@ func (o *Orchestrator) prices() []event.Data {
 // warnOfModel says what a run will do without, for want of knowing its model.
 func (o *Orchestrator) warnOfModel(ctx context.Context, spec, effort string) {
 	settings, err := model.Parse(spec)
-	if err != nil || settings.Provider == "script" || o.opts.Log.Clustered() { // a cluster's workers ask their own servers
+	if err != nil || settings.Provider == "script" || o.opts.Log.Cluster != nil { // a cluster's workers ask their own servers
 		return
 	}
 	info := o.opts.Describe(ctx, settings)

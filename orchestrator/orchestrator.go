@@ -1,5 +1,5 @@
 // Package orchestrator owns runs: it starts them, dispatches their delegations,
-// plays the root, and brings them to rest.
+// plays the root, and sees them to their end.
 //
 // It keeps nothing that is not in the log. Starting a run and resuming one are
 // the same work on a different history, so a crash at any step is finished or
@@ -13,8 +13,8 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/record/signer"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/signer"
 )
 
 // Options are what an Orchestrator works with.
@@ -66,7 +66,7 @@ func (o *Orchestrator) owns(signer string) bool {
 }
 
 func (o *Orchestrator) lease(ctx context.Context, id string) (*Run, error) {
-	claim, err := o.opts.Log.Claim(ctx, id)
+	claim, err := o.opts.Log.Leases.Claim(ctx, id)
 	if err != nil {
 		return nil, err
 	}

@@ -9,15 +9,15 @@ import (
 	"sync"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/broker"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/external/broker"
+	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/library"
-	"github.com/remit/remit/internal/mcpclient"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/session"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 
@@ -30,7 +30,7 @@ func (o *Orchestrator) equipped(g grant) error {
 	}
 	for _, i := range g.Integrations {
 		// In a cluster the program is on the worker's machine.
-		if err := broker.Check(i, o.opts.Secrets); err != nil && (!o.opts.Log.Clustered() || fault.Code(err) == codeSecretRequired) {
+		if err := broker.Check(i, o.opts.Secrets); err != nil && (o.opts.Log.Cluster == nil || fault.Code(err) == codeSecretRequired) {
 			return err
 		}
 	}

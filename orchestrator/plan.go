@@ -8,10 +8,10 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 )
 
 // Resumption says how a run should go on.
@@ -34,7 +34,7 @@ type Resumption struct {
 	Via string
 	// Budget are changes to the run's budget, such as "tokens=4M".
 	Budget []string
-	// TakeOver goes on with what another server of the cluster was doing, and with nothing that had come to rest.
+	// TakeOver goes on with what another server of the cluster was doing, and with nothing that had finished.
 	TakeOver bool
 }
 
@@ -52,7 +52,7 @@ type Plan struct {
 	// Workspace and Sandbox are those that the run last had.
 	Workspace event.Workspace `json:"workspace,omitzero"`
 	Sandbox   string          `json:"sandbox,omitempty"`
-	// Foreign is set if the run was last worked on by another home, whose choice
+	// Foreign is set for an imported run: another home signed it last, whose choice
 	// of a folder or of a sandbox must not be taken on trust.
 	Foreign bool `json:"foreign,omitempty"`
 	// Rules are those that it would go on under.
@@ -97,7 +97,7 @@ const maxTakeOvers = 20
 
 // Plan says what Resume would do, and writes nothing.
 func (o *Orchestrator) Plan(ctx context.Context, ask Resumption) (*Plan, error) {
-	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil {
+	if leased, err := o.opts.Log.Leases.Held(ctx, ask.Run); err != nil {
 		return nil, err
 	} else if leased {
 		return nil, eventlog.Busy(ask.Run)
@@ -174,15 +174,15 @@ func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, s *runstate.State
 		p.need(step, state.Given(), secrets)
 		return nil
 	}
-	for team := range slices.Chunk(s.Where(func(d runstate.Delegation) bool { return !d.Ended() }), maxTeam) {
-		states := make([]*session.State, len(team))
-		if err := cmp.Or(each(team, func(i int, d runstate.Delegation) error {
+	for batch := range slices.Chunk(s.Where(func(d runstate.Delegation) bool { return !d.Ended() }), maxTogether) {
+		states := make([]*session.State, len(batch))
+		if err := cmp.Or(each(batch, func(i int, d runstate.Delegation) error {
 			states[i] = session.New(model.Request{})
 			return o.fold(ctx, o.opts.Log.Session(p.Run, d.SessionID), states[i].Apply)
 		})...); err != nil {
 			return err
 		}
-		for i, d := range team {
+		for i, d := range batch {
 			p.labels = append(p.labels, s.LabelsInForce(d)...)
 			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.Request, d.Frozen.Snapshot.Profile, d.Model); err != nil {
 				return err

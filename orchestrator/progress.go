@@ -7,7 +7,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // reports are the updates of single delegations that wait for the control session.

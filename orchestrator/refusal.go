@@ -7,9 +7,9 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 )
 
 // refusal is a fault in what was asked for. Any other error is the host's

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 )
 
 // decide chooses the events that will reopen the run.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/internal/secret"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/budget"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/session"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/budget"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
 	"github.com/remit/remit/presets"
 )

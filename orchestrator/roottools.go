@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // Each of the root's tools finds its own earlier work in the state, so it may run again after a crash.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
 )
 

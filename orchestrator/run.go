@@ -8,7 +8,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // Run is a run that this process holds the lease of.
@@ -51,13 +51,7 @@ func (r *Run) opened() {
 // Queue names the queue on which the run offers its sessions to workers.
 func (r *Run) Queue() string { return r.queue }
 
-// orders are the control events that another process may add while this one drives the run.
-var orders = []event.Type{
-	event.DelegationReserved{}.Type(), event.DelegationResumed{}.Type(), event.DelegationMessage{}.Type(),
-	event.CancelRequested{}.Type(), event.StopRequested{}.Type(), event.ScopeNarrowed{}.Type(), event.RunResumed{}.Type(),
-}
-
-// Drive brings the run to rest. An error means that it did not get there, and
+// Drive works on the run until it has finished. An error means that it did not get there, and
 // that the run can be resumed.
 func (r *Run) Drive(ctx context.Context) error {
 	ctx, done := r.claim.Keep(ctx)
@@ -73,12 +67,14 @@ func (r *Run) Drive(ctx context.Context) error {
 		})
 	}
 	log := r.o.opts.Log
-	beside(func(ctx context.Context) error { return log.Follow(ctx, r.id, r.position, r.watch.take, milestones...) })
+	beside(func(ctx context.Context) error {
+		return log.Follow(ctx, r.id, r.position, r.watch.take, event.Milestone.Types()...)
+	})
 	beside(func(ctx context.Context) error {
 		// A read that is cut short would leave the state unfit for the run's last word.
-		return log.WatchControl(ctx, r.id, func() error { return r.control.read(context.WithoutCancel(ctx)) }, orders...)
+		return log.WatchControl(ctx, r.id, func() error { return r.control.read(context.WithoutCancel(ctx)) }, event.WakesDriver.Types()...)
 	})
-	beside(func(ctx context.Context) error { return r.crew(ctx, beside) })
+	beside(func(ctx context.Context) error { return r.dispatchLoop(ctx, beside) })
 	r.meter(beside)
 	r.pace(beside)
 	group.Go(func() error {
@@ -114,7 +110,7 @@ func (r *Run) work(ctx context.Context) (*event.TurnEnded, error) {
 // rest. The run's workers must have stopped, except in a cluster, where it is left to another server.
 func (r *Run) Close(ctx context.Context) error {
 	defer func() { r.release(!view(r.control, (*runstate.State).Ended)) }()
-	if r.o.opts.Log.Clustered() {
+	if r.o.opts.Log.Cluster != nil {
 		return nil
 	}
 	return r.control.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
-	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/manifest"
 )
 

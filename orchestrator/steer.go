@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // What an operator asks of a run goes into its control session, from any
@@ -20,7 +20,7 @@ var ErrIdle = fault.New("run_idle", "no process is working on the run")
 // Send gives a live run the message or the tasks of ask, and returns the
 // delegations that they concern. It fails with ErrIdle if the run is not live.
 func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, err error) {
-	if leased, err := o.opts.Log.Leased(ctx, ask.Run); err != nil || !leased {
+	if leased, err := o.opts.Log.Leases.Held(ctx, ask.Run); err != nil || !leased {
 		return nil, cmp.Or[error](err, ErrIdle)
 	}
 	checked := false // what takes long is not done again after a conflict
@@ -64,7 +64,7 @@ func (o *Orchestrator) Cancel(ctx context.Context, run, delegation, actor string
 	})
 }
 
-// Stop asks a run to end every turn and come to rest. A run at rest stays as it is.
+// Stop asks a run to end every turn and finish. A finished run stays as it is.
 func (o *Orchestrator) Stop(ctx context.Context, run, actor string) error {
 	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) {
 		return s.Stop(event.Author{Actor: actor}), nil
@@ -131,11 +131,12 @@ func (o *Orchestrator) furtherTasks(s *runstate.State, ask Resumption) (all []ev
 
 // Narrowing is what an operator takes from a scope, as they typed it.
 type Narrowing struct {
-	Deny        []string
-	Until, Rate string
+	Deny  []string `json:"deny,omitempty"`
+	Until string   `json:"until,omitempty" jsonschema_description:"now, a length of time, or a date and time."`
+	Rate  string   `json:"rate,omitempty" jsonschema_description:"As in 1/s."`
 }
 
-// Narrow takes away from the scope of a run that has not come to rest. Open connections that fall outside it end.
+// Narrow takes away from the scope of a run that has not finished. Open connections that fall outside it end.
 func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, actor string) error {
 	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) {
 		if err := s.MayNarrow(); err != nil {

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
-	"github.com/remit/remit/internal/fault"
 	"github.com/remit/remit/internal/library"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/runstate"
 )
 
 // A workflow's steps are all reserved and frozen when its run starts, in an

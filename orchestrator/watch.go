@@ -1,17 +1,11 @@
 package orchestrator
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 )
-
-// milestones are the events of a child's turn that its orchestrator acts on.
-var milestones = []event.Type{
-	event.AgentCreated{}.Type(), event.SessionClaimed{}.Type(), event.AgentMounted{}.Type(), event.SessionReleased{}.Type(), event.TurnEnded{}.Type(),
-}
 
 // watch hands each child its milestones, from one follower for the whole run.
 type watch struct {
@@ -26,7 +20,7 @@ func (w *watch) expect(session string) <-chan *event.Event {
 	if w.expected == nil {
 		w.expected = map[string]chan *event.Event{}
 	}
-	w.expected[session] = make(chan *event.Event, 3*len(milestones))
+	w.expected[session] = make(chan *event.Event, 3*len(event.Milestone.Types()))
 	return w.expected[session]
 }
 
@@ -48,7 +42,7 @@ func (w *watch) take(commit eventlog.Commit) error {
 		return &eventlog.Damage{Run: commit.Run, Session: commit.Session, Reason: err.Error()}
 	}
 	for _, e := range events {
-		if !slices.Contains(milestones, e.Type) {
+		if !e.Type.Is(event.Milestone) {
 			continue
 		}
 		select {

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill"
-	"github.com/remit/remit/internal/yamlfile"
 	"github.com/remit/remit/presets"
 )
 

@@ -25,7 +25,7 @@ MAX_EXPORT, MAX_OBJECT, MAX_EVENT = 16 << 30, 512 << 20, 1 << 20
 DIGEST = "[0-9a-f]{64}"
 ID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 FILES = ("events.jsonl", "export.json", "export.sig")
-AT_REST = ("run/completed", "run/failed", "run/cancelled")
+ENDS = ("run/completed", "run/failed", "run/cancelled")
 
 # The members marked with a dagger under "Types", as paths into an event's data.
 OBJECT_MEMBERS = {
@@ -145,7 +145,7 @@ class Run:
         self.results: dict[tuple[str, int], Json] = {}  # session, seq -> data
         self.reported: set[tuple[str, str]] = set()  # the title and place of each finding
         self.signer = ""
-        self.resting = False  # whether a seal must come next
+        self.finished = False  # whether a seal must come next
         self.last = ""  # the type of the control session's latest event
 
     def name_object(self, name: str) -> None:
@@ -217,14 +217,14 @@ class Run:
 
     def check_control(self, kind: str, data: Json, listed: list[str]) -> None:
         require(
-            (kind == "run/sealed") == self.resting,
+            (kind == "run/sealed") == self.finished,
             "run/sealed must directly follow the end of the run or a judgement after it, and nothing else may",
         )
-        self.resting = kind in AT_REST or (kind == "finding/judged" and self.last == "run/sealed")
+        self.finished = kind in ENDS or (kind == "finding/judged" and self.last == "run/sealed")
         self.last = kind
         if kind in ("run/started", "run/resumed"):
             self.signer = data.get("signer", "")
-        elif kind == "finding/judged" and self.resting:
+        elif kind == "finding/judged" and self.finished:
             self.signer = data.get("signer", self.signer)
         if kind == "run/started" and data.get("rootSession"):
             self.name_session(data["rootSession"])
@@ -365,7 +365,7 @@ def verify(archive: zipfile.ZipFile, expected: str | None) -> str:
     require(run.has_heads(export["heads"]), "the heads are not those in export.json")
     require(not run.unnamed, f"nothing names object {min(run.unnamed, default='')}")
     require(not sealed or last_control == count, "an event follows the seal")
-    require(not run.resting, "the run has come to rest but is not sealed")
+    require(not run.finished, "the run has finished but is not sealed")
     return f"ok {run.id} {'sealed' if sealed else 'open'} {count} {signer}"
 
 

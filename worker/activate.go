@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/session"
 	"github.com/remit/remit/internal/skill"
 )
 

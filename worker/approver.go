@@ -6,7 +6,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 type approver struct {

@@ -13,9 +13,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/layout"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/layout"
 )
 
 const bundlesFolder, workspacesFolder = "bundles", "workspaces"

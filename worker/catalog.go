@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 const (

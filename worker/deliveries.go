@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/skill/search"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 

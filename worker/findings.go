@@ -8,9 +8,9 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/finding"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/finding"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // maxFindings bounds the reports of one session.

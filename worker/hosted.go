@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/remit/remit/internal/budget"
+	"github.com/remit/remit/internal/run/budget"
 	"github.com/remit/remit/internal/secret"
 )
 
@@ -89,7 +89,7 @@ func (n *node) tidy(ctx context.Context) {
 			}
 		}
 		n.mu.Unlock()
-		if removed, err := n.Log.Tombstones(); err == nil {
+		if removed, err := n.Log.Removals.Tombstones(); err == nil {
 			n.cache.erasures(len(removed))
 		}
 	}

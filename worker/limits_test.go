@@ -13,20 +13,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/mcpclient"
+	"github.com/remit/remit/internal/dev/doctest"
+	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/promise"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 
 func TestJustPastEachLimit(t *testing.T) {
 	const search = `{"name":"s0","query":"needle"}`
 	filler := func(n int) string { return strings.Repeat("x", n) }
-	promise.Limits{
+	doctest.Limits{
 		"A skill's resource that a model reads †": {Exact: true, Try: skillOf(`{"name":"s0","resource":"0"}`, func(n int) memoryFolder {
 			return folderOf("Look.", filler(n))
 		})},
@@ -83,7 +83,7 @@ func providerOf(t *testing.T, rules skill.Rules, folder memoryFolder, skills int
 	return p
 }
 
-func calling(t *testing.T, called tool.Tool, arguments string) promise.Step {
+func calling(t *testing.T, called tool.Tool, arguments string) doctest.Step {
 	return func(ctx context.Context) string {
 		result, err := called.Run(ctx, tool.Call{Arguments: arguments})
 		require.NoError(t, err)
@@ -91,28 +91,28 @@ func calling(t *testing.T, called tool.Tool, arguments string) promise.Step {
 	}
 }
 
-func skillOf(arguments string, folder func(n int) memoryFolder) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func skillOf(arguments string, folder func(n int) memoryFolder) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		return calling(t, providerOf(t, skill.Rules{}, folder(n), 1, "Big.").tool(), arguments)
 	}
 }
 
 // loweredSkillFile checks the default, and goes past a lower one: the library has the same limit, so it freezes no such skill.
-func loweredSkillFile(t *testing.T, n int) promise.Step {
+func loweredSkillFile(t *testing.T, n int) doctest.Step {
 	assert.Equal(t, n-1, skill.Rules{}.Complete(0).SkillFileBytes)
 	folder := folderOf("Look.")
 	return calling(t, providerOf(t, skill.Rules{SkillFileBytes: len(folder[0].Content) - 1}, folder, 1, "Big.").tool(), `{"name":"s0"}`)
 }
 
-func catalogOf(shape func(n int) (skills int, description string)) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func catalogOf(shape func(n int) (skills int, description string)) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		skills, description := shape(n)
 		p := providerOf(t, skill.Rules{}, nil, skills, description)
 		return func(context.Context) string { return p.catalog()[0].Text }
 	}
 }
 
-func describedOf(t *testing.T, n int) promise.Step {
+func describedOf(t *testing.T, n int) doctest.Step {
 	describe := calling(t, providerOf(t, skill.Rules{}, folderOf("Look."), n, "Big.").describeTool(), `{"query":"+s"}`)
 	return func(ctx context.Context) string {
 		if said := describe(ctx); !strings.HasSuffix(said, listing(fmt.Sprint("s", n-1), "")) {
@@ -123,7 +123,7 @@ func describedOf(t *testing.T, n int) promise.Step {
 }
 
 // findingsOf puts all but the last into the log at once.
-func findingsOf(t *testing.T, n int) promise.Step {
+func findingsOf(t *testing.T, n int) doctest.Step {
 	b := newBench(t)
 	history := []event.Data{event.ToolCall{Name: tool.Exec}, event.ToolResult{Call: 1, Text: "SELECT * FROM orders"}}
 	for range n - 1 {
@@ -139,7 +139,7 @@ func turnOf(t *testing.T) *turn {
 	return &turn{hold: hold}
 }
 
-func resultOf(t *testing.T, n int) promise.Step {
+func resultOf(t *testing.T, n int) doctest.Step {
 	s := &server{outside: &outside{hold: turnOf(t).hold}}
 	return func(ctx context.Context) string {
 		result, err := s.result(ctx, mcpclient.Result{Text: strings.Repeat("é", n)})
@@ -148,9 +148,9 @@ func resultOf(t *testing.T, n int) promise.Step {
 	}
 }
 
-func outputFiles(t *testing.T, n int) promise.Step {
+func outputFiles(t *testing.T, n int) doctest.Step {
 	turn, dir := turnOf(t), t.TempDir()
-	promise.Files(t, dir, n)
+	doctest.Files(t, dir, n)
 	return func(ctx context.Context) string {
 		out, err := turn.storeOutput(ctx, dir, 1<<20)
 		require.NoError(t, err)
@@ -160,7 +160,7 @@ func outputFiles(t *testing.T, n int) promise.Step {
 }
 
 // savedOutput gives what the model is told when another worker takes over.
-func savedOutput(t *testing.T, n int) promise.Step {
+func savedOutput(t *testing.T, n int) doctest.Step {
 	v := &visit{turn: turnOf(t), output: t.TempDir()}
 	require.NoError(t, os.WriteFile(filepath.Join(v.output, "big"), make([]byte, n), 0o600))
 	return func(ctx context.Context) string {
@@ -176,8 +176,8 @@ func savedOutput(t *testing.T, n int) promise.Step {
 }
 
 // fullCache finds the default in the list of flags, which is held to the command.
-func fullCache(t *testing.T, n int) promise.Step {
-	assert.Regexp(t, fmt.Sprintf("`--cache.* %dGiB ", n>>30), promise.Read(t, "docs/flags.md"))
+func fullCache(t *testing.T, n int) doctest.Step {
+	assert.Regexp(t, fmt.Sprintf("`--cache.* %dGiB ", n>>30), doctest.Read(t, "docs/flags.md"))
 	c, err := openCache(t.TempDir(), int64(n-1))
 	require.NoError(t, err)
 	t.Cleanup(c.close)

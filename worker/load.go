@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 )
 

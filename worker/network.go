@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/worker/internal/hosttool"
 )
 

@@ -10,16 +10,16 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/courier"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/session"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/secret/relay"
 )
 
 // Node says how a pool works for a whole cluster. Of its Options, Queue and Secrets are not used.
 type Node struct {
 	Options
 	Name string
-	Key  courier.Key
+	Key  relay.Key
 	// CacheBytes bounds the workspaces and skills that are kept between turns.
 	CacheBytes int64
 	// Grace is how long a drain lets turns go on before they are handed over at their next step.
@@ -56,16 +56,16 @@ func Join(ctx context.Context, opts Node) error {
 
 	var turns sync.WaitGroup
 	slots := make(chan struct{}, n.Workers)
-	n.Log.Advertise(true, func(self *eventlog.Node) { self.Slots = n.Workers })
-	n.Log.TakeOffers(ctx, slots, func(w eventlog.Work) {
+	n.Log.Cluster.Advertise(true, func(self *eventlog.Node) { self.Slots = n.Workers })
+	n.Log.Cluster.TakeOffers(ctx, slots, func(w eventlog.Work) {
 		turns.Go(func() {
 			defer func() { <-slots }()
-			n.Log.Advertise(false, func(self *eventlog.Node) { self.Busy++ })
-			defer n.Log.Advertise(false, func(self *eventlog.Node) { self.Busy-- })
+			n.Log.Cluster.Advertise(false, func(self *eventlog.Node) { self.Busy++ })
+			defer n.Log.Cluster.Advertise(false, func(self *eventlog.Node) { self.Busy-- })
 			n.work(working, w)
 		})
 	})
-	n.Log.Advertise(true, func(self *eventlog.Node) { self.Draining = true })
+	n.Log.Cluster.Advertise(true, func(self *eventlog.Node) { self.Draining = true })
 	defer time.AfterFunc(n.Grace, func() { close(n.handOver) }).Stop()
 	turns.Wait()
 	return nil
@@ -73,7 +73,7 @@ func Join(ctx context.Context, opts Node) error {
 
 // work never leaves a session claimed and idle: it ends the turn, releases it, or gives up the node's lease.
 func (n *node) work(ctx context.Context, w eventlog.Work) {
-	tenure, err := n.Log.Tenure(ctx)
+	tenure, err := n.Log.Cluster.Tenure(ctx)
 	if err != nil || !event.IsID(w.Run) || !event.IsID(w.Session) {
 		return // it is offered again
 	}

@@ -7,11 +7,11 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/broker"
-	"github.com/remit/remit/internal/config"
+	"github.com/remit/remit/internal/external/broker"
+	"github.com/remit/remit/internal/home/config"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 	"github.com/remit/remit/worker/internal/hosttool"
 )

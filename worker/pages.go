@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // pageChars leaves a paged skill's first page room for others beside it.

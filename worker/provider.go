@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/library/withdrawal"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/search"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 
@@ -50,8 +50,8 @@ type frozenFolder interface {
 
 // withdrawals is the live part of a grant.
 type withdrawals interface {
-	Withdrawn() ([]string, error)
-	Withdrawal(revision string) eventlog.Withdrawal
+	Revisions() ([]string, error)
+	Of(revision string) withdrawal.Withdrawal
 }
 
 func mountProvider(snapshot *manifest.Snapshot, folder frozenFolder, visible string, state *session.State) (*provider, error) {
@@ -92,7 +92,7 @@ func (p *provider) Review() (news []event.Data, err error) {
 	if len(p.entries) == 0 {
 		return nil, nil
 	}
-	revisions, err := p.withdrawals.Withdrawn()
+	revisions, err := p.withdrawals.Revisions()
 	if err != nil || (p.current && slices.Equal(revisions, p.reviewed)) {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (p *provider) Review() (news []event.Data, err error) {
 			if err := disk.RemoveAll(filepath.Join(p.visible, e.Name)); err != nil {
 				return nil, err
 			}
-			w := p.withdrawals.Withdrawal(e.Revision)
+			w := p.withdrawals.Of(e.Revision)
 			news = append(news, event.SkillWithdrawn{Name: e.Name, Revision: e.Revision, Reason: w.Reason, Actor: w.Actor})
 		default:
 			news = append(news, event.SkillReinstated{Name: e.Name, Revision: e.Revision})

@@ -13,12 +13,12 @@ import (
 	"syscall"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/review"
-	"github.com/remit/remit/internal/tool"
 )
 
 // maxReviewItems bounds each list of the report that a model is shown.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/budget"
-	"github.com/remit/remit/internal/runstate"
+	"github.com/remit/remit/internal/run/budget"
+	"github.com/remit/remit/internal/run/runstate"
+	"github.com/remit/remit/internal/run/session"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/session"
 )
 
 // run is what a pool's sessions share of one run: the state of its control
@@ -41,14 +41,9 @@ func newRun(log *eventlog.Log, id, scratch string, network egress.Options) *run 
 	}
 }
 
-// orders are the control events that a turn must hear of while it is at work.
-var orders = []event.Type{
-	event.DelegationMessage{}.Type(), event.CancelRequested{}.Type(), event.StopRequested{}.Type(), event.ScopeNarrowed{}.Type(), event.ApprovalDecided{}.Type(),
-}
-
-// follow keeps the state current, as far as orders go, until ctx ends.
+// follow keeps the state current, as far as a turn must know it, until ctx ends.
 func (r *run) follow(ctx context.Context, id string) error {
-	return r.log.WatchControl(ctx, id, func() error { return r.catchUp(ctx) }, orders...)
+	return r.log.WatchControl(ctx, id, func() error { return r.catchUp(ctx) }, event.WakesWorker.Types()...)
 }
 
 // catchUp reads the control session. Callers that wait together share a read, if it begins after they have asked.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/tool"
 )
 
 // bind decides, for each secret that a loaded skill declares, whether a command gets it.

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/mcpclient"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // maxResultChars is as much as a command's result shows.

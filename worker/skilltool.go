@@ -14,9 +14,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/tool"
 )
 
 const maxMatchChars = 240

@@ -12,13 +12,14 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/library/withdrawal"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/session"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 
@@ -102,7 +103,7 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if err != nil {
 		return nil, err
 	}
-	skills.exec, skills.withdrawals = tools[slices.Index(tool.Names(tools), tool.Exec)], t.pool.Log
+	skills.exec, skills.withdrawals = tools[slices.Index(tool.Names(tools), tool.Exec)], withdrawal.In(t.pool.Log)
 	driver := &session.Driver{
 		State: state, Journal: t.journal, Models: t.pool.Models, Tools: tools, Skills: skills,
 		Output: func(ctx context.Context) (event.Output, error) {

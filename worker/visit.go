@@ -8,10 +8,10 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/session"
-	"github.com/remit/remit/internal/tool"
-	"github.com/remit/remit/internal/workspace"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/workspace"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
 )
 

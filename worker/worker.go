@@ -15,7 +15,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/layout"
+	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/sandbox/egress"

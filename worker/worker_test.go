@@ -10,13 +10,13 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/layout"
+	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/run/session"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/session"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/manifest"
 )
 

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) agentsNew() *cobra.Command {
@@ -17,12 +18,15 @@ func (c *cli) agentsNew() *cobra.Command {
 		Example: "  remit agents new schema --extends code-review --description 'Reviews database changes.'",
 		Args:    arguments,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {
 		if strings.TrimSpace(description+extends) == "" {
 			return fault.New("usage", "the agent needs a description, by which the root chooses it").WithHint("pass --description, --extends or both")
 		}
-		path, err := library.NewAgent(ctx, args[0], description, extends)
-		return c.created(path, err, "Give it a prompt there, and find it skills with: remit agents suggest "+args[0])
+		made, err := service.NewAgent.Call(ctx, at, service.NewAgentRequest{ID: args[0], Description: description, Extends: extends})
+		if err == nil {
+			c.Created(made.Path, "Give it a prompt there, and find it skills with: remit agents suggest "+args[0])
+		}
+		return err
 	})
 	cmd.Flags().StringVar(&description, "description", "", "`TEXT` by which the root chooses the agent")
 	cmd.Flags().StringVar(&extends, "extends", "", "the `AGENT` to start from")

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) agentsSuggest() *cobra.Command {
@@ -15,10 +17,10 @@ func (c *cli) agentsSuggest() *cobra.Command {
 	}
 	var limit int
 	limitFlag(cmd, &limit)
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
-		hits, err := library.Suggest(ctx, args[0], limit)
+	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {
+		hits, err := service.SuggestSkills.Call(ctx, at, service.SuggestRequest{AgentRef: service.AgentRef{Agent: args[0]}, Ranking: service.Ranking{Limit: limit}})
 		if err == nil {
-			c.printHits(hits, "No other active skill fits the agent's description and prompt.")
+			c.ranked(at, limit, hits, "No other active skill fits the agent's description and prompt.")
 		}
 		return err
 	})

@@ -1,51 +1,52 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/home/runner"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) approve() *cobra.Command {
-	return c.deciding("approve", "Let a call that waits for approval run", true)
+	return c.deciding("approve", "Let a call that waits for approval run", "Approved", service.ApproveCall)
 }
 
 func (c *cli) deny() *cobra.Command {
-	return c.deciding("deny", "Refuse a call that waits for approval", false)
+	return c.deciding("deny", "Refuse a call that waits for approval", "Denied", service.DenyCall)
 }
 
-func (c *cli) deciding(verb, short string, approved bool) *cobra.Command {
-	decision := app.Decision{Approved: approved}
+func (c *cli) deciding(verb, short, done string, decide service.Verb[service.DecisionRequest, *audit.Run]) *cobra.Command {
+	var in service.DecisionRequest
 	cmd := &cobra.Command{
 		Use:     verb + " RUN [REQUEST]",
 		Short:   short,
 		Long:    "REQUEST is as \"remit show\" prints it, or just a delegation. It can be left out when only one is waiting.",
 		Example: "  remit " + verb + " last D-002:17 --reason \"Agreed with the client by phone\"",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
-			if len(args) > 1 {
-				decision.Request = args[1]
-			}
-			d, err := at.Decide(ctx, args[0], decision)
+		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
+			run, err := showRun(ctx, at, args[0])
 			if err != nil {
 				return err
 			}
-			run, err := at.Run(ctx, args[0])
-			switch asked := d.PendingApproval(); {
-			case err != nil:
-			case c.json:
-				c.report(run)
-			default:
-				c.out.line("%s %s:%d  %s", map[bool]string{true: "Approved", false: "Denied"}[approved], d.ID, asked.Request, describeCall(asked.Tool, asked.Arguments))
-				if !d.Status.Live() {
-					c.err.line("The run is interrupted. Go on with: remit resume %.8s", run.ID)
-				}
+			d, err := runner.Asker(run, cmp.Or(args[1:]...))
+			if err != nil {
+				return err
 			}
-			return err
+			asked := d.PendingApproval()
+			in.Run, in.Delegation, in.Request = run.ID, d.ID, strconv.FormatUint(asked.Request, 10)
+			return calling(c, decide, func([]string) service.DecisionRequest { return in }, func(*audit.Run) {
+				if c.Out.Line("%s %s:%d  %s", done, d.ID, asked.Request, terminal.DescribeCall(asked.Tool, asked.Arguments)); !d.Status.Live() {
+					c.Err.Line("The run is interrupted. Go on with: remit resume %.8s", run.ID)
+				}
+			})(ctx, at, args)
 		}),
 	}
-	cmd.Flags().StringVar(&decision.Reason, "reason", "", "`TEXT` for the record; the agent is told it with a denial")
+	cmd.Flags().StringVar(&in.Reason, "reason", "", "`TEXT` for the record; the agent is told it with a denial")
 	return cmd
 }

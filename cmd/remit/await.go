@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) await() *cobra.Command {
@@ -12,8 +14,8 @@ func (c *cli) await() *cobra.Command {
 		Short:   "Wait for a run or a delegation, and print its result",
 		Example: "  remit await last D-002",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
-			run, err := at.Await(ctx, args[0], args[1:], nil)
+		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
+			run, err := at.Await(ctx, args[0], args[1:])
 			if err != nil {
 				return err
 			}

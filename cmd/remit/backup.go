@@ -5,8 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/record/backup"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) backup() *cobra.Command {
@@ -17,8 +19,8 @@ func (c *cli) backup() *cobra.Command {
 		Long:    "It is safe while runs are going. The file holds the home's private key, so keep it as you would the home.",
 		Example: "  remit backup -o remit-backup.zip",
 		Args:    arguments,
-		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
-			summary, err := at.Backup(ctx, path)
+		RunE: c.at(func(ctx context.Context, at service.Service, _ []string) error {
+			summary, err := service.Backup(ctx, at, path)
 			if err != nil {
 				return err
 			}
@@ -29,29 +31,29 @@ func (c *cli) backup() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) summarise(done string, s *app.BackupSummary) error {
-	if c.json {
-		c.report(s)
+func (c *cli) summarise(done string, s *backup.Summary) error {
+	if c.JSON {
+		c.Report(s)
 	} else {
-		c.out.line("%s %s and %s of the library.", done, count(s.Runs, "run"), count(s.LibraryFiles, "file"))
+		c.Out.Line("%s %s and %s of the library.", done, format.Count(s.Runs, "run"), format.Count(s.LibraryFiles, "file"))
 	}
 	if s.Open > 0 {
-		c.err.line("%d of the runs had not come to rest, and will be restored as interrupted.", s.Open)
+		c.Err.Line("%d of the runs had not finished, and will be restored as interrupted.", s.Open)
 	}
 	for _, run := range s.Removed {
-		c.options.Warn(fault.New("run_removed", "run %.8s has a tombstone, so this home does not keep it", run))
+		c.Warn(fault.New("run_removed", "run %.8s has a tombstone, so this home does not keep it", run))
 	}
 	if s.Unfinished != nil {
-		c.options.Warn(s.Unfinished)
+		c.Warn(s.Unfinished)
 	}
 	for _, why := range s.Skipped {
-		c.options.Warn(fault.New("file_skipped", "left out: %s", why))
+		c.Warn(fault.New("file_skipped", "left out: %s", why))
 	}
 	for _, failed := range s.Failed {
-		c.options.Warn(fault.New(failed.Code, "left out: %s", failed.Message))
+		c.Warn(fault.New(failed.Code, "left out: %s", failed.Message))
 	}
 	if len(s.Failed) > 0 {
-		return fault.New(s.Failed[0].Code, "%s had to be left out", count(len(s.Failed), "run")).WithHint("an earlier backup, or an export, may have what is missing")
+		return fault.New(s.Failed[0].Code, "%s had to be left out", format.Count(len(s.Failed), "run")).WithHint("an earlier backup, or an export, may have what is missing")
 	}
 	return nil
 }

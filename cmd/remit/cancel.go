@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) cancel() *cobra.Command {
@@ -14,24 +15,8 @@ func (c *cli) cancel() *cobra.Command {
 		Short:   "End a delegation's turn and its commands, and let the run go on",
 		Example: "  remit cancel last D-002",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
-			run, err := at.Cancel(ctx, args[0], args[1], "")
-			if err != nil {
-				return err
-			}
-			d, err := run.Delegation(args[1])
-			switch {
-			case err != nil:
-			case c.json:
-				c.report(run)
-			case damaged(run):
-				c.out.line("%s has been told to end.", d.ID)
-			case d.Status == audit.Interrupted:
-				c.out.line("%s is interrupted, and will be cancelled when the run is resumed.", d.ID)
-			default:
-				c.out.line("%s %s", d.ID, c.out.status(d.Status))
-			}
-			return err
+		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
+			return calling(c, service.Cancel, theDelegation, func(run *audit.Run) { c.Cancelled(run, args[1]) })(ctx, at, args)
 		}),
 	}
 }

@@ -5,7 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) check() *cobra.Command {
@@ -15,27 +17,23 @@ func (c *cli) check() *cobra.Command {
 		Long:    "It also puts back any file under runs/ that differs from the log, and finishes an \"rm\" that was cut short.",
 		Example: "  remit check",
 		Args:    arguments,
-		PreRun:  func(*cobra.Command, []string) { c.options.Log.Thorough = true },
-		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
-			checked, err := at.Check(ctx)
+		PreRun:  func(*cobra.Command, []string) { c.home.Options.Log.Thorough = true },
+		RunE: c.at(func(ctx context.Context, at service.Service, _ []string) error {
+			checked, err := service.CheckHome.Call(ctx, at, service.None{})
 			if err != nil {
 				return err
 			}
 			c.reportErasure(checked.Erased)
 			for _, path := range checked.SetAside {
-				c.options.Warn(fault.New("block_set_aside", "a block of the store had a bad record; its copy is %s", path))
+				c.Warn(fault.New("block_set_aside", "a block of the store had a bad record; its copy is %s", path))
 			}
 			if damage := checked.Damage.Err(); damage != nil {
-				return c.damaged(checked, damage, `the other runs are sound; "remit backup" keeps those, and "remit restore" adds an earlier backup`)
+				return c.Damaged(checked, damage, `the other runs are sound; "remit backup" keeps those, and "remit restore" adds an earlier backup`)
 			}
 			if len(checked.Incomplete) > 0 {
-				return c.damaged(checked, fault.New("import_incomplete", "the import of run %s has not finished", checked.Incomplete[0]), "run the same import again")
+				return c.Damaged(checked, fault.New("import_incomplete", "the import of run %s has not finished", checked.Incomplete[0]), "run the same import again")
 			}
-			if c.json {
-				c.report(checked)
-			} else {
-				c.out.line("%s: %s (%d open), %s", c.out.paint(green, "no damage"), count(checked.Runs, "run"), checked.Open, count(checked.Events, "event"))
-			}
+			terminal.Show(c.Screen, checked, c.Sound)
 			return nil
 		}),
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -11,9 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/finding"
-	"github.com/remit/remit/internal/phrase"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/run/finding"
+	"github.com/remit/remit/internal/service"
 )
 
 // Completion. What an argument can be is read from the word for it in the verb's Use line.
@@ -26,7 +29,7 @@ const (
 )
 
 // offer lists the values of an argument or a flag, each with a description.
-type offer func(ctx context.Context, cmd *cobra.Command, args []string) ([]cobra.Completion, error)
+type offer func(ctx context.Context, at service.Service, args []string) ([]cobra.Completion, error)
 
 func (c *cli) completions(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
@@ -54,8 +57,8 @@ func (c *cli) completeVerb(cmd *cobra.Command) {
 		return found, directive
 	}
 	for name, values := range map[string]offer{
-		"agent": c.offerAgents, "extends": c.offerAgents, "skill": c.offerSkills, "in": c.offerSkills, "pack": c.offerPacks,
-		"fail-on": func(context.Context, *cobra.Command, []string) ([]string, error) { return finding.Severities(), nil },
+		"agent": offerAgents, "extends": offerAgents, "skill": offerSkills, "in": offerSkills, "pack": offerPacks,
+		"fail-on": func(context.Context, service.Service, []string) ([]string, error) { return finding.Severities(), nil },
 	} {
 		if cmd.Flags().Lookup(name) != nil {
 			_ = cmd.RegisterFlagCompletionFunc(name, c.complete(values)) // it fails only for a flag that does not exist
@@ -72,7 +75,7 @@ func (c *cli) offerFor(cmd *cobra.Command, word string) offer {
 	}
 	return map[string]offer{
 		"RUN": c.offerRuns, "RUN|FILE": c.offerRuns, "DELEGATION": c.ofRun(delegations), "REQUEST": c.ofRun(requests), "FINDING": c.ofRun(findings),
-		"AGENT": c.offerAgents, "SKILL": c.offerSkills, "TARGET": c.offerSkills, "skills": c.offerSkills, "packs": c.offerPacks, "plugins": c.offerPlugins,
+		"AGENT": offerAgents, "SKILL": offerSkills, "TARGET": offerSkills, "skills": offerSkills, "packs": offerPacks, "plugins": offerPlugins,
 	}[word]
 }
 
@@ -83,11 +86,15 @@ func (c *cli) complete(values offer) cobra.CompletionFunc {
 		if values == nil {
 			return nil, directive
 		}
-		c.options.Warn = func(error) {}
+		c.Log.Store(slog.New(slog.DiscardHandler))
 		c.chooseServer(cmd)
 		offered := make(chan []cobra.Completion, 1)
 		go func() { // opening a home cannot be cancelled, and ends with the process
-			all, _ := values(cmd.Context(), cmd, args)
+			var all []cobra.Completion
+			_ = c.with(func(at service.Service) (err error) {
+				all, err = values(cmd.Context(), at, args)
+				return err
+			})
 			offered <- all
 		}()
 		select {
@@ -102,51 +109,44 @@ func (c *cli) complete(values offer) cobra.CompletionFunc {
 func described[T any](all []T, describe func(T) (value, about string)) (out []cobra.Completion) {
 	for _, one := range all {
 		if value, about := describe(one); value != "" {
-			out = append(out, cobra.CompletionWithDesc(phrase.Neutral(brief(value, 100)), phrase.Neutral(brief(about, 60))))
+			out = append(out, cobra.CompletionWithDesc(format.Neutral(terminal.Brief(value, 100)), format.Neutral(terminal.Brief(about, 60))))
 		}
 	}
 	return slices.Compact(out)
 }
 
-// inExistingPlace keeps a press of Tab from making a home.
-func (c *cli) inExistingPlace(work func(place) error) error {
-	home, err := c.options.Home()
+// hasRuns keeps a press of Tab from making a home.
+func (c *cli) hasRuns() bool {
+	home, err := c.home.Options.Home()
 	if err == nil {
 		_, err = os.Stat(home)
 	}
-	if err != nil && c.server.URL == "" {
-		return err
-	}
-	return c.withPlace(work)
+	return err == nil || c.server.URL != ""
 }
 
-func (c *cli) offerRuns(ctx context.Context, _ *cobra.Command, _ []string) (out []cobra.Completion, err error) {
-	err = c.inExistingPlace(func(at place) error {
-		runs, err := at.Latest(ctx, maxCompleted)
-		out = described(runs, func(r *audit.Run) (string, string) { return r.ID[:8], string(r.Status) + ": " + r.Objective })
-		if len(runs) > 0 {
-			out = slices.Insert(out, 0, cobra.CompletionWithDesc("last", runs[0].ID[:8]))
-		}
-		return err
-	})
+func (c *cli) offerRuns(ctx context.Context, at service.Service, _ []string) ([]cobra.Completion, error) {
+	if !c.hasRuns() {
+		return nil, nil
+	}
+	latest, err := service.ListRuns.Call(ctx, at, service.RunQuery{Limit: maxCompleted})
+	out := described(latest.Runs, func(r *audit.Run) (string, string) { return r.ID[:8], string(r.Status) + ": " + r.Objective })
+	if len(latest.Runs) > 0 {
+		out = slices.Insert(out, 0, cobra.CompletionWithDesc("last", latest.Runs[0].ID[:8]))
+	}
 	return out, err
 }
 
 // ofRun offers parts of the run that the first argument names.
 func (c *cli) ofRun(parts func(*audit.Run) []cobra.Completion) offer {
-	return func(ctx context.Context, _ *cobra.Command, args []string) (out []cobra.Completion, err error) {
-		err = c.inExistingPlace(func(at place) error {
-			id, err := at.Resolve(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			run, err := at.Run(ctx, id)
-			if err == nil {
-				out = parts(run)
-			}
-			return err
-		})
-		return out, err
+	return func(ctx context.Context, at service.Service, args []string) ([]cobra.Completion, error) {
+		if !c.hasRuns() {
+			return nil, nil
+		}
+		run, err := showRun(ctx, at, args[0])
+		if err != nil {
+			return nil, err
+		}
+		return parts(run), nil
 	}
 }
 
@@ -157,7 +157,7 @@ func delegations(r *audit.Run) []cobra.Completion {
 func requests(r *audit.Run) []cobra.Completion {
 	return described(r.Delegations, func(d audit.Delegation) (string, string) {
 		if a := d.PendingApproval(); a != nil {
-			return fmt.Sprintf("%s:%d", d.ID, a.Request), describeCall(a.Tool, a.Arguments)
+			return fmt.Sprintf("%s:%d", d.ID, a.Request), terminal.DescribeCall(a.Tool, a.Arguments)
 		}
 		return "", ""
 	})
@@ -167,27 +167,22 @@ func findings(r *audit.Run) []cobra.Completion {
 	return described(r.Findings, func(f audit.Finding) (string, string) { return f.ID, f.Severity + ": " + f.Title })
 }
 
-func ofLibrary[T any](ctx context.Context, c *cli, cmd *cobra.Command, list func(shelf, context.Context) ([]T, error), describe func(T) (string, string)) ([]cobra.Completion, error) {
-	library, err := c.openLibrary(cmd)
-	if err != nil {
-		return nil, err
-	}
-	all, err := list(library, ctx)
-	return described(all, describe), err
+func offerAgents(ctx context.Context, at service.Service, _ []string) ([]cobra.Completion, error) {
+	all, err := service.ListAgents.Call(ctx, at, service.None{})
+	return described(all.Agents, func(a library.AgentView) (string, string) { return a.ID, a.Description }), err
 }
 
-func (c *cli) offerAgents(ctx context.Context, cmd *cobra.Command, _ []string) ([]cobra.Completion, error) {
-	return ofLibrary(ctx, c, cmd, shelf.Agents, func(a app.AgentView) (string, string) { return a.ID, a.Description })
+func offerSkills(ctx context.Context, at service.Service, _ []string) ([]cobra.Completion, error) {
+	all, err := trustedSkills(ctx, at)
+	return described(all, func(s *library.Skill) (string, string) { return s.Name, s.Description }), err
 }
 
-func (c *cli) offerSkills(ctx context.Context, cmd *cobra.Command, _ []string) ([]cobra.Completion, error) {
-	return ofLibrary(ctx, c, cmd, shelf.TrustedSkills, func(s *app.Skill) (string, string) { return s.Name, s.Description })
+func offerPacks(ctx context.Context, at service.Service, _ []string) ([]cobra.Completion, error) {
+	all, err := service.ListPacks.Call(ctx, at, service.None{})
+	return described(all.Packs, func(p *library.Pack) (string, string) { return p.Name, p.Version }), err
 }
 
-func (c *cli) offerPacks(ctx context.Context, cmd *cobra.Command, _ []string) ([]cobra.Completion, error) {
-	return ofLibrary(ctx, c, cmd, shelf.Packs, func(p *app.Pack) (string, string) { return p.Name, p.Version })
-}
-
-func (c *cli) offerPlugins(ctx context.Context, cmd *cobra.Command, _ []string) ([]cobra.Completion, error) {
-	return ofLibrary(ctx, c, cmd, shelf.Plugins, func(p app.Plugin) (string, string) { return p.Name, p.Path })
+func offerPlugins(ctx context.Context, at service.Service, _ []string) ([]cobra.Completion, error) {
+	all, err := service.ListPlugins.Call(ctx, at, service.None{})
+	return described(all.Plugins, func(p library.Plugin) (string, string) { return p.Name, p.Path }), err
 }

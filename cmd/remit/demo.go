@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/client"
-	"github.com/remit/remit/internal/report"
+	"github.com/remit/remit/internal/frontend/client"
+	"github.com/remit/remit/internal/record/report"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) demo() *cobra.Command {
@@ -22,30 +23,27 @@ func (c *cli) demo() *cobra.Command {
 		Long:    "The model's replies come from a script, so the demo needs no key and no network.\nThe skills, the sandbox, the commands and the log are real.",
 		Example: "  remit demo",
 		Args:    arguments,
-		RunE: c.working(func(ctx context.Context, at place, _ []string) error {
-			if _, local := at.(here); !local && s.listen != "" {
-				return client.Unsupported("--listen", "leave it out: the server shows the trace")
+		RunE: c.working(func(ctx context.Context, at service.Service, _ []string) error {
+			if !isLocal(at) && s.listen != "" {
+				return service.Unsupported("--listen", "leave it out: the server shows the trace")
 			}
-			c.err.line("%s", c.err.paint(yellow, "This is a demo: the model's replies are scripted. The skills, the commands and the log are real."))
-			job, err := at.demo(ctx, s.Settings)
+			c.Notice("This is a demo: the model's replies are scripted. The skills, the commands and the log are real.")
+			w, err := service.StartDemo.Call(ctx, at, service.None{})
 			if err != nil {
 				return err
 			}
-			run, err := at.carryOut(ctx, job)
-			if err != nil {
+			run, err := c.finish(ctx, at, w, "")
+			if err != nil || c.JSON {
 				return err
 			}
-			if err := c.conclude(run, ""); err != nil || c.json {
-				return err
-			}
-			c.out.line("")
-			c.printTrace(run)
-			c.out.line("")
-			c.out.findings(run)
+			c.Out.Line("")
+			c.Trace(run)
+			c.Out.Line("")
+			c.Out.Findings(run)
 			if err := c.demoReport(ctx, at, run.ID); err != nil {
 				return err
 			}
-			c.err.line("Try next: remit findings last F-001, remit verify last, remit replay last --at D-001:2, remit events last")
+			c.Err.Line("Try next: remit findings last F-001, remit verify last, remit replay last --at D-001:2, remit events last")
 			if noUI {
 				return nil
 			}
@@ -54,17 +52,17 @@ func (c *cli) demo() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&noUI, "no-ui", false, "exit when the run ends, rather than serve its trace; --json does so too")
 	s.listen.flag(cmd)
-	c.workFlags(cmd, &s.Settings)
+	c.workFlags(cmd)
 	return cmd
 }
 
-func (c *cli) demoReport(ctx context.Context, at place, run string) error {
+func (c *cli) demoReport(ctx context.Context, at service.Service, run string) error {
 	folder := at.Folder(run)
 	if folder == "" {
-		c.out.line("For the report, with the command output behind each finding: remit report %.8s -o report.html\n", run)
+		c.Out.Line("For the report, with the command output behind each finding: remit report %.8s -o report.html\n", run)
 		return nil
 	}
-	r, err := at.record(run).Report(ctx)
+	r, err := service.Report(ctx, at, run)
 	if err != nil {
 		return err
 	}
@@ -76,19 +74,19 @@ func (c *cli) demoReport(ctx context.Context, at place, run string) error {
 	if err != nil {
 		return err
 	}
-	c.out.line("The report, with the command output behind each finding: %s", path)
-	c.err.line("\nThe files are in %s", folder)
+	c.Out.Line("The report, with the command output behind each finding: %s", path)
+	c.Err.Line("\nThe files are in %s", folder)
 	return nil
 }
 
 // demoTrace serves the page, unless a server already does.
-func (c *cli) demoTrace(ctx context.Context, at place, s serving, page string) error {
-	if server, ok := at.(served); ok {
-		c.err.line("\nThe trace is at this URL, once you have signed in to the server.")
-		c.out.line("%s/%s", server.URL(), page)
+func (c *cli) demoTrace(ctx context.Context, at service.Service, s serving, page string) error {
+	if server, ok := at.(*client.Client); ok {
+		c.Err.Line("\nThe trace is at this URL, once you have signed in to the server.")
+		c.Out.Line("%s/%s", server.URL(), page)
 		return nil
 	}
-	c.err.line("\nOpen this URL to see the trace. Ctrl-C stops the server.")
+	c.Err.Line("\nOpen this URL to see the trace. Ctrl-C stops the server.")
 	s.page = page
-	return c.serveHome(ctx, at.(here).App, s)
+	return c.serveHome(ctx, at.(*service.Local).App, s)
 }

@@ -7,18 +7,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/client"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/frontend/client"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/doctor"
+	"github.com/remit/remit/internal/home/runner"
+	"github.com/remit/remit/internal/service"
 )
 
 type checkup struct {
-	OK     bool            `json:"ok"`
-	Checks []app.Diagnosis `json:"checks"`
+	OK     bool               `json:"ok"`
+	Checks []doctor.Diagnosis `json:"checks"`
 }
 
 func (c *cli) doctor() *cobra.Command {
-	var s app.Settings
+	var s runner.Settings
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try all that a run needs, and say how to mend what fails",
@@ -28,21 +32,21 @@ func (c *cli) doctor() *cobra.Command {
 		Args:    arguments,
 		RunE: action(func(ctx context.Context, _ []string) error {
 			all, failed := checkup{}, 0
-			err := c.diagnose(ctx, s, func(d app.Diagnosis) {
+			err := c.diagnose(ctx, s, func(d doctor.Diagnosis) {
 				if all.Checks = append(all.Checks, d); d.Error != nil {
 					failed++
 				}
-				if !c.json {
-					c.printDiagnosis(d)
+				if !c.JSON {
+					c.Diagnosis(d)
 				}
 			})
 			if all.OK = failed == 0; err != nil {
 				return err
 			} else if !all.OK {
-				return c.damaged(all, fault.New("doctor_failed", "%d of %s failed", failed, count(len(all.Checks), "check")), "each has its fix beside it")
+				return c.Damaged(all, fault.New("doctor_failed", "%d of %s failed", failed, format.Count(len(all.Checks), "check")), "each has its fix beside it")
 			}
-			if c.json {
-				c.report(all)
+			if c.JSON {
+				c.Report(all)
 			}
 			return nil
 		}),
@@ -53,14 +57,14 @@ func (c *cli) doctor() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) diagnose(ctx context.Context, s app.Settings, each func(app.Diagnosis)) error {
+func (c *cli) diagnose(ctx context.Context, s runner.Settings, each func(doctor.Diagnosis)) error {
 	if c.server.URL == "" {
-		return app.Diagnose(ctx, c.options, s, each)
+		return doctor.Diagnose(ctx, c.home.Options, s, each)
 	}
 	if s.Model+s.Sandbox+s.Workspace != "" {
-		return client.Unsupported("a check of a model, a sandbox or a workspace", "run it on the server's machine, without --server")
+		return service.Unsupported("a check of a model, a sandbox or a workspace", service.OnTheServer)
 	}
-	d := app.Diagnosis{Part: "server"}
+	d := doctor.Diagnosis{Part: "server"}
 	if err := c.tryServer(ctx, &d); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
@@ -70,13 +74,13 @@ func (c *cli) diagnose(ctx context.Context, s app.Settings, each func(app.Diagno
 	return nil
 }
 
-func (c *cli) tryServer(ctx context.Context, d *app.Diagnosis) error {
-	server, err := c.namedServer()
+func (c *cli) tryServer(ctx context.Context, d *doctor.Diagnosis) error {
+	server, err := client.New(c.server)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	about, err := server.Server(ctx)
+	about, err := service.WhoAmI.Call(ctx, server, service.None{})
 	if err != nil {
 		return err
 	}
@@ -87,31 +91,6 @@ func (c *cli) tryServer(ctx context.Context, d *app.Diagnosis) error {
 	if cmp.Or(c.server.Model, about.Model) == "" {
 		d.Warnings = append(d.Warnings, fault.New("model_missing", "the server has no default model").WithHint("set REMIT_MODEL, or pass --model with each run"))
 	}
-	_, err = server.Latest(ctx, 1)
+	_, err = service.ListRuns.Call(ctx, server, service.RunQuery{Limit: 1})
 	return err
-}
-
-func (c *cli) printDiagnosis(d app.Diagnosis) {
-	p, verdict := c.out, cell{green, "ok"}
-	if d.Error != nil {
-		verdict = cell{red, "failed"}
-	} else if len(d.Warnings) > 0 {
-		verdict = cell{yellow, "warning"}
-	}
-	var lines []styled
-	if d.Found != "" {
-		lines = append(lines, p.paint(plain, "%s", d.Found))
-	}
-	for _, f := range append(d.Warnings, d.Error) {
-		if f == nil {
-			continue
-		}
-		if lines = append(lines, p.paint(plain, "%s (%s)", f.Message, f.Code)); f.Hint != "" {
-			lines = append(lines, p.paint(plain, "%s %s", p.paint(bold, "fix:"), f.Hint))
-		}
-	}
-	for _, line := range lines {
-		p.line("%s %s %s", p.paint(verdict.style, "%-7s", verdict.text), p.paint(bold, "%-8s", d.Part), line)
-		verdict.text, d.Part = "", ""
-	}
 }

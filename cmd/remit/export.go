@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) export() *cobra.Command {
@@ -14,17 +16,17 @@ func (c *cli) export() *cobra.Command {
 		Long:    "The file holds every event, snapshot and stored output of the run, so it shows all that the agents read.",
 		Example: "  remit export last -o review.zip",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
-			v, err := at.Export(ctx, args[0], path)
+		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
+			v, err := service.Export(ctx, at, args[0], path)
 			if err != nil {
 				return err
 			}
 			whose := "this home's key"
-			if _, local := at.(here); !local {
+			if !isLocal(at) {
 				whose = "the server's key"
 			}
-			c.printVerification(v, whose)
-			c.err.line("Wrote %s. Send the fingerprint by another way; the client checks with:\n  remit verify %s --key %s", path, path, v.Signer)
+			c.Verification(v, whose)
+			c.Err.Line("Wrote %s. Send the fingerprint by another way; the client checks with:\n  remit verify %s --key %s", path, path, v.Signer)
 			return nil
 		}),
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/home/doctor"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
 )
@@ -63,10 +63,10 @@ func TestCompletion(t *testing.T) {
 
 func TestDoctor(t *testing.T) {
 	t.Parallel()
-	examine := func(u *user, status int, args ...string) map[string]app.Diagnosis {
+	examine := func(u *user, status int, args ...string) map[string]doctor.Diagnosis {
 		got := u.in(u.home, append([]string{"doctor", "--json"}, args...)...)
 		assert.Equal(t, status, got.status, got.stdout)
-		found := map[string]app.Diagnosis{}
+		found := map[string]doctor.Diagnosis{}
 		for _, d := range parse[checkup](t, got.stdout).Checks {
 			if found[d.Part] = d; d.Error != nil {
 				assert.NotEmpty(t, d.Error.Hint, d.Part)

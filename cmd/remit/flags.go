@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/finding"
-	"github.com/remit/remit/internal/report"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/record/report"
+	"github.com/remit/remit/internal/run/finding"
 )
 
 // Kinds of flag that several verbs have. Each is checked as it is read, so a wrong value starts no work.
@@ -146,7 +146,7 @@ func (t *threshold) check(findings []audit.Finding) error {
 // printedFormat is the format of a report that goes to stdout, where --json allows only JSON.
 func (c *cli) printedFormat(given string) (string, error) {
 	switch {
-	case !c.json:
+	case !c.JSON:
 		return cmp.Or(given, "md"), nil
 	case given == "" || given == "json" || given == "sarif":
 		return cmp.Or(given, "json"), nil

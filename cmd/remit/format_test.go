@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/promise"
 )
 
 var fixturesTo = flag.String("fixtures", "", "the folder of fixtures/ to which TestWriteFixtures writes")
@@ -62,7 +62,7 @@ func shopKeeper(t *testing.T, dir, fixtures string) *user {
 	})
 	u.home, u.workspace = filepath.Join(dir, "home"), filepath.Join(dir, "shop")
 	write(t, filepath.Join(u.workspace, "db.py"), flawedLine+"\n")
-	write(t, filepath.Join(dir, "engagement.yaml"), promise.Read(t, filepath.Join("fixtures", fixtures, "engagement.yaml")))
+	write(t, filepath.Join(dir, "engagement.yaml"), doctest.Read(t, filepath.Join("fixtures", fixtures, "engagement.yaml")))
 	return u
 }
 
@@ -79,7 +79,7 @@ func TestWriteFixtures(t *testing.T) {
 	const dir = "/tmp/remit-fixture" // the log holds this path
 	require.NoError(t, os.Mkdir(dir, 0o755))
 	defer func() { assert.NoError(t, os.RemoveAll(dir)) }()
-	u, to := shopKeeper(t, dir, *fixturesTo), promise.Path(t, filepath.Join("fixtures", *fixturesTo))
+	u, to := shopKeeper(t, dir, *fixturesTo), doctest.Path(t, filepath.Join("fixtures", *fixturesTo))
 	write(t, filepath.Join(u.home, "skills", "order-checks", "SKILL.md"), "---\nname: order-checks\ndescription: Checks orders.\n---\nCount the orders twice.\n")
 	u.succeed("agents", "grant", "web", "order-checks")
 	u.succeed("run", "-f", "../engagement.yaml")
@@ -95,7 +95,7 @@ func TestWriteFixtures(t *testing.T) {
 // TestWhatFormat1WroteStillWorks must pass, with its files as they are, in every later release.
 func TestWhatFormat1WroteStillWorks(t *testing.T) {
 	t.Parallel()
-	export := promise.Path(t, "fixtures/format1/export.zip")
+	export := doctest.Path(t, "fixtures/format1/export.zip")
 	keeper := func(t *testing.T) (*user, func(...string) string) {
 		t.Parallel()
 		u := shopKeeper(t, t.TempDir(), "format1")
@@ -115,7 +115,7 @@ func TestWhatFormat1WroteStillWorks(t *testing.T) {
 
 	t.Run("home", func(t *testing.T) {
 		u, remit := keeper(t)
-		tar(t, "-xzf", promise.Path(t, "fixtures/format1/home.tar.gz"), "--no-same-owner", "-C", filepath.Dir(u.home))
+		tar(t, "-xzf", doctest.Path(t, "fixtures/format1/home.tar.gz"), "--no-same-owner", "-C", filepath.Dir(u.home))
 		runs := parse[[]audit.Run](t, remit("ls", "--json"))
 		require.Len(t, runs, 2)
 		interrupted, completed := runs[0], runs[1]

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/library"
 )
 
 // curator runs the library's verbs on a home of its own.
@@ -78,15 +78,15 @@ func TestAWatcherHearsOfOtherProcesses(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, watcher.Start())
 	notices := json.NewDecoder(stdout)
-	next := func() (n app.LibraryNotice) {
+	next := func() (n library.Notice) {
 		require.NoError(t, notices.Decode(&n))
 		return n
 	}
 	first := next()
-	require.Equal(t, app.NoticeListed, first.Type)
+	require.Equal(t, library.NoticeListed, first.Type)
 
 	c.run("skills", "new", "knots")
-	assert.Equal(t, app.LibraryNotice{Type: app.NoticeChanged, Skills: first.Skills + 1, Added: []string{"knots"}}, next())
+	assert.Equal(t, library.Notice{Type: library.NoticeChanged, Skills: first.Skills + 1, Added: []string{"knots"}}, next())
 
 	c.save("config.yaml", []byte("skils: []"))
 	failed := next()

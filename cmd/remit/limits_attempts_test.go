@@ -20,15 +20,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/courier"
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/engagement"
-	"github.com/remit/remit/internal/finding"
+	"github.com/remit/remit/internal/home/config"
+	"github.com/remit/remit/internal/home/workspace"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/run/finding"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/workspace"
+	"github.com/remit/remit/internal/secret/relay"
 )
 
 const (
@@ -47,7 +47,7 @@ func player(t *testing.T, replies ...model.Reply) *user {
 }
 
 // typing is the step that runs a command in this process.
-func (u *user) typing(args ...string) promise.Step {
+func (u *user) typing(args ...string) doctest.Step {
 	return func(ctx context.Context) string {
 		var stdout, stderr strings.Builder
 		u.cli(u.home, &stdout, &stderr).main(ctx, args)
@@ -56,7 +56,7 @@ func (u *user) typing(args ...string) promise.Step {
 }
 
 // working is the step that gives a task to an agent with those keys.
-func (u *user) working(t *testing.T, keys string) promise.Step {
+func (u *user) working(t *testing.T, keys string) doctest.Step {
 	write(t, filepath.Join(u.home, "agents", "tester.yaml"), "description: Tests.\n"+keys)
 	return u.typing("run", "Look.", "--agent", "tester", "--workspace", u.workspace)
 }
@@ -69,18 +69,18 @@ func sparse(t *testing.T, path string, size int) {
 	require.NoError(t, os.Truncate(path, int64(size)))
 }
 
-func engagementOf(text func(n int) string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func engagementOf(text func(n int) string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		path := write(t, filepath.Join(t.TempDir(), "engagement.yaml"), text(n))
 		return func(context.Context) string {
 			_, err := engagement.Load(path)
-			return promise.Told(err)
+			return doctest.Told(err)
 		}
 	}
 }
 
-func secretsOf(shape func(n int) (count, size int)) promise.Attempt {
-	return func(_ *testing.T, n int) promise.Step {
+func secretsOf(shape func(n int) (count, size int)) doctest.Attempt {
+	return func(_ *testing.T, n int) doctest.Step {
 		count, size := shape(n)
 		values := map[string]string{}
 		for i := range count {
@@ -88,13 +88,13 @@ func secretsOf(shape func(n int) (count, size int)) promise.Attempt {
 		}
 		return func(context.Context) string {
 			_, err := secret.New(values)
-			return promise.Told(err)
+			return doctest.Told(err)
 		}
 	}
 }
 
 // carriedSecrets come to n bytes as NAME=value, with one byte between any two.
-func carriedSecrets(t *testing.T, n int) promise.Step {
+func carriedSecrets(t *testing.T, n int) doctest.Step {
 	const count = 32
 	values := map[string]string{}
 	for i := range count {
@@ -104,38 +104,38 @@ func carriedSecrets(t *testing.T, n int) promise.Step {
 	return func(context.Context) string {
 		set, err := secret.New(values)
 		require.NoError(t, err)
-		return promise.Told(courier.Check(set))
+		return doctest.Told(relay.Check(set))
 	}
 }
 
-func workspaceOf(files int) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func workspaceOf(files int) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		dir := t.TempDir()
 		for i := range files {
 			sparse(t, filepath.Join(dir, strconv.Itoa(i)), (n+i)/files)
 		}
 		return func(ctx context.Context) string {
 			_, err := workspace.Copy(ctx, dir, nil) // with no store, since nothing may be stored
-			return promise.Told(err)
+			return doctest.Told(err)
 		}
 	}
 }
 
-func workspaceFiles(t *testing.T, n int) promise.Step {
+func workspaceFiles(t *testing.T, n int) doctest.Step {
 	dir := t.TempDir()
-	promise.Files(t, dir, n)
+	doctest.Files(t, dir, n)
 	return func(ctx context.Context) string {
 		_, err := workspace.Copy(ctx, dir, nil)
-		return promise.Told(err)
+		return doctest.Told(err)
 	}
 }
 
-func skillWith(file string, text func(n int) string) promise.Attempt {
+func skillWith(file string, text func(n int) string) doctest.Attempt {
 	return examined("ls", file, text)
 }
 
-func examined(verb, file string, text func(n int) string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func examined(verb, file string, text func(n int) string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		u := player(t)
 		write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
 		write(t, filepath.Join(u.workspace, "big", file), text(n))
@@ -143,14 +143,14 @@ func examined(verb, file string, text func(n int) string) promise.Attempt {
 	}
 }
 
-func bundleFiles(t *testing.T, n int) promise.Step {
+func bundleFiles(t *testing.T, n int) doctest.Step {
 	u := player(t)
 	write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
-	promise.Files(t, filepath.Join(u.workspace, "big"), n-1)
+	doctest.Files(t, filepath.Join(u.workspace, "big"), n-1)
 	return u.typing("skills", "ls", u.workspace, "--json")
 }
 
-func packedBundle(t *testing.T, n int) promise.Step {
+func packedBundle(t *testing.T, n int) doctest.Step {
 	u := player(t)
 	write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
 	for i := range 4 {
@@ -183,8 +183,8 @@ func emptyMembers(w *zip.Writer, n int) (err error) {
 	return err
 }
 
-func zipOf(members func(*zip.Writer, int) error, verb ...string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func zipOf(members func(*zip.Writer, int) error, verb ...string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		var content strings.Builder
 		w := zip.NewWriter(&content)
 		require.NoError(t, members(w, n))
@@ -193,8 +193,8 @@ func zipOf(members func(*zip.Writer, int) error, verb ...string) promise.Attempt
 	}
 }
 
-func longEvent(t *testing.T, n int) promise.Step {
-	export, err := zip.OpenReader(promise.Path(t, "fixtures/format1/export.zip"))
+func longEvent(t *testing.T, n int) doctest.Step {
+	export, err := zip.OpenReader(doctest.Path(t, "fixtures/format1/export.zip"))
 	require.NoError(t, err)
 	defer export.Close()
 	return zipOf(func(w *zip.Writer, n int) error {
@@ -210,8 +210,8 @@ func longEvent(t *testing.T, n int) promise.Step {
 	}, "verify")(t, n)
 }
 
-func loads(shape func(n int) (skills, characters int)) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func loads(shape func(n int) (skills, characters int)) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		skills, characters := shape(n)
 		var calls []string
 		for i := range skills {
@@ -226,7 +226,7 @@ func loads(shape func(n int) (skills, characters int)) promise.Attempt {
 }
 
 // answering is the step that asks a model server with that handler.
-func answering(t *testing.T, handler http.HandlerFunc) promise.Step {
+func answering(t *testing.T, handler http.HandlerFunc) doctest.Step {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	u := player(t)
@@ -234,7 +234,7 @@ func answering(t *testing.T, handler http.HandlerFunc) promise.Step {
 	return u.working(t, "")
 }
 
-func replyOf(t *testing.T, n int) promise.Step {
+func replyOf(t *testing.T, n int) doctest.Step {
 	return answering(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for n, piece := n, padded("", 256<<10); n > 0; n -= len(piece) {
@@ -244,18 +244,18 @@ func replyOf(t *testing.T, n int) promise.Step {
 	})
 }
 
-func waitOf(t *testing.T, seconds int) promise.Step {
+func waitOf(t *testing.T, seconds int) doctest.Step {
 	return answering(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
 }
 
-func callsOf(t *testing.T, n int) promise.Step {
+func callsOf(t *testing.T, n int) doctest.Step {
 	return player(t, modeltest.Call(strings.Fields(strings.Repeat("glob {} ", n))...)).working(t, "")
 }
 
-func repeats(t *testing.T, n int) promise.Step {
+func repeats(t *testing.T, n int) doctest.Step {
 	var replies []model.Reply
 	for range 1 + n {
 		replies = append(replies, modeltest.Call("glob", `{"pattern":"*"}`))
@@ -263,7 +263,7 @@ func repeats(t *testing.T, n int) promise.Step {
 	return player(t, append(replies, modeltest.Say("Done."))...).working(t, "")
 }
 
-func garbles(t *testing.T, n int) promise.Step {
+func garbles(t *testing.T, n int) doctest.Step {
 	var replies []model.Reply
 	for i := range n {
 		replies = append(replies, modeltest.Call(fmt.Sprint("glob", i), "{}"))
@@ -271,51 +271,51 @@ func garbles(t *testing.T, n int) promise.Step {
 	return player(t, append(replies, modeltest.Say("Done."))...).working(t, "")
 }
 
-func tasksOf(t *testing.T, n int) promise.Step {
+func tasksOf(t *testing.T, n int) doctest.Step {
 	u := player(t, delegate(strings.Fields(numbered("task%d ", n))...))
 	return u.typing("run", "Look.", "--workspace", u.workspace)
 }
 
-func findingWith(field string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func findingWith(field string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		var report event.FindingReported
 		require.NoError(t, json.Unmarshal(fmt.Appendf(nil,
 			`{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","quote":"a line of some length",%q:%q}`, field, strings.Repeat("é", n)), &report))
 		return func(context.Context) string {
 			_, err := finding.Tidy(report)
-			return promise.Told(err)
+			return doctest.Told(err)
 		}
 	}
 }
 
-func noteOf(t *testing.T, n int) promise.Step {
+func noteOf(t *testing.T, n int) doctest.Step {
 	u := player(t)
-	require.Zero(t, u.in(u.home, "import", promise.Path(t, "fixtures/format1/export.zip")).status)
+	require.Zero(t, u.in(u.home, "import", doctest.Path(t, "fixtures/format1/export.zip")).status)
 	return u.typing("findings", "dismiss", "last", "F-001", "--note", padded("", n))
 }
 
-func configOf(format string) promise.Attempt {
-	return func(_ *testing.T, n int) promise.Step {
+func configOf(format string) doctest.Attempt {
+	return func(_ *testing.T, n int) doctest.Step {
 		return func(context.Context) string {
 			_, err := config.Parse(config.File, fmt.Appendf(nil, format, n))
-			return promise.Told(err)
+			return doctest.Told(err)
 		}
 	}
 }
 
-func temperatureOf(t *testing.T, n int) promise.Step {
+func temperatureOf(t *testing.T, n int) doctest.Step {
 	u := player(t)
 	write(t, filepath.Join(u.home, "agents", "tester.yaml"), fmt.Sprintf("description: Tests.\ntemperature: %d\n", n))
 	return u.typing("agents", "show", "tester", "--workspace", u.workspace)
 }
 
-func replicasOf(t *testing.T, n int) promise.Step {
+func replicasOf(t *testing.T, n int) doctest.Step {
 	nats := httptest.NewServer(nil) // it is never asked
 	t.Cleanup(nats.Close)
 	return player(t).typing("serve", "--nats", "nats://"+nats.Listener.Addr().String(), "--replicas", strconv.Itoa(n))
 }
 
-func foldersOf(t *testing.T, n int) promise.Step {
+func foldersOf(t *testing.T, n int) doctest.Step {
 	u := player(t)
 	for i := range n {
 		require.NoError(t, os.Mkdir(filepath.Join(u.workspace, strconv.Itoa(i)), 0o700))
@@ -323,18 +323,18 @@ func foldersOf(t *testing.T, n int) promise.Step {
 	return u.typing("skills", "ls", u.workspace, "--json")
 }
 
-func quoteOf(t *testing.T, n int) promise.Step {
+func quoteOf(t *testing.T, n int) doctest.Step {
 	search := finding.NewSearch(event.FindingReported{Quote: strings.Repeat("é ", n)}, nil)
 	return func(context.Context) string {
 		require.NoError(t, search.Take(1, event.ToolCall{Name: "exec"}))
 		require.NoError(t, search.Take(2, event.ToolResult{Call: 1, Text: strings.Repeat("é ", 100)}))
 		_, err := search.Found()
-		return promise.Told(err)
+		return doctest.Told(err)
 	}
 }
 
 // compactionsOf has a provider find one request too long n times.
-func compactionsOf(t *testing.T, n int) promise.Step {
+func compactionsOf(t *testing.T, n int) doctest.Step {
 	var asked atomic.Int64
 	return newUser(t, "openai", func(req model.Request) (model.Reply, error) {
 		if len(req.Tools) == 0 {
@@ -350,7 +350,7 @@ func compactionsOf(t *testing.T, n int) promise.Step {
 }
 
 // unapproved checks the default, and outwaits a shorter time.
-func unapproved(t *testing.T, seconds int) promise.Step {
+func unapproved(t *testing.T, seconds int) doctest.Step {
 	const text = "objective: Look.\nworkspace: .\napprovals: {require: [{tool: glob}], %s}\nsteps: [{id: s, agent: web, task: Look.}]\n"
 	u := player(t, modeltest.Call("glob", `{"pattern":"*"}`))
 	path := filepath.Join(u.workspace, "engagement.yaml")
@@ -361,7 +361,7 @@ func unapproved(t *testing.T, seconds int) promise.Step {
 }
 
 // delegationsOf holds each worker's request until all but one have come, and then a little longer.
-func delegationsOf(t *testing.T, n int) promise.Step {
+func delegationsOf(t *testing.T, n int) doctest.Step {
 	var arrived, together atomic.Int64
 	gate := make(chan struct{})
 	u := newUser(t, "openai", func(req model.Request) (model.Reply, error) {
@@ -389,12 +389,12 @@ func delegationsOf(t *testing.T, n int) promise.Step {
 }
 
 // leaving is the step that runs an agent which leaves n bytes in /output.
-func leaving(t *testing.T, n int) (*user, promise.Step) {
+func leaving(t *testing.T, n int) (*user, doctest.Step) {
 	u := player(t, modeltest.Call(command(fmt.Sprintf("truncate -s %d big", n))...))
 	return u, u.working(t, "")
 }
 
-func outputOf(t *testing.T, n int) promise.Step {
+func outputOf(t *testing.T, n int) doctest.Step {
 	u, work := leaving(t, n)
 	return func(ctx context.Context) string {
 		work(ctx)
@@ -402,20 +402,20 @@ func outputOf(t *testing.T, n int) promise.Step {
 	}
 }
 
-func traceOf(t *testing.T, n int) promise.Step {
+func traceOf(t *testing.T, n int) doctest.Step {
 	u, work := leaving(t, n)
 	work(t.Context())
 	return u.tracing(t)
 }
 
-func tracedTextOf(t *testing.T, n int) promise.Step {
+func tracedTextOf(t *testing.T, n int) doctest.Step {
 	u := player(t, modeltest.Say(padded("", n)))
 	u.working(t, "")(t.Context())
 	return u.tracing(t)
 }
 
 // tracing is the step that writes an offline page, and gives the run as it carries it.
-func (u *user) tracing(t *testing.T) promise.Step {
+func (u *user) tracing(t *testing.T) doctest.Step {
 	page := filepath.Join(t.TempDir(), "trace.html")
 	return func(ctx context.Context) string {
 		said := u.typing("trace", "last", "--html", page)(ctx)
@@ -428,8 +428,8 @@ func (u *user) tracing(t *testing.T) promise.Step {
 }
 
 // opinionOf has a model review a skill whose files have n bytes together.
-func opinionOf(files int) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func opinionOf(files int) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		u := player(t, modeltest.Say(`{"summary":"Fine.","concerns":[]}`))
 		write(t, filepath.Join(u.workspace, "big", "SKILL.md"), smallSkill)
 		for i := range files {

@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/dev/doctest"
 )
 
 func TestJustPastEachLimitOfTheDisk(t *testing.T) {
-	promise.Limits{"Free space, for `remit doctor`": {Try: freeSpaceOf}}.Test(t)
+	doctest.Limits{"Free space, for `remit doctor`": {Try: freeSpaceOf}}.Test(t)
 }
 
-func freeSpaceOf(t *testing.T, n int) promise.Step {
+func freeSpaceOf(t *testing.T, n int) doctest.Step {
 	disk, u := t.TempDir(), player(t)
 	err := syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprint("size=", n-n%os.Getpagesize()))
 	if errors.Is(err, syscall.EPERM) {

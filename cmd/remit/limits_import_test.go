@@ -10,21 +10,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/importer/dsh"
-	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/dev/doctest"
+	"github.com/remit/remit/internal/record/importer/dsh"
 )
 
-func legacyWith(file string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func legacyWith(file string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		u := player(t)
 		dir := filepath.Join(u.workspace, "D-003")
-		require.NoError(t, os.CopyFS(dir, os.DirFS(promise.Path(t, "fixtures/legacy/D-003"))))
+		require.NoError(t, os.CopyFS(dir, os.DirFS(doctest.Path(t, "fixtures/legacy/D-003"))))
 		sparse(t, filepath.Join(dir, file), n)
 		return u.typing("import", dir)
 	}
 }
 
-func legacyBundles(t *testing.T, n int) promise.Step {
+func legacyBundles(t *testing.T, n int) doctest.Step {
 	const skills = 20
 	u := player(t)
 	dir := filepath.Join(u.workspace, "D-001")
@@ -37,7 +37,7 @@ func legacyBundles(t *testing.T, n int) promise.Step {
 
 const logHeader = `{"type":"session","version":0,"id":"s%d","createdAt":1772442000000%s}` + "\n"
 
-func logsOf(t *testing.T, n int) promise.Step {
+func logsOf(t *testing.T, n int) doctest.Step {
 	const logs = 8
 	u := player(t)
 	for i, parent := 0, ""; i < logs; i, parent = i+1, `,"parentSession":"s0","origin":"subagent"` {
@@ -52,8 +52,8 @@ func manyMessages(n int) string {
 }
 
 // legacySkill imports a delegation whose one skill is added to by fill.
-func legacySkill(fill func(t *testing.T, dir string, n int)) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func legacySkill(fill func(t *testing.T, dir string, n int)) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		u := player(t)
 		dir := filepath.Join(u.workspace, "D-001")
 		fill(t, filepath.Dir(write(t, filepath.Join(dir, "input", "skills", "big", "SKILL.md"), smallSkill)), n)
@@ -61,22 +61,22 @@ func legacySkill(fill func(t *testing.T, dir string, n int)) promise.Attempt {
 	}
 }
 
-func legacyOutputFiles(t *testing.T, n int) promise.Step {
+func legacyOutputFiles(t *testing.T, n int) doctest.Step {
 	u := player(t)
 	dir := filepath.Join(u.workspace, "D-001")
 	write(t, filepath.Join(dir, "input", "skills", "big", "SKILL.md"), smallSkill)
-	promise.Files(t, filepath.Join(dir, "output"), n)
+	doctest.Files(t, filepath.Join(dir, "output"), n)
 	return u.typing("import", dir)
 }
 
-func logOf(content func(n int) string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func logOf(content func(n int) string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		u := player(t)
 		return u.typing("import", write(t, filepath.Join(u.workspace, "session.jsonl"), content(n)))
 	}
 }
 
-func lineOf(t *testing.T, n int) promise.Step {
+func lineOf(t *testing.T, n int) doctest.Step {
 	content := fmt.Sprintf(logHeader, 0, "") + padded("", n) + "\n"
 	return func(context.Context) string {
 		log, err := dsh.Open(strings.NewReader(content))

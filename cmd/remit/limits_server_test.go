@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/promise"
 )
 
 // servedHome is a server in this process, until the test ends.
@@ -72,8 +72,8 @@ func (s *servedHome) ask(ctx context.Context, method, route string, body *io.Sec
 	return string(text)
 }
 
-func bodyOf(route string) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func bodyOf(route string) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		s, path := serveHome(t, player(t)), filepath.Join(t.TempDir(), "body")
 		sparse(t, path, n)
 		return func(ctx context.Context) string {
@@ -89,7 +89,7 @@ func bodyOf(route string) promise.Attempt {
 	}
 }
 
-func streamsOf(t *testing.T, n int) promise.Step {
+func streamsOf(t *testing.T, n int) doctest.Step {
 	s := serveHome(t, player(t))
 	return func(ctx context.Context) (said string) {
 		for range n {
@@ -100,7 +100,7 @@ func streamsOf(t *testing.T, n int) promise.Step {
 }
 
 // pageOf asks for a page of a list, once fill has added to it.
-func pageOf(t *testing.T, route string, fill func(*user)) promise.Step {
+func pageOf(t *testing.T, route string, fill func(*user)) doctest.Step {
 	u := player(t, modeltest.Say("Done."))
 	fill(u)
 	s := serveHome(t, u)
@@ -123,14 +123,14 @@ func withSkills(t *testing.T, n int) func(*user) {
 	}
 }
 
-func skillsPage(t *testing.T, n int) promise.Step {
+func skillsPage(t *testing.T, n int) doctest.Step {
 	return pageOf(t, "/skills", func(u *user) {
 		builtin := parse[struct{ Skills []any }](t, u.in(u.home, "skills", "ls", "--json").stdout)
 		withSkills(t, n-len(builtin.Skills))(u)
 	})
 }
 
-func hitsOf(t *testing.T, n int) promise.Step {
+func hitsOf(t *testing.T, n int) doctest.Step {
 	u := player(t)
 	withSkills(t, n)(u)
 	s := serveHome(t, u)
@@ -143,7 +143,7 @@ func hitsOf(t *testing.T, n int) promise.Step {
 }
 
 // stopping stops a server that waits for the body of a request.
-func stopping(t *testing.T, n int) promise.Step {
+func stopping(t *testing.T, n int) doctest.Step {
 	s := serveHome(t, player(t))
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.base, "http://"))
 	require.NoError(t, err)

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/dev/doctest"
 )
 
 func TestJustPastEachLimit(t *testing.T) {
-	promise.Limits{
+	doctest.Limits{
 		"A YAML file": {Exact: true, Try: engagementOf(func(n int) string { return padded("objective: Look.\n#", n) })},
 		"Nesting in YAML": {Try: engagementOf(func(n int) string {
 			return "objective: " + strings.Repeat("[", n) + strings.Repeat("]", n)
@@ -120,7 +120,7 @@ func TestJustPastEachLimit(t *testing.T) {
 		"Items of a list in it":                {Try: logOf(longList)},
 		"Its zstd window":                      {Try: logOf(wideWindow)},
 		"An imported bundle":                   {Try: legacySkill(func(t *testing.T, dir string, n int) { sparse(t, filepath.Join(dir, "data"), n-len(smallSkill)) })},
-		"Files of an imported bundle":          {Try: legacySkill(func(t *testing.T, dir string, n int) { promise.Files(t, dir, n-1) })},
+		"Files of an imported bundle":          {Try: legacySkill(func(t *testing.T, dir string, n int) { doctest.Files(t, dir, n-1) })},
 		"An imported `output/`":                {Try: legacyWith("output/big")},
 		"Files of an imported `output/`":       {Costly: true, Try: legacyOutputFiles},
 
@@ -129,15 +129,15 @@ func TestJustPastEachLimit(t *testing.T) {
 		"A pack, an import or a backup, over HTTP": {Try: bodyOf("/import")},
 		"Open streams of a token":                  {Exact: true, Try: streamsOf},
 		"Runs on a page, over HTTP †": {
-			Costly: true, Try: func(t *testing.T, n int) promise.Step { return pageOf(t, "/runs", withRuns(t, n)) },
-			Lowered: func(t *testing.T) promise.Step { return pageOf(t, "/runs?limit=1", withRuns(t, 2)) },
+			Costly: true, Try: func(t *testing.T, n int) doctest.Step { return pageOf(t, "/runs", withRuns(t, n)) },
+			Lowered: func(t *testing.T) doctest.Step { return pageOf(t, "/runs?limit=1", withRuns(t, 2)) },
 		},
 		"Skills on a page, over HTTP †": {
 			Costly: true, Try: skillsPage,
-			Lowered: func(t *testing.T) promise.Step { return pageOf(t, "/skills?limit=1", withSkills(t, 2)) },
+			Lowered: func(t *testing.T) doctest.Step { return pageOf(t, "/skills?limit=1", withSkills(t, 2)) },
 		},
 		"A stopping server's wait for requests": {Costly: true, Try: stopping},
-		"Lines that `skills search --in` finds": {Try: func(t *testing.T, n int) promise.Step {
+		"Lines that `skills search --in` finds": {Try: func(t *testing.T, n int) doctest.Step {
 			u := player(t)
 			write(t, filepath.Join(u.home, "skills", "big", "SKILL.md"), smallSkill+numbered("needle %d\n", n))
 			return u.typing("skills", "search", "needle", "--in", "big")

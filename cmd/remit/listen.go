@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/api"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/frontend/api"
 )
 
 // Where a server listens, and the URL by which it is reached.

@@ -29,11 +29,11 @@ func (l *logLevel) Set(typed string) error {
 
 // logger writes JSON lines, or text on a terminal. Warnings go there too from now on.
 func (c *cli) logger(level slog.Level) *slog.Logger {
-	var handler slog.Handler = slog.NewJSONHandler(c.err.w, &slog.HandlerOptions{Level: level})
-	if c.err.terminal {
-		handler = slog.NewTextHandler(c.err.w, &slog.HandlerOptions{Level: level})
+	var handler slog.Handler = slog.NewJSONHandler(c.Err.W, &slog.HandlerOptions{Level: level})
+	if c.Err.Terminal {
+		handler = slog.NewTextHandler(c.Err.W, &slog.HandlerOptions{Level: level})
 	}
 	log := slog.New(handler)
-	c.log.Store(log)
+	c.Log.Store(log)
 	return log
 }

@@ -1,25 +1,26 @@
 // Command remit runs teams of AI agents and keeps a record that can be checked.
-// It holds flags and printing only, one file per verb.
+// It holds flags only, one file per verb.
 package main
 
 import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/client"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/frontend/client"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/frontend/web"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/service"
 )
 
 // headroom is never touched, so it takes no memory. It keeps the collector from
@@ -43,29 +44,18 @@ func main() {
 
 // cli is what every verb shares.
 type cli struct {
-	out, err *printer
-	json     bool
-	options  app.Options
+	*terminal.Screen
+	home service.Home
 	// verb is the command that runs, as in "remit skills ls".
 	verb string
 	// server has a URL if the work goes to a named one, and serverFlag says that a flag named it.
 	server     client.Options
 	serverFlag bool
-	// reported is set once a verb has printed its one JSON document.
-	reported bool
-	// log takes the warnings of a server.
-	log atomic.Pointer[slog.Logger]
 }
 
 func newCLI(stdout, stderr io.Writer) *cli {
-	c := &cli{out: newPrinter(stdout), err: newPrinter(stderr)}
-	c.options.Warn = func(err error) {
-		if log, f := c.log.Load(), fault.From(err); log != nil {
-			log.Warn(f.Text(), "code", f.Code)
-		} else {
-			c.err.problem(yellow, "warning", f)
-		}
-	}
+	c := &cli{Screen: terminal.New(stdout, stderr), home: service.Home{Trace: web.WriteTrace}}
+	c.home.Options.Warn = c.Warn
 	return c
 }
 
@@ -78,9 +68,9 @@ func (c *cli) root() *cobra.Command {
 		Example:       "  remit demo\n  remit run \"Review the session handling\" --model anthropic/MODEL --workspace ./shop",
 		SilenceErrors: true, SilenceUsage: true, Args: noSuchVerb,
 	}
-	root.SetOut(c.out.w)
-	root.SetErr(c.err.w)
-	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.SetOut(c.Out.W)
+	root.SetErr(c.Err.W)
+	root.PersistentFlags().BoolVar(&c.JSON, "json", false, "print the result as JSON")
 	version := root.Flags().Bool("version", false, `do what "remit version" does`)
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !*version {
@@ -154,9 +144,9 @@ func (c *cli) main(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	verb, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		err = c.out.failed
+		err = c.Out.Failed
 	} else if _, ran := errors.AsType[verbError](err); !ran {
-		c.json = c.json || slices.Contains(args, "--json")
+		c.JSON = c.JSON || slices.Contains(args, "--json")
 		err = fault.New("usage", "%s", strings.Join(strings.Fields(err.Error()), " ")).WithHint("see: %s --help", verb.CommandPath())
 	}
 	if err == nil || errors.Is(err, syscall.EPIPE) {
@@ -166,10 +156,10 @@ func (c *cli) main(ctx context.Context, args []string) int {
 	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 		f = fault.New("interrupted", "stopped by a signal")
 	}
-	if c.json && !c.reported {
-		c.report(map[string]any{"error": map[string]string{"code": f.Code, "message": f.Text()}})
+	if c.JSON && !c.Reported {
+		c.Report(map[string]any{"error": map[string]string{"code": f.Code, "message": f.Text()}})
 	}
-	c.err.problem(red, "error", f)
+	c.Error(f)
 	switch _, failed := errors.AsType[workFailed](err); {
 	case failed:
 		return 1
@@ -191,24 +181,18 @@ func action(work func(ctx context.Context, args []string) error) func(*cobra.Com
 	}
 }
 
-// inHome is an action with the home open, for a verb that no server can do.
-func (c *cli) inHome(work func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
-	return action(func(ctx context.Context, args []string) error {
-		return c.withHome(func(a *app.App) error { return work(ctx, a, args) })
-	})
-}
-
+// withHome is for a verb that no server can do.
 func (c *cli) withHome(work func(*app.App) error) error {
 	if c.server.URL != "" {
 		return c.unserved()
 	}
-	a, err := app.Open(c.options)
+	a, err := app.Open(c.home.Options)
 	if err != nil {
 		return err
 	}
 	err = work(a)
 	if closed := a.Close(); closed != nil && err == nil {
-		c.options.Warn(closed) // the work is done and stored
+		c.Warn(closed) // the work is done and stored
 	}
 	return err
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/promise"
 )
 
 func commandTree() *cobra.Command {
@@ -61,7 +61,7 @@ func TestBaselineOfTheCommands(t *testing.T) {
 		}
 	}
 	visit(commandTree())
-	promise.Baseline(t, "docs/flags.md", page.String())
+	doctest.Baseline(t, "docs/flags.md", page.String())
 }
 
 var (
@@ -74,8 +74,8 @@ var (
 func TestTheManualShowsOnlyCommandsThatExist(t *testing.T) {
 	t.Parallel()
 	var lines int
-	for _, page := range slices.DeleteFunc(promise.Pages(t), func(page string) bool { return page == "docs/flags.md" }) {
-		text := promise.Read(t, page)
+	for _, page := range slices.DeleteFunc(doctest.Pages(t), func(page string) bool { return page == "docs/flags.md" }) {
+		text := doctest.Read(t, page)
 		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
 			for _, line := range typed.FindAllStringSubmatch(strings.ReplaceAll(block[1], "\\\n", " "), -1) {
 				if lines++; strings.TrimSpace(line[1]) != "" {
@@ -127,7 +127,7 @@ func TestTheREADME(t *testing.T) {
 	})
 	write(t, filepath.Join(u.workspace, "shop", "app.py"), "print('shop')\n")
 	var printed string
-	for _, line := range regexp.MustCompile(`(?m)^remit .*$`).FindAllString(promise.Read(t, "README.md"), -1) {
+	for _, line := range regexp.MustCompile(`(?m)^remit .*$`).FindAllString(doctest.Read(t, "README.md"), -1) {
 		cmd := exec.CommandContext(t.Context(), "sh", "-c", "exec "+line)
 		cmd.Dir, cmd.Env = u.workspace, u.command().Env
 		var stderr strings.Builder

@@ -5,11 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) message() *cobra.Command {
-	var settings app.Settings
+	var in service.MessageRequest
 	cmd := &cobra.Command{
 		Use:   "message RUN DELEGATION TEXT",
 		Short: "Send a delegation a message",
@@ -17,28 +19,25 @@ func (c *cli) message() *cobra.Command {
 			"If no process is working on the run, this resumes it.",
 		Example: "  remit message last D-002 \"Leave the admin pages out\"",
 		Args:    arguments,
-		RunE: c.working(resolved(func(ctx context.Context, at place, args []string) error {
-			job, ids, err := at.send(ctx, app.Resumption{Run: args[0], Delegation: args[1], Message: args[2], Settings: settings})
+		RunE: c.working(resolved(func(ctx context.Context, at service.Service, args []string) error {
+			in.DelegationRef, in.Text = theDelegation(args), args[2]
+			w, err := service.Message.Call(ctx, at, in)
 			if err != nil {
 				return err
-			}
-			if job == nil {
-				run, err := at.Run(ctx, args[0])
-				if err == nil && c.json {
-					c.report(run)
-				} else if err == nil {
-					c.out.line("%s has the message. Wait for its answer with: remit await %.8s %[1]s", ids[0], run.ID)
-				}
+			} else if w.Opened > 0 {
+				_, err = c.finish(ctx, at, w, args[1])
 				return err
 			}
-			run, err := at.carryOut(ctx, job)
-			if err != nil {
-				return err
+			d, err := w.Delegation(args[1])
+			if err == nil {
+				terminal.Show(c.Screen, w.Run, func(*audit.Run) {
+					c.Out.Line("%s has the message. Wait for its answer with: remit await %.8s %[1]s", d.ID, w.ID)
+				})
 			}
-			return c.conclude(run, ids[0])
+			return err
 		})),
 	}
-	c.resumeFlags(cmd, &settings)
-	secretFlag(cmd, &settings)
+	c.resumeFlags(cmd)
+	secretFlag(cmd, &in.Secrets)
 	return cmd
 }

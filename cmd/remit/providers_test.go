@@ -15,9 +15,9 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/promise"
 )
 
 // sentRequest is a body as it was on the wire, but for its cache marks, which move to the end.
@@ -117,7 +117,7 @@ func TestARunThatFormat1LeftStuckOnAThoughtResumes(t *testing.T) {
 	u := newUser(t, "anthropic", func(model.Request) (model.Reply, error) {
 		return modeltest.Think(modeltest.Say("Done."), "At last."), nil
 	})
-	tar(t, "-xzf", promise.Path(t, "fixtures/format1-stuck/home.tar.gz"), "--no-same-owner", "-C", filepath.Dir(u.home))
+	tar(t, "-xzf", doctest.Path(t, "fixtures/format1-stuck/home.tar.gz"), "--no-same-owner", "-C", filepath.Dir(u.home))
 	runs := parse[[]audit.Run](t, u.succeed("ls", "--json"))
 	require.Len(t, runs, 2)
 	for _, run := range runs {

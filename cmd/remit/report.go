@@ -13,14 +13,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/report"
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/record/report"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) reportVerb() *cobra.Command {
 	var name, path string
-	var format report.Format
+	var chosen report.Format
 	var failOn threshold
 	cmd := &cobra.Command{
 		Use:   "report RUN|FILE",
@@ -43,34 +46,36 @@ func (c *cli) reportVerb() *cobra.Command {
 					return err
 				}
 			}
-			if format, err = report.FormatOf(cmp.Or(name, implied.Name, "md")); err != nil {
+			if chosen, err = report.FormatOf(cmp.Or(name, implied.Name, "md")); err != nil {
 				return errors.New(fault.From(err).Text()) // which keeps the way out
 			}
 			return nil
 		},
 	}
-	cmd.RunE = c.onRecord(func(ctx context.Context, record record) error {
-		r, err := record.Report(ctx)
+	write := func(r *report.Report, err error) error {
 		if err != nil {
 			return err
 		}
 		if path == "" {
-			c.out.write(string(format.Render(r)), nil)
-			c.reported = true
+			c.Document(string(chosen.Render(r)))
 		} else {
-			if err := writeReport(r, format, path); err != nil {
+			if err := writeReport(r, chosen, path); err != nil {
 				return err
 			}
-			if c.json {
-				c.report(r)
+			if c.JSON {
+				c.Report(r)
 			}
-			c.err.line("Wrote %s: %s.", path, report.Tally(append(r.Findings, r.Dismissed...)))
+			c.Err.Line("Wrote %s: %s.", path, report.Tally(append(r.Findings, r.Dismissed...)))
 		}
 		if n := len(r.NotCovered); n > 0 && (path != "" || failOn != never) {
-			c.err.line("%s", c.err.paint(yellow, "The report lists %s as not covered.", count(n, "item")))
+			c.Notice("The report lists %s as not covered.", format.Count(n, "item"))
 		}
 		return failOn.check(r.Findings)
-	})
+	}
+	cmd.RunE = c.onRecord(func(ctx context.Context, at service.Service, args []string) error {
+		return write(service.Report(ctx, at, args[0]))
+	},
+		func(ctx context.Context, export *audit.Archive) error { return write(report.Make(ctx, export)) })
 	cmd.Flags().StringVar(&name, "format", "", "`FORMAT`: md, html, sarif or json (default that of the output's extension, else md)")
 	cmd.Flags().VarP((*outputFile)(&path), "output", "o", "write to `FILE`, not to stdout")
 	failOn.flag(cmd, never)
@@ -83,9 +88,9 @@ func sameFile(a, b string) bool {
 	return err == nil && other == nil && os.SameFile(first, second)
 }
 
-func writeReport(r *report.Report, format report.Format, path string) error {
+func writeReport(r *report.Report, chosen report.Format, path string) error {
 	return disk.Write(path, func(w io.Writer) error {
-		_, err := w.Write(format.Render(r))
+		_, err := w.Write(chosen.Render(r))
 		return err
 	})
 }

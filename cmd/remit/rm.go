@@ -11,8 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) rm() *cobra.Command {
@@ -25,8 +28,8 @@ func (c *cli) rm() *cobra.Command {
 			"Exports and backups that were made earlier still hold the run.",
 		Example: "  remit rm 3f2a\n  remit rm 3f2a --yes",
 		Args:    arguments,
-		PreRun:  func(*cobra.Command, []string) { c.options.Log.Thorough = true },
-		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+		PreRun:  func(*cobra.Command, []string) { c.home.Options.Log.Thorough = true },
+		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
 			if !yes {
 				if err := c.confirmRemoval(ctx, at, args[0]); err != nil {
 					return err
@@ -35,18 +38,18 @@ func (c *cli) rm() *cobra.Command {
 			slow, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 			defer cancel()
 			hush := aside(slow, func() {
-				c.err.line(`Erasing run %.8s. A long run takes minutes; if this is cut short, "remit check" finishes it.`, args[0])
+				c.Err.Line(`Erasing run %.8s. A long run takes minutes; if this is cut short, "remit check" finishes it.`, args[0])
 			})
-			removal, err := at.Remove(ctx, args[0], "")
+			removal, err := service.RemoveRun.Call(ctx, at, theRun(args))
 			if hush(); err != nil {
 				return err
 			}
-			if t := removal.Tombstone; c.json {
-				c.report(removal)
+			if t := removal.Tombstone; c.JSON {
+				c.Report(removal)
 			} else {
-				c.out.line("Removed run %s, and erased %s and %s.", t.Run, count(removal.Erased.Commits, "commit"), count(removal.Erased.Objects, "object"))
+				c.Out.Line("Removed run %s, and erased %s and %s.", t.Run, format.Count(removal.Erased.Commits, "commit"), format.Count(removal.Erased.Objects, "object"))
 				if t.Head.Hash != "" {
-					c.out.line("Its last hash was %s.", t.Head.Hash)
+					c.Out.Line("Its last hash was %s.", t.Head.Hash)
 				}
 			}
 			if c.warnOfCopies(removal.Erased); removal.Erased.Unfinished != nil {
@@ -59,11 +62,11 @@ func (c *cli) rm() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) confirmRemoval(ctx context.Context, at place, id string) error {
+func (c *cli) confirmRemoval(ctx context.Context, at service.Service, id string) error {
 	var about string
-	switch run, err := at.Run(ctx, id); fault.Code(err) {
+	switch run, err := showRun(ctx, at, id); fault.Code(err) {
 	case "":
-		about = string(run.Status) + ": " + brief(run.Objective, 60)
+		about = string(run.Status) + ": " + terminal.Brief(run.Objective, 60)
 	case "run_removed":
 		return nil // it has been decided
 	default:
@@ -72,7 +75,7 @@ func (c *cli) confirmRemoval(ctx context.Context, at place, id string) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return fault.New("usage", "run %.8s would be erased for good, and there is no terminal to ask on", id).WithHint("if you mean it: remit rm %.8s --yes", id)
 	}
-	c.err.write(string(c.err.paint(bold, "Erase run %.8s (%s) for good? [y/N] ", id, about)), nil)
+	c.Ask("Erase run %.8s (%s) for good? [y/N] ", id, about)
 	answer := make(chan string, 1)
 	go func() { // a read of the terminal cannot be cancelled, and ends with the process
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
@@ -89,20 +92,20 @@ func (c *cli) confirmRemoval(ctx context.Context, at place, id string) error {
 	}
 }
 
-func (c *cli) warnOfCopies(erased app.Erasure) {
+func (c *cli) warnOfCopies(erased eventlog.Erasure) {
 	for _, path := range erased.SetAside {
-		c.options.Warn(fault.New("block_set_aside", "%s, the copy of a damaged block, was deleted too, since it could hold a removed run's text", path))
+		c.Warn(fault.New("block_set_aside", "%s, the copy of a damaged block, was deleted too, since it could hold a removed run's text", path))
 	}
 }
 
 // reportErasure tells of an erasure that another verb took up.
-func (c *cli) reportErasure(erased *app.Erasure) {
+func (c *cli) reportErasure(erased *eventlog.Erasure) {
 	if erased == nil {
 		return
 	}
 	if c.warnOfCopies(*erased); erased.Unfinished != nil {
-		c.options.Warn(erased.Unfinished)
+		c.Warn(erased.Unfinished)
 	} else {
-		c.err.line("Finished erasing %s.", count(len(erased.Runs), "removed run"))
+		c.Err.Line("Finished erasing %s.", format.Count(len(erased.Runs), "removed run"))
 	}
 }

@@ -11,13 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/engagement"
+	"github.com/remit/remit/internal/frontend/terminal"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) run() *cobra.Command {
-	var settings app.Settings
-	var agent, file string
+	var in service.StartRequest
+	var file string
 	var dryRun bool
 	var failOn threshold
 	cmd := &cobra.Command{
@@ -41,41 +43,37 @@ func (c *cli) run() *cobra.Command {
 			}
 			return arguments(cmd, args)
 		},
-		RunE: c.working(func(ctx context.Context, at place, args []string) (err error) {
-			if args = append(args, ""); file != "" {
-				if settings.Engagement, err = app.LoadEngagement(file); err != nil {
+		RunE: c.working(func(ctx context.Context, at service.Service, args []string) (err error) {
+			if in.Objective = cmp.Or(args...); file != "" {
+				if in.File, err = engagement.Load(file); err != nil {
 					return err
 				}
 			}
 			if dryRun {
-				v, err := at.Preview(ctx, args[0], agent, settings)
-				if err != nil {
-					return err
-				}
-				return c.preview(ctx, at, v)
+				return c.preview(ctx, at, in)
 			}
-			job, err := at.start(ctx, args[0], agent, settings)
+			w, err := service.StartRun.Call(ctx, at, in)
 			if err != nil {
 				return err
 			}
-			run, err := at.carryOut(ctx, job)
+			run, err := c.finish(ctx, at, w, "")
 			if err != nil {
 				return err
 			}
-			return cmp.Or(c.conclude(run, ""), failOn.check(run.Findings))
+			return failOn.check(run.Findings)
 		}),
 	}
-	cmd.Flags().StringVar(&settings.Model, "model", "", "the model, as `PROVIDER/NAME`; see \"remit models\" (default $REMIT_MODEL)")
-	cmd.Flags().StringVar(&settings.Effort, "effort", "", "how much the models reason, as a `LEVEL` of "+strings.Join(model.Efforts, ", "))
-	cmd.Flags().StringVar(&settings.Workspace, "workspace", "", "the `DIR` that the agents read (default the current one, or with --server the server's)")
-	cmd.Flags().StringVar(&agent, "agent", "", "give the objective straight to the agent with this `ID`, with no root")
-	cmd.Flags().StringSliceVar(&settings.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request; may be repeated")
+	cmd.Flags().StringVar(&in.Model, "model", "", "the model, as `PROVIDER/NAME`; see \"remit models\" (default $REMIT_MODEL)")
+	cmd.Flags().StringVar(&in.Effort, "effort", "", "how much the models reason, as a `LEVEL` of "+strings.Join(model.Efforts, ", "))
+	cmd.Flags().StringVar(&in.Workspace, "workspace", "", "the `DIR` that the agents read (default the current one, or with --server the server's)")
+	cmd.Flags().StringVar(&in.Agent, "agent", "", "give the objective straight to the agent with this `ID`, with no root")
+	cmd.Flags().StringSliceVar(&in.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request; may be repeated")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "take the objective, the rules and the steps from this engagement `FILE`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check it all, and print the agents, their grants and the rules")
 	failOn.flag(cmd, never)
-	budgetFlag(cmd, &settings)
-	c.workFlags(cmd, &settings)
-	secretFlag(cmd, &settings)
+	budgetFlag(cmd, &in.Choices)
+	c.workFlags(cmd)
+	secretFlag(cmd, &in.Secrets)
 	return cmd
 }
 
@@ -85,21 +83,19 @@ func isYAMLName(text string) bool {
 	return (extension == ".yaml" || extension == ".yml") && (absent == nil || !strings.Contains(text, " "))
 }
 
-func (c *cli) preview(ctx context.Context, at place, v *app.Preview) error {
+func (c *cli) preview(ctx context.Context, at service.Service, in service.StartRequest) error {
+	v, err := service.PreviewRun.Call(ctx, at, in)
+	if err != nil {
+		return err
+	}
 	var revisions []string
 	for _, agent := range v.Agents {
 		for _, s := range agent.Skills {
 			revisions = append(revisions, s.Revision)
 		}
 	}
-	err := c.warnOfWithdrawn(ctx, at, revisions)
-	switch {
-	case err != nil:
-	case c.json:
-		c.report(v)
-	default:
-		c.printPreview(v)
-		c.err.line("This was a dry run: nothing was started.")
+	if err = c.warnOfWithdrawn(ctx, at, revisions); err == nil {
+		terminal.Show(c.Screen, v, c.Preview)
 	}
 	return err
 }

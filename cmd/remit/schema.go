@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/engagement"
 )
 
 func (c *cli) schema() *cobra.Command {
@@ -15,7 +15,7 @@ func (c *cli) schema() *cobra.Command {
 		Example: "  remit schema > engagement.schema.json",
 		Args:    arguments,
 		RunE: action(func(context.Context, []string) error {
-			c.out.write(app.EngagementSchema(), nil)
+			c.Document(engagement.Schema)
 			return nil
 		}),
 	}

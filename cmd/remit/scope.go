@@ -6,43 +6,31 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) scope() *cobra.Command {
-	var n app.Narrowing
+	var n service.NarrowRequest
 	cmd := &cobra.Command{
 		Use:     "scope RUN",
 		Short:   "Show a run's scope and its connections, or narrow it",
 		Long:    "A narrowing holds at once and for good. Open connections that fall outside it end.",
 		Example: "  remit scope last\n  remit scope last --deny db.staging.shop.example --rate 1/s --until 30m",
 		Args:    arguments,
-		RunE: c.onRun(func(ctx context.Context, at place, args []string) error {
+		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
 			narrows := len(n.Deny) > 0 || n.Until+n.Rate != ""
-			if narrows {
-				if err := at.Narrow(ctx, args[0], n, ""); err != nil {
+			if n.Run = args[0]; narrows {
+				if _, err := service.NarrowScope.Call(ctx, at, n); err != nil {
 					return err
 				}
 			}
-			run, err := at.Run(ctx, args[0])
-			switch {
-			case narrows && fault.Code(err) == "log_corrupt":
-				c.options.Warn(fmt.Errorf("the scope is narrowed, but cannot be shown: %w", err))
-				return nil
-			case err != nil:
-				return err
-			case c.json:
-				c.report(run)
+			err := calling(c, service.ShowRun, theRun, c.Scope)(ctx, at, args)
+			if narrows && fault.Code(err) == "log_corrupt" {
+				c.Warn(fmt.Errorf("the scope is narrowed, but cannot be shown: %w", err))
 				return nil
 			}
-			c.out.scope(run.Scope())
-			for _, d := range run.Delegations {
-				for _, contact := range d.Contacts {
-					c.out.line("%s  %s", d.ID, c.out.contact(contact))
-				}
-			}
-			return nil
+			return err
 		}),
 	}
 	cmd.Flags().StringArrayVar(&n.Deny, "deny", nil, "exclude this `ENTRY`, written as in an engagement; may be repeated")

@@ -11,18 +11,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/access"
-	"github.com/remit/remit/internal/api"
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/client"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/mcpserver"
-	"github.com/remit/remit/internal/web"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/frontend/api"
+	"github.com/remit/remit/internal/frontend/client"
+	"github.com/remit/remit/internal/frontend/mcpserver"
+	"github.com/remit/remit/internal/frontend/web"
+	"github.com/remit/remit/internal/home/access"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/host"
+	"github.com/remit/remit/internal/home/workspace"
 )
 
 // serving is how to serve a home.
 type serving struct {
-	app.Settings
+	duty             host.Duty
 	listen           address
 	cert, key        string
 	names            []string
@@ -38,6 +40,7 @@ type serving struct {
 func (c *cli) serve() *cobra.Command {
 	var s serving
 	var j joining
+	settings := &c.home.Settings
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the trace UI, the HTTP API and MCP",
@@ -49,18 +52,18 @@ func (c *cli) serve() *cobra.Command {
 		Args: arguments,
 	}
 	cmd.RunE = action(func(ctx context.Context, _ []string) error {
-		if err := j.settle(ctx, &s.Settings); err != nil {
+		if err := j.settle(ctx); err != nil {
 			return err
 		}
-		if cmd.Flags().Changed("workers") && s.Workers == 0 {
-			s.Workers, c.options.Work = app.NoWorkers, nil
+		if cmd.Flags().Changed("workers") && settings.Workers == 0 {
+			settings.Workers, c.home.Options.Sandbox = host.NoWorkers, nil
 		}
-		if s.clustered = j.URL != "" || app.InCluster(c.options); s.clustered {
-			c.options.Cluster = &j.Cluster
+		if s.clustered = j.URL != "" || app.InCluster(c.home.Options); s.clustered {
+			c.home.Options.Cluster, s.duty = &j.ClusterOptions, j.duty
 			c.logger(s.level) // it may have to wait for NATS
 		} else if i := slices.IndexFunc(clusterOnly, cmd.Flags().Changed); i >= 0 {
 			return fault.New("usage", "--%s is for a server of a cluster", clusterOnly[i]).WithHint("pass --nats URL too")
-		} else if s.Workers == app.NoWorkers {
+		} else if settings.Workers == host.NoWorkers {
 			return fault.New("usage", "--workers 0 leaves the work to other nodes, and there are none without a cluster").WithHint("pass --nats URL too")
 		}
 		return c.withHome(func(a *app.App) error { return c.serveHome(ctx, a, s) })
@@ -70,20 +73,20 @@ func (c *cli) serve() *cobra.Command {
 	flags.StringSliceVar(&s.names, "host", nil, "a `NAME` by which clients reach the server, besides localhost and addresses; may be repeated")
 	flags.StringVar(&s.cert, "tls-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&s.key, "tls-key", "", "the certificate's key, in `FILE`")
-	flags.StringVar(&s.Model, "model", "", "the `PROVIDER/NAME` of a run that names none (default $REMIT_MODEL)")
-	flags.StringVar(&s.Workspace, "workspace", "", "the `DIR` of a run that names none; only admins can leave it (default the current one)")
+	flags.StringVar(&settings.Model, "model", "", "the `PROVIDER/NAME` of a run that names none (default $REMIT_MODEL)")
+	flags.StringVar(&settings.Workspace, "workspace", "", "the `DIR` of a run that names none; only admins can leave it (default the current one)")
 	flags.Var(whole(&s.rate, 200, 1), "request-rate", "allow each token `N` requests a second")
 	flags.BoolVar(&s.resume, "resume", false, "go on with the interrupted runs")
 	flags.BoolVar(&s.noSignIn, "no-sign-in", false, "print the URL without a token, as for a service whose output is kept")
 	logLevelFlag(cmd, &s.level)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	j.flags(cmd, &s.Settings)
+	j.flags(cmd)
 	flags.Var(whole(&j.Replicas, 1, 1), "replicas", "keep `N` copies of the cluster's streams; it never lowers them")
 	flags.DurationVar(&j.Lease, "lease", 0, "the `TIME` after which a silent node's work is taken over, set when the streams are made (default 12s)")
 	flags.StringSliceVar(&j.Monitors, "nats-monitor", nil, "check the settings of the NATS server whose monitoring port is at `URL`; may be repeated")
-	c.workFlags(cmd, &s.Settings)
+	c.workFlags(cmd)
 	workers := flags.Lookup("workers")
-	workers.Value, workers.Usage = whole(&s.Workers, 0, 0), workers.Usage+"; in a cluster, 0 leaves them to other nodes"
+	workers.Value, workers.Usage = whole(&settings.Workers, 0, 0), workers.Usage+"; in a cluster, 0 leaves them to other nodes"
 	return cmd
 }
 
@@ -93,19 +96,19 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 	if opts.TLS, err = s.tls(); err != nil {
 		return err
 	}
-	if opts.Host, err = a.Host(s.Settings); err != nil {
+	if opts.Host, err = host.ForServer(a, c.home.Settings); err != nil {
 		return err
 	}
 	defer opts.Host.Close()
-	if err := opts.Host.CheckWorkspace(); err != nil && s.page == "" { // the demo serves only to show its run
-		c.options.Warn(fmt.Errorf("runs can be watched here, but a new one must name a folder: %w", err))
+	if _, err := workspace.Resolve(opts.Host.Workspace, a.Dir); err != nil && s.page == "" { // the demo serves only to show its run
+		c.Warn(fmt.Errorf("runs can be watched here, but a new one must name a folder: %w", err))
 	}
 	opts.MCP = mcpserver.New(opts.Host).Handler(api.Caller)
 	opts.Host.Ended = func(run string, err error) {
 		if err != nil {
 			opts.Log.Warn("run interrupted", "run", run, "error", err)
 		} else {
-			opts.Log.Info("run at rest", "run", run)
+			opts.Log.Info("run finished", "run", run)
 		}
 	}
 	listener, err := s.listen.open()
@@ -117,7 +120,7 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 		opts.Names = append(opts.Names, name)
 	}
 	if !api.Loopback(listener.Addr()) && opts.TLS == nil {
-		c.options.Warn(fault.New("tls_off", "other machines can reach the server, and tokens will cross the network in the clear").WithHint("pass --tls-cert and --tls-key"))
+		c.Warn(fault.New("tls_off", "other machines can reach the server, and tokens will cross the network in the clear").WithHint("pass --tls-cert and --tls-key"))
 	}
 	url := s.url(listener.Addr(), opts)
 	c.admit(opts.Secrets)
@@ -132,7 +135,7 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 		}
 		defer withdraw()
 	}
-	if err := opts.Host.Join(); err != nil {
+	if err := opts.Host.Join(s.duty); err != nil {
 		return err
 	}
 	if s.resume {
@@ -140,12 +143,12 @@ func (c *cli) serveHome(ctx context.Context, a *app.App, s serving) error {
 			return err
 		}
 	}
-	if c.json && !c.reported {
-		c.report(map[string]string{"url": url})
-	} else if !c.json {
-		c.out.line("%s", url)
+	if c.JSON && !c.Reported {
+		c.Report(map[string]string{"url": url})
+	} else if !c.JSON {
+		c.Out.Line("%s", url)
 	}
-	opts.Log.Info("serving", "address", listener.Addr().String(), "workspace", opts.Host.Workspace())
+	opts.Log.Info("serving", "address", listener.Addr().String(), "workspace", opts.Host.Workspace)
 	defer opts.Log.Info("stopping")
 	return api.Serve(ctx, listener, opts)
 }
@@ -157,7 +160,7 @@ func (c *cli) admit(secrets map[string]access.Identity) {
 		return
 	}
 	if secrets[secret] = (access.Identity{Name: "@env", Role: access.Admin}); len(secret) < 20 {
-		c.options.Warn(fault.New("token_weak", "REMIT_TOKEN is short enough to guess").WithHint("use at least 20 random characters"))
+		c.Warn(fault.New("token_weak", "REMIT_TOKEN is short enough to guess").WithHint("use at least 20 random characters"))
 	}
 }
 
@@ -173,7 +176,7 @@ func logResume(log *slog.Logger) func(string, error) {
 
 // advertise lets the commands of this home hand their work to the server, with the rights that they have in the home.
 func (c *cli) advertise(addr net.Addr, opts api.Options) (withdraw func(), err error) {
-	home, err := c.options.Home()
+	home, err := c.home.Options.Home()
 	if err != nil {
 		return nil, err
 	}

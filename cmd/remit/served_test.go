@@ -19,8 +19,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/frontend/client"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/model/modeltest"
+	"github.com/remit/remit/orchestrator"
 )
 
 type outcome struct {
@@ -31,7 +34,7 @@ type outcome struct {
 // cli is a command in this process, which costs far less than a new one.
 func (u *user) cli(home string, stdout, stderr io.Writer) *cli {
 	c := newCLI(stdout, stderr)
-	c.options.Getenv = func(name string) (value string) {
+	c.home.Options.Getenv = func(name string) (value string) {
 		for _, pair := range append([]string{"REMIT_HOME=" + home}, u.env...) {
 			if v, ok := strings.CutPrefix(pair, name+"="); ok {
 				value = v
@@ -181,10 +184,11 @@ func TestAServerOfTheHomeTakesItsWork(t *testing.T) {
 	defer stop()
 	printed, stdout := io.Pipe()
 	c, ended := u.cli(u.home, stdout, io.Discard), make(chan error)
+	c.home.Settings = runner.Settings{Workspace: t.TempDir(), Sandbox: "none"}
 	go func() {
 		ended <- c.withHome(func(a *app.App) error {
 			defer stdout.Close()
-			return c.serveHome(ctx, a, serving{Settings: app.Settings{Workspace: t.TempDir(), Sandbox: "none"}, listen: "0", cert: pair, key: pair, clustered: true})
+			return c.serveHome(ctx, a, serving{listen: "0", cert: pair, key: pair, clustered: true})
 		})
 	}()
 	url, err := bufio.NewReader(printed).ReadString('\n')
@@ -205,12 +209,12 @@ func TestAServerOfTheHomeTakesItsWork(t *testing.T) {
 	assert.NotContains(t, second.stderr.String(), "task: ")
 
 	file := write(t, filepath.Join(u.workspace, "plan", "e.yaml"), "objective: Look.\nworkspace: .\nsteps: [{id: one, agent: web, task: quick}]\n")
-	assert.Equal(t, filepath.Dir(file), parse[app.Preview](t, u.in(u.home, "run", "-f", file, "--dry-run", "--json").stdout).Workspace)
+	assert.Equal(t, filepath.Dir(file), parse[orchestrator.Preview](t, u.in(u.home, "run", "-f", file, "--dry-run", "--json").stdout).Workspace)
 
 	assert.Contains(t, u.in(u.home, "ls", "--server", url).stderr, "(tls_invalid)")
 	assert.Contains(t, u.in(u.home, "ls", "--server", url, "--server-ca", pair).stdout, run.ID[:8])
 
 	stop()
 	require.NoError(t, <-ended)
-	assert.Nil(t, c.sharedServer())
+	assert.Nil(t, client.Shared(u.home, c.server))
 }

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/home/sharing"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) share() *cobra.Command {
@@ -25,18 +25,18 @@ func (c *cli) share() *cobra.Command {
 		}
 		return nil
 	}
-	cmd.RunE = c.onRun(func(ctx context.Context, at place, args []string) (err error) {
-		var who app.Access
-		switch s := at.shares(); {
+	cmd.RunE = c.onRun(func(ctx context.Context, at service.Service, args []string) (err error) {
+		var who sharing.Access
+		switch {
 		case len(args) == 1:
-			who, err = s.Access(ctx, args[0])
+			who, err = service.ListShares.Call(ctx, at, theRun(args))
 		case revoke:
-			who, err = s.Unshare(ctx, args[0], args[1])
+			who, err = service.UnshareRun.Call(ctx, at, service.ShareRef{Run: args[0], User: args[1]})
 		default:
-			who, err = s.Share(ctx, args[0], app.Share{User: args[1], Steer: steer})
+			who, err = service.ShareRun.Call(ctx, at, service.ShareRequest{RunRef: theRun(args), Share: sharing.Share{User: args[1], Steer: steer}})
 		}
 		if err == nil {
-			c.printAccess(who)
+			c.Access(who)
 		}
 		return err
 	})
@@ -44,30 +44,4 @@ func (c *cli) share() *cobra.Command {
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the run from the user")
 	cmd.MarkFlagsMutuallyExclusive("steer", "revoke")
 	return cmd
-}
-
-// shares says who has a run, and changes that.
-type shares interface {
-	Access(ctx context.Context, run string) (app.Access, error)
-	Share(ctx context.Context, run string, share app.Share) (app.Access, error)
-	Unshare(ctx context.Context, run, user string) (app.Access, error)
-}
-
-func (c *cli) printAccess(who app.Access) {
-	if who.Warning != nil {
-		c.options.Warn(who.Warning)
-	}
-	if c.json {
-		c.report(who)
-		return
-	}
-	rows := [][]cell{{{bold, cmp.Or(who.Owner, "(admins)")}, {plain, "read, steer, share"}}}
-	for _, share := range who.Shares {
-		may := "read"
-		if share.Steer {
-			may += ", steer"
-		}
-		rows = append(rows, []cell{{bold, share.User}, {plain, may}})
-	}
-	c.out.table([]string{"USER", "MAY"}, rows)
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) skillsNew() *cobra.Command {
@@ -16,12 +18,14 @@ func (c *cli) skillsNew() *cobra.Command {
 		Example: "  remit skills new migration-review --description 'Checks migrations for locks. Use when a schema changes.'",
 		Args:    arguments,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
-		path, err := library.NewSkill(ctx, args[0], description, dir)
-		if dir != "" {
-			return c.created(path, err, fmt.Sprintf("Edit it, and check it with \"remit skills validate %s\". Unless that is in a trusted project, add it with: remit skills install %[1]s", filepath.Dir(path)))
+	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {
+		made, err := service.NewSkill.Call(ctx, at, service.NewSkillRequest{Name: args[0], Description: description, Dir: dir})
+		if err == nil && dir != "" {
+			c.Created(made.Path, fmt.Sprintf("Edit it, and check it with \"remit skills validate %s\". Unless that is in a trusted project, add it with: remit skills install %[1]s", filepath.Dir(made.Path)))
+		} else if err == nil {
+			c.Created(made.Path, "Edit it, check it with \"remit skills validate\", and grant it with: remit agents grant AGENT "+args[0])
 		}
-		return c.created(path, err, "Edit it, check it with \"remit skills validate\", and grant it with: remit agents grant AGENT "+args[0])
+		return err
 	})
 	cmd.Flags().StringVar(&description, "description", "", "`TEXT` by which a model chooses the skill")
 	cmd.Flags().StringVar(&dir, "dir", "", "make it below `DIR`, such as a project's .agents/skills")

@@ -1,9 +1,11 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) skillsReload() *cobra.Command {
@@ -14,17 +16,6 @@ func (c *cli) skillsReload() *cobra.Command {
 			"Delegations that have begun keep their snapshots.",
 		Example: "  remit skills reload",
 		Args:    arguments,
-		RunE: c.inLibrary(func(ctx context.Context, library shelf, _ []string) error {
-			notice, err := library.Reload(ctx)
-			if err != nil {
-				return err
-			}
-			if c.json {
-				c.report(notice)
-			} else {
-				c.out.line("Reloaded: %s active.", count(notice.Skills, "skill"))
-			}
-			return nil
-		}),
+		RunE:    c.at(calling(c, service.ReloadLibrary, nothing, func(n library.Notice) { c.Out.Line("Reloaded: %s active.", format.Count(n.Skills, "skill")) })),
 	}
 }

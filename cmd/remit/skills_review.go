@@ -8,8 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/service"
 	"github.com/remit/remit/internal/skill/review"
 	"github.com/remit/remit/internal/skill/scan"
 )
@@ -37,8 +40,8 @@ func (c *cli) skillsReview() *cobra.Command {
 			return err
 		},
 	}
-	cmd.RunE = c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
-		reports, err := c.reviewAll(ctx, open, args, f)
+	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {
+		reports, err := c.reviewAll(ctx, at, args, f)
 		if err != nil {
 			return err
 		}
@@ -46,8 +49,7 @@ func (c *cli) skillsReview() *cobra.Command {
 		if err := review.Render(&text, f.format, reports); err != nil {
 			return err
 		}
-		c.out.write(text.String(), nil)
-		c.reported = true
+		c.Document(text.String())
 		return f.verdict(reports)
 	})
 	cmd.Flags().StringVar(&f.format, "format", "", "`FORMAT`: md, sarif or json (default md)")
@@ -57,27 +59,32 @@ func (c *cli) skillsReview() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) reviewAll(ctx context.Context, open libraryOpener, targets []string, f reviewFlags) (reports []review.Report, err error) {
-	consult := func(examiner, *app.Skill, *review.Report) error { return nil }
+func (c *cli) reviewAll(ctx context.Context, at service.Service, targets []string, f reviewFlags) (reports []review.Report, err error) {
+	consult := func(service.Service, *library.Skill, *review.Report) error { return nil }
 	if f.model != "" {
-		client, settings, err := app.Reviewer(c.options, f.model)
+		client, settings, err := app.Reviewer(c.home.Options, f.model)
 		if err != nil {
 			return nil, err
 		}
-		consult = func(by examiner, s *app.Skill, report *review.Report) error {
+		consult = func(by service.Service, s *library.Skill, report *review.Report) error {
 			if report.Revision == "" {
 				return nil // there is nothing to send, and the report says why
 			}
-			b, err := by.Read(s)
+			if by != nil && !isLocal(by) {
+				return service.Unsupported("a second opinion", "name the skill's folder here, or "+service.OnTheServer)
+			}
+			b, err := s.Read()
 			if err != nil {
 				return err
 			}
 			return review.SecondOpinion(ctx, client, settings, b, report)
 		}
 	}
-	err = c.eachTarget(ctx, open, targets, func(by examiner, s *app.Skill) error {
-		report, err := by.Review(ctx, s)
-		if err != nil {
+	err = c.eachTarget(ctx, at, targets, func(by service.Service, s *library.Skill) (err error) {
+		var report review.Report
+		if by == nil {
+			report = s.Review()
+		} else if report, err = service.ReviewSkill.Call(ctx, by, service.SkillRef{Skill: s.ID}); err != nil {
 			return err
 		}
 		reports = append(reports, report)
@@ -98,9 +105,9 @@ func (f *reviewFlags) verdict(reports []review.Report) error {
 	}
 	switch {
 	case failed > 0:
-		return fault.New("review_failed", "%d of %s failed the review at %s", failed, count(len(reports), "skill"), f.failOn).WithHint("the report gives a remedy for each finding")
+		return fault.New("review_failed", "%d of %s failed the review at %s", failed, format.Count(len(reports), "skill"), f.failOn).WithHint("the report gives a remedy for each finding")
 	case incomplete > 0 && f.failOnIncomplete:
-		return fault.New("review_incomplete", "%d of %s could not be assessed in full", incomplete, count(len(reports), "skill")).WithHint("the report says what was left out")
+		return fault.New("review_incomplete", "%d of %s could not be assessed in full", incomplete, format.Count(len(reports), "skill")).WithHint("the report says what was left out")
 	}
 	return nil
 }

@@ -6,8 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) skillsSearch() *cobra.Command {
@@ -20,17 +22,17 @@ func (c *cli) skillsSearch() *cobra.Command {
 	}
 	var limit int
 	limitFlag(cmd, &limit)
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {
 		query := strings.TrimSpace(strings.Join(args, " "))
 		switch {
 		case query == "":
 			return fault.New("usage", "the query is empty").WithHint("to see every skill: remit skills ls")
 		case in != "":
-			return c.searchSkill(ctx, library, in, query)
+			return c.searchSkill(ctx, at, in, query)
 		}
-		hits, err := library.Search(ctx, query, limit)
+		hits, err := service.SearchSkills.Call(ctx, at, service.SearchRequest{Query: service.Query{Words: query}, Ranking: service.Ranking{Limit: limit}})
 		if err == nil {
-			c.printHits(hits, "No active skill fits that.")
+			c.ranked(at, limit, hits, "No active skill fits that.")
 		}
 		return err
 	})
@@ -38,37 +40,20 @@ func (c *cli) skillsSearch() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printHits(hits []app.SkillHit, none string) {
-	switch {
-	case c.json:
-		c.report(map[string]any{"skills": hits})
-	case len(hits) == 0:
-		c.err.line("%s", none)
-	default:
-		rows := make([][]cell, len(hits))
-		for i, hit := range hits {
-			rows[i] = []cell{{bold, hit.Name}, {plain, hit.Source}, {dim, brief(hit.Why, 40)}, {plain, brief(hit.Description, 60)}}
-		}
-		c.out.table([]string{"NAME", "SOURCE", "WHY", "DESCRIPTION"}, rows)
+func (c *cli) searchSkill(ctx context.Context, at service.Service, ref, query string) error {
+	found, err := service.SearchInSkill.Call(ctx, at, service.LineQuery{SkillRef: service.SkillRef{Skill: ref}, Query: service.Query{Words: query}})
+	if err != nil {
+		return err
+	} else if len(found.Matches) == library.MaxMatches {
+		c.Warn(fault.New("search_cut", "these are the first %d lines, and there may be more", library.MaxMatches).WithHint("add a word to the query"))
 	}
+	terminal.Show(c.Screen, found, func(service.MatchList) { c.Matches(found.Matches, ref) })
+	return nil
 }
 
-func (c *cli) searchSkill(ctx context.Context, library shelf, ref, query string) error {
-	matches, err := library.SearchIn(ctx, ref, query)
-	if len(matches) == app.MaxSkillMatches {
-		c.options.Warn(fault.New("search_cut", "these are the first %d lines, and there may be more", len(matches)).WithHint("add a word to the query"))
+func (c *cli) ranked(at service.Service, limit int, hits service.HitList, none string) {
+	if !isLocal(at) && limit != service.MaxHits && len(hits.Skills) == service.MaxHits {
+		c.Warn(fault.New("search_cut", "a server gives the best %d skills, and there may be more", service.MaxHits).WithHint("narrow the search, or " + service.OnTheServer))
 	}
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		c.report(map[string]any{"matches": matches})
-	case len(matches) == 0:
-		c.err.line("No line of %s has every word.", ref)
-	default:
-		for _, m := range matches {
-			c.out.line("%s %s", c.out.paint(dim, "%s:%d:", m.File, m.Line), m.Text)
-		}
-	}
-	return nil
+	c.Hits(hits, none)
 }

@@ -9,8 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/service"
 	"github.com/remit/remit/internal/skill"
 )
 
@@ -18,40 +21,33 @@ const targetsHelp = "A TARGET is a folder of skills, one skill, an archive, or t
 	"With none, it is the whole library. Nothing of a skill is run, and a path needs no home."
 
 // eachTarget calls do with the skills that the targets stand for. A path wins over a name.
-func (c *cli) eachTarget(ctx context.Context, open libraryOpener, targets []string, do func(examiner, *app.Skill) error) error {
-	each := func(by examiner, skills ...*app.Skill) (err error) {
+// do gets no service with the skills of a path.
+func (c *cli) eachTarget(ctx context.Context, at service.Service, targets []string, do func(service.Service, *library.Skill) error) error {
+	each := func(at service.Service, skills ...*library.Skill) (err error) {
 		for i := 0; i < len(skills) && err == nil; i++ {
-			err = cmp.Or(context.Cause(ctx), do(by, skills[i]))
+			err = cmp.Or(context.Cause(ctx), do(at, skills[i]))
 		}
 		return err
 	}
 	if len(targets) == 0 {
-		library, err := open()
+		skills, err := trustedSkills(ctx, at)
 		if err != nil {
 			return err
 		}
-		skills, err := library.TrustedSkills(ctx)
-		if err != nil {
-			return err
-		}
-		return each(library, skills...)
+		return each(at, skills...)
 	}
 	one := func(target string) error {
 		if _, err := os.Lstat(target); err == nil || strings.ContainsAny(target, "./") {
-			return app.ExamineSkills(ctx, target, func(found *app.Catalog) error {
-				warnOf(c, found.Warnings())
-				return cmp.Or(found.RequireSkills(target), each(onDisk{}, found.Skills()...))
+			return library.Examine(ctx, target, func(found *library.Catalog) error {
+				terminal.WarnOf(c.Screen, found.Warnings())
+				return cmp.Or(found.RequireSkills(target), each(nil, found.Skills()...))
 			})
 		}
-		library, err := open()
+		s, err := service.ShowSkill.Call(ctx, at, service.SkillRef{Skill: target})
 		if err != nil {
 			return err
 		}
-		s, err := library.Lookup(ctx, target)
-		if err != nil {
-			return err
-		}
-		return each(library, s)
+		return each(at, s.Skill)
 	}
 	for _, target := range targets {
 		if err := one(target); err != nil {
@@ -61,11 +57,20 @@ func (c *cli) eachTarget(ctx context.Context, open libraryOpener, targets []stri
 	return nil
 }
 
-type linted struct {
-	Name        string           `json:"name"`
-	Path        string           `json:"path"`
-	Valid       bool             `json:"valid"`
-	Diagnostics []app.Diagnostic `json:"diagnostics"`
+// trustedSkills leaves out those of an untrusted project.
+func trustedSkills(ctx context.Context, at service.Service) ([]*library.Skill, error) {
+	all, err := service.AllSkills(ctx, at)
+	return slices.DeleteFunc(all.Skills, func(s *library.Skill) bool {
+		return isLocal(at) && !s.Trusted() || slices.ContainsFunc(s.Diagnostics, func(d library.Diagnostic) bool { return d.Code == "skill_untrusted" })
+	}), err
+}
+
+func lint(ctx context.Context, at service.Service, s *library.Skill) ([]library.Diagnostic, error) {
+	if at == nil {
+		return s.Lint(), nil
+	}
+	found, err := service.ValidateSkill.Call(ctx, at, service.SkillRef{Skill: s.ID})
+	return found.Diagnostics, err
 }
 
 func (c *cli) skillsValidate() *cobra.Command {
@@ -75,13 +80,13 @@ func (c *cli) skillsValidate() *cobra.Command {
 		Long:    "Remit loads skills leniently. This reports what a stricter tool may refuse, and fails on any error.\n\n" + targetsHelp,
 		Example: "  remit skills validate ./skills",
 		Args:    arguments,
-		RunE: c.mayUseLibrary(func(ctx context.Context, open libraryOpener, args []string) error {
-			all := []linted{}
+		RunE: c.at(func(ctx context.Context, at service.Service, args []string) error {
+			all := []terminal.Linted{}
 			failed := 0
-			err := c.eachTarget(ctx, open, args, func(by examiner, s *app.Skill) error {
-				found, err := by.Lint(ctx, s)
-				valid := !slices.ContainsFunc(found, func(d app.Diagnostic) bool { return d.Severity == skill.SeverityError })
-				if all = append(all, linted{s.Name, s.Where(), valid, found}); !valid {
+			err := c.eachTarget(ctx, at, args, func(by service.Service, s *library.Skill) error {
+				found, err := lint(ctx, by, s)
+				valid := !slices.ContainsFunc(found, func(d library.Diagnostic) bool { return d.Severity == skill.SeverityError })
+				if all = append(all, terminal.Linted{Name: s.Name, Path: s.Where(), Valid: valid, Diagnostics: found}); !valid {
 					failed++
 				}
 				return err
@@ -89,25 +94,11 @@ func (c *cli) skillsValidate() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c.printLint(all, failed)
+			c.Lint(all, failed)
 			if failed > 0 {
-				return fault.New("skill_invalid", "%d of %s failed validation", failed, count(len(all), "skill")).WithHint("mend each error, as its message says")
+				return fault.New("skill_invalid", "%d of %s failed validation", failed, format.Count(len(all), "skill")).WithHint("mend each error, as its message says")
 			}
 			return nil
 		}),
 	}
-}
-
-func (c *cli) printLint(all []linted, failed int) {
-	if c.json {
-		c.report(map[string]any{"valid": failed == 0, "skills": all})
-		return
-	}
-	for _, s := range all {
-		if len(s.Diagnostics) > 0 {
-			c.out.line("%s", c.out.paint(bold, "%s", s.Path))
-			c.printDiagnostics(s.Diagnostics)
-		}
-	}
-	c.out.line("%s valid.", count(len(all)-failed, "skill"))
 }

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) skillsWithdraw() *cobra.Command {
-	var w app.Withdrawal
+	var w service.WithdrawRequest
 	cmd := &cobra.Command{
 		Use:   "withdraw NAME",
 		Short: "Forbid one revision of a skill, also to delegations that froze it",
@@ -18,15 +16,10 @@ func (c *cli) skillsWithdraw() *cobra.Command {
 		Example: "  remit skills usage migration-review\n  remit skills withdraw migration-review --revision 3f9a1c2b --reason \"It drops tables\"",
 		Args:    arguments,
 	}
-	cmd.RunE = c.inPlace(func(ctx context.Context, at place, args []string) error {
-		workspace, err := c.libraryWorkspace(cmd)
-		if err != nil {
-			return err
-		}
-		w.Name = args[0]
-		change, err := at.Withdraw(ctx, w, workspace)
-		return c.withdrawalChanged(change, err, "is now withdrawn")
-	})
+	cmd.RunE = c.at(calling(c, service.WithdrawSkill, func(args []string) service.WithdrawRequest {
+		w.Skill = args[0]
+		return w
+	}, c.withdrawalChanged("is now withdrawn")))
 	cmd.Flags().StringVar(&w.Revision, "revision", "", "the `REVISION`, or its first digits (default the one in the library)")
 	cmd.Flags().StringVar(&w.Reason, "reason", "", "`TEXT` for the record of each delegation that it reaches")
 	return cmd
@@ -40,27 +33,21 @@ func (c *cli) skillsReinstate() *cobra.Command {
 		Long:    "Undo a withdrawal. A delegation that dropped the skill may load it again.",
 		Example: "  remit skills reinstate migration-review",
 		Args:    arguments,
-		RunE: c.inPlace(func(ctx context.Context, at place, args []string) error {
-			change, err := at.Reinstate(ctx, args[0], revision)
-			return c.withdrawalChanged(change, err, "may be used again")
-		}),
+		RunE: c.at(calling(c, service.ReinstateSkill, func(args []string) service.ReinstateRequest {
+			return service.ReinstateRequest{SkillRef: service.SkillRef{Skill: args[0]}, Revision: revision}
+		}, c.withdrawalChanged("may be used again"))),
 	}
 	cmd.Flags().StringVar(&revision, "revision", "", "the `REVISION`, or its first digits, if several are withdrawn")
 	return cmd
 }
 
-func (c *cli) withdrawalChanged(change app.WithdrawalChange, err error, state string) error {
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		c.report(change)
-	case change.Changed:
-		c.out.line("Revision %.12s of %s %s.", change.Revision, change.Name, state)
-	default:
-		c.out.line("Revision %.12s of %s was already withdrawn, and keeps its first reason.", change.Revision, change.Name)
+func (c *cli) withdrawalChanged(state string) func(service.WithdrawalChange) {
+	return func(change service.WithdrawalChange) {
+		if !change.Changed {
+			state = "was already withdrawn, and keeps its first reason"
+		}
+		c.Out.Line("Revision %.12s of %s %s.", change.Revision, change.Name, state)
 	}
-	return nil
 }
 
 func (c *cli) skillsWithdrawals() *cobra.Command {
@@ -69,25 +56,6 @@ func (c *cli) skillsWithdrawals() *cobra.Command {
 		Short:   "List the revisions that are withdrawn",
 		Example: "  remit skills withdrawals",
 		Args:    arguments,
-		RunE: c.inPlace(func(ctx context.Context, at place, _ []string) error {
-			all, err := at.Withdrawals(ctx)
-			switch {
-			case err != nil:
-				return err
-			case c.json:
-				c.report(map[string][]app.Withdrawal{"withdrawals": all})
-			case len(all) == 0:
-				c.err.line("No skill is withdrawn.")
-			default:
-				var rows [][]cell
-				for _, w := range all {
-					rows = append(rows, []cell{
-						{bold, w.Name}, {plain, w.Revision[:12]}, {dim, moment(w.Time)}, {plain, brief(w.Reason, 100)},
-					})
-				}
-				c.out.table([]string{"SKILL", "REVISION", "SINCE", "REASON"}, rows)
-			}
-			return nil
-		}),
+		RunE:    c.at(calling(c, service.ListWithdrawals, nothing, c.Withdrawals)),
 	}
 }

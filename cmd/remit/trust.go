@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) trust() *cobra.Command {
@@ -18,36 +19,30 @@ func (c *cli) trust() *cobra.Command {
 		Example: "  remit skills review . && remit trust .\n  remit trust\n  remit trust --revoke .",
 		Args:    arguments,
 	}
-	cmd.RunE = c.inLibrary(func(ctx context.Context, library shelf, args []string) error {
+	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {
 		switch {
 		case len(args) == 0 && revoke:
 			return fault.New("usage", "--revoke needs a DIR").WithHint(`"remit trust" lists the trusted projects`)
 		case len(args) == 0:
-			return c.printTrusted(ctx, library)
+			return calling(c, service.ListTrusted, nothing, c.trusted)(ctx, at, args)
 		}
-		change, err := library.SetTrust(ctx, args[0], !revoke)
+		request := func([]string) service.TrustRequest {
+			return service.TrustRequest{Folder: service.Folder{Path: args[0]}, Revoke: revoke}
+		}
 		if revoke {
-			return c.changed(change, err, "%s is no longer trusted.", "%s was not trusted.")
+			return changing(c, service.SetTrust, request, "%s is no longer trusted.", "%s was not trusted.")(ctx, at, args)
 		}
-		return c.changed(change, err, "%s is now trusted.", "%s was already trusted.")
+		return changing(c, service.SetTrust, request, "%s is now trusted.", "%s was already trusted.")(ctx, at, args)
 	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "withdraw the trust")
 	return cmd
 }
 
-func (c *cli) printTrusted(ctx context.Context, library shelf) error {
-	trusted, err := library.Trusted(ctx)
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		c.report(map[string]any{"trusted": trusted})
-	case len(trusted) == 0:
-		c.err.line("No project is trusted. To trust one: remit trust DIR")
-	default:
-		for _, dir := range trusted {
-			c.out.line("%s", dir)
-		}
+func (c *cli) trusted(list service.TrustList) {
+	if len(list.Trusted) == 0 {
+		c.Err.Line("No project is trusted. To trust one: remit trust DIR")
 	}
-	return nil
+	for _, dir := range list.Trusted {
+		c.Out.Line("%s", dir)
+	}
 }

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/remit/remit/internal/app"
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/internal/home/app"
 )
 
 func (c *cli) version() *cobra.Command {
@@ -23,10 +24,10 @@ func (c *cli) printVersion() {
 		Version string `json:"version"`
 		Format  int    `json:"format"`
 		Go      string `json:"go"`
-	}{app.Release(), app.Format, runtime.Version()}
-	if c.json {
-		c.report(v)
+	}{app.Release(), eventlog.Format, runtime.Version()}
+	if c.JSON {
+		c.Report(v)
 	} else {
-		c.out.line("remit %s (format %d, %s)", v.Version, v.Format, v.Go)
+		c.Out.Line("remit %s (format %d, %s)", v.Version, v.Format, v.Go)
 	}
 }

@@ -18,34 +18,38 @@ func CheckLabel(label string) error {
 // SessionReleased ends its writer's claim in the middle of a turn, so that another worker goes on with it.
 type SessionReleased struct{ Failure }
 
+// Type implements Data.
+func (SessionReleased) Type() Type { return "session/released" }
+func init()                        { register[SessionReleased](Milestone) }
+
 // OutputSaved is /output as it stands during a turn, for the worker that may have to take over.
 type OutputSaved struct {
-	Bundle  string `json:"bundle,omitempty"`  // an object
-	Partial bool   `json:"partial,omitempty"` // some files are not in it
+	Bundle  string `json:"bundle,omitempty" mask:"no"` // an object
+	Partial bool   `json:"partial,omitempty"`          // some files are not in it
 }
+
+// Type implements Data.
+func (OutputSaved) Type() Type { return "output/saved" }
+func init()                    { register[OutputSaved]() }
 
 func (d OutputSaved) objects() []string { return []string{d.Bundle} }
 
 // DelegationWaiting says why no worker has taken a delegation or, with no Reason, that one now can.
 type DelegationWaiting struct {
-	DelegationID string `json:"delegationId"`
+	DelegationID string `json:"delegationId" mask:"no"`
 	Reason       string `json:"reason,omitempty"`
 }
+
+// Type implements Data.
+func (DelegationWaiting) Type() Type { return "delegation/waiting" }
+func init()                          { register[DelegationWaiting](Control) }
 
 // RunWaiting says why no server can go on with a run whose own has gone. It holds until run/resumed.
 type RunWaiting struct{ Failure }
 
 // Type implements Data.
-func (SessionReleased) Type() Type { return "session/released" }
-
-// Type implements Data.
-func (OutputSaved) Type() Type { return "output/saved" }
-
-// Type implements Data.
-func (DelegationWaiting) Type() Type { return "delegation/waiting" }
-
-// Type implements Data.
 func (RunWaiting) Type() Type { return "run/waiting" }
+func init()                   { register[RunWaiting](Control, Outside) }
 
 // What a delegation may need of a worker besides labels, from which the colon sets them apart.
 const (

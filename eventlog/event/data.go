@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Type names a kind of event.
@@ -11,6 +12,31 @@ type Type string
 
 // Known reports whether this release can decode events of type t.
 func (t Type) Known() bool { return decoders[t] != nil }
+
+// Trait is a rule about a type of event. It is declared beside the type.
+type Trait int
+
+const (
+	// Control events stand in a run's control session, and all others in an agent's.
+	Control Trait = iota
+	// WakesDriver marks what another process may add while one drives the run.
+	WakesDriver
+	// WakesWorker marks what a turn must hear of while it is at work.
+	WakesWorker
+	// Milestone marks the events of a delegation's turn that its orchestrator acts on.
+	Milestone
+	// Outside marks what can be added to a run that no process works on, so that its
+	// time says nothing of how long the work went on.
+	Outside
+)
+
+var having = map[Trait][]Type{}
+
+// Types returns the types that have the trait.
+func (t Trait) Types() []Type { return slices.Clone(having[t]) }
+
+// Is reports whether the type has the trait.
+func (t Type) Is(trait Trait) bool { return slices.Contains(having[trait], t) }
 
 // Data is the content of an event of one Type.
 type Data interface {
@@ -62,8 +88,11 @@ func survives(data Data, encoded []byte) Data {
 
 var decoders = map[Type]func([]byte) (Data, error){}
 
-func register[D Data]() {
+func register[D Data](traits ...Trait) {
 	var zero D
+	for _, trait := range traits {
+		having[trait] = append(having[trait], zero.Type())
+	}
 	decoders[zero.Type()] = func(data []byte) (Data, error) {
 		var d D
 		if flat, ok := any(&d).(interface{ readFlat(*scanner) }); ok {
@@ -80,69 +109,8 @@ func register[D Data]() {
 	}
 }
 
-func init() {
-	register[RunStarted]()
-	register[RunResumed]()
-	register[RunInterrupted]()
-	register[RunCompleted]()
-	register[RunFailed]()
-	register[RunSealed]()
-	register[DelegationReserved]()
-	register[DelegationFrozen]()
-	register[DelegationActive]()
-	register[DelegationResumed]()
-	register[DelegationCompleted]()
-	register[DelegationFailed]()
-	register[DelegationMessage]()
-	register[CancelRequested]()
-	register[StopRequested]()
-	register[DelegationCancelled]()
-	register[RunCancelled]()
-	register[AgentCreated]()
-	register[SessionClaimed]()
-	register[AgentMounted]()
-	register[UserMessage]()
-	register[AssistantMessage]()
-	register[ModelRetry]()
-	register[ModelSettings]()
-	register[Reserved]()
-	register[ReasoningDropped]()
-	register[ToolCall]()
-	register[ToolResult]()
-	register[SkillLoaded]()
-	register[SkillLoadFailed]()
-	register[SkillRead]()
-	register[SkillWithdrawn]()
-	register[SkillReinstated]()
-	register[ToolsNarrowed]()
-	register[Compacting]()
-	register[Compacted]()
-	register[TurnEnded]()
-	register[SecretBound]()
-	register[ServerChanged]()
-	register[IntegrationCall]()
-	register[IntegrationEnded]()
-	register[SessionReleased]()
-	register[OutputSaved]()
-	register[DelegationWaiting]()
-	register[RunWaiting]()
-	register[FindingReported]()
-	register[FindingJudged]()
-	register[Rules]()
-	register[ScopeNarrowed]()
-	register[Connection]()
-	register[ConnectionFailed]()
-	register[BudgetChanged]()
-	register[Estimated]()
-	register[Prices]()
-	register[ApprovalRequested]()
-	register[ApprovalDecided]()
-	register[ApprovalSettled]()
-	register[DelegationSkipped]()
-}
-
 // Failure says why something failed.
 type Failure struct {
-	Code    string `json:"code"`
+	Code    string `json:"code" mask:"no"`
 	Message string `json:"message"`
 }

@@ -1,26 +1,12 @@
 package event
 
-import (
-	"reflect"
-	"slices"
-	"strings"
-)
+import "reflect"
 
-// structural are the fields, besides the ids, that hold a record together: names
-// that were checked, digests, and Remit's own words. A secret such as "postgres"
-// must not break them. Every other field, and so any new one, is text.
-var structural = strings.Fields(`
-	Actor Agent AllowedTools Bindings Bundle Client Code For Head Heads Image Integration Invocation Key Kind Kinds Labels Model Name Outline Owner
-	ReasoningEffort Release Request RequiredBy Revision RootProfile RootSession Sandbox Secrets Server Signature Signer Skills Snapshot Status
-	Severity Stop Tools User Worker Workspace`)
-
-// verbatim are fields of one type that a reader compares or parses, so that masking would
-// spoil the run: copies of what the log already holds, and an operator's restrictions.
-var verbatim = strings.Fields(`
-	FindingReported.Quote FindingReported.Tool FindingReported.Arguments FindingJudged.Title FindingJudged.Place
-	Rules.Scope Rules.Budget Rules.Approvals BudgetChanged.Budget ScopeNarrowed.Deny`)
-
-// Masked returns a copy of data in which all text has gone through mask.
+// Masked returns a copy of data in which all text has gone through mask. Every
+// field is text, and so is any new one, unless it is tagged mask:"no". Those hold a
+// record together, and a secret such as "postgres" must not break them: ids, digests,
+// names that were checked, Remit's own words, an operator's restrictions, and copies
+// of what the log already holds.
 func Masked(data Data, mask func(string) string) Data {
 	copied := reflect.New(reflect.TypeOf(data)).Elem()
 	copied.Set(reflect.ValueOf(data))
@@ -56,11 +42,7 @@ func maskValue(v reflect.Value, mask func(string) string) {
 		v.Set(copied)
 	case kind == reflect.Struct:
 		for field, value := range v.Fields() {
-			object := field.Name == "Output" && value.Kind() == reflect.String
-			if slices.Contains(verbatim, v.Type().Name()+"."+field.Name) {
-				continue
-			}
-			if value.CanSet() && !object && !strings.HasSuffix(field.Name, "ID") && !slices.Contains(structural, field.Name) {
+			if value.CanSet() && field.Tag.Get("mask") != "no" {
 				maskValue(value, mask)
 			}
 		}

@@ -19,7 +19,10 @@ func TestMaskingChangesTextAndNothingElse(t *testing.T) {
 	started := func(text string) Data {
 		return RunStarted{Objective: text, Agent: "a", Workspace: Workspace{Path: "a"}, Secrets: []string{"a"}}
 	}
-	for _, data := range []func(string) Data{turn, reply, result, failed, started} {
+	created := func(text string) Data {
+		return AgentCreated{AgentID: "a", Snapshot: Snapshot{Manifest: "a", Profile: "a"}, Message: text}
+	}
+	for _, data := range []func(string) Data{created, turn, reply, result, failed, started} {
 		given := data("a")
 		assert.Equal(t, data("A"), Masked(given, strings.ToUpper))
 		assert.Equal(t, data("a"), given)

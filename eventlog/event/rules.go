@@ -7,18 +7,22 @@ import (
 
 // The rules of an engagement, and the events that show them being enforced.
 
-// Rules are in force from the commit that starts the run.
+// Rules are in force from the commit that starts the run. A later one replaces it.
 type Rules struct {
-	Writable  bool      `json:"writable,omitempty"` // the workspace
-	Scope     *Scope    `json:"scope,omitempty"`    // with none there is no network
-	Budget    Budget    `json:"budget,omitzero"`
-	Approvals Approvals `json:"approvals,omitzero"`
-	Image     Image     `json:"image,omitzero"`
+	Writable  bool      `json:"writable,omitempty"`        // the workspace
+	Scope     *Scope    `json:"scope,omitempty" mask:"no"` // with none there is no network
+	Budget    Budget    `json:"budget,omitzero" mask:"no"`
+	Approvals Approvals `json:"approvals,omitzero" mask:"no"`
+	Image     Image     `json:"image,omitzero" mask:"no"`
 }
+
+// Type implements Data.
+func (Rules) Type() Type { return "run/rules" }
+func init()              { register[Rules](Control) }
 
 // Image is the container image in which commands run.
 type Image struct {
-	Name string `json:"name"`
+	Name string `json:"name" mask:"no"`
 	// Digest is the image's id, or a name with a digest. It is what runs.
 	Digest string `json:"digest,omitempty"`
 }
@@ -43,11 +47,15 @@ type Window struct {
 
 // ScopeNarrowed takes away from a run's scope, for good.
 type ScopeNarrowed struct {
-	Deny  []string  `json:"deny,omitempty"`
+	Deny  []string  `json:"deny,omitempty" mask:"no"`
 	Until time.Time `json:"until,omitzero"`
 	Rate  float64   `json:"rate,omitempty"`
 	Author
 }
+
+// Type implements Data.
+func (ScopeNarrowed) Type() Type { return "scope/narrowed" }
+func init()                      { register[ScopeNarrowed](Control, WakesDriver, WakesWorker, Outside) }
 
 // Narrowed returns s with what n takes away. Nothing in n can widen it.
 func (s Scope) Narrowed(n ScopeNarrowed) Scope {
@@ -69,9 +77,13 @@ type Connection struct {
 	Port    uint16 `json:"port"`
 	Address string `json:"address,omitempty"` // that was checked, and connected to if Allowed
 	Allowed bool   `json:"allowed"`
-	Rule    string `json:"rule,omitempty"` // the entry that decided
-	Code    string `json:"code,omitempty"` // why it was refused
+	Rule    string `json:"rule,omitempty"`           // the entry that decided
+	Code    string `json:"code,omitempty" mask:"no"` // why it was refused
 }
+
+// Type implements Data.
+func (Connection) Type() Type { return "net/connection" }
+func init()                   { register[Connection]() }
 
 // ConnectionFailed follows an allowed Connection at which nothing answered.
 type ConnectionFailed struct {
@@ -80,6 +92,10 @@ type ConnectionFailed struct {
 	Port    uint16 `json:"port"`
 	Address string `json:"address"`
 }
+
+// Type implements Data.
+func (ConnectionFailed) Type() Type { return "net/connection-failed" }
+func init()                         { register[ConnectionFailed]() }
 
 // Budget bounds what a run spends.
 type Budget struct {
@@ -101,12 +117,20 @@ type Limits struct {
 
 // BudgetChanged replaces a run's budget.
 type BudgetChanged struct {
-	Budget Budget `json:"budget"`
+	Budget Budget `json:"budget" mask:"no"`
 	Author
 }
 
+// Type implements Data.
+func (BudgetChanged) Type() Type { return "budget/changed" }
+func init()                      { register[BudgetChanged](Control) }
+
 // Estimated stands in, for a budget, for the usage that the model's last reply lacks.
 type Estimated struct{ Usage }
+
+// Type implements Data.
+func (Estimated) Type() Type { return "model/estimated" }
+func init()                  { register[Estimated]() }
 
 // Spent reports whether an event is the outcome of a request to a model. The
 // digest is "" for another program's request, and usage nil if the server gave none.
@@ -144,6 +168,10 @@ type Prices struct {
 	Models map[string]Price `json:"models"`
 }
 
+// Type implements Data.
+func (Prices) Type() Type { return "run/prices" }
+func init()               { register[Prices](Control) }
+
 // Approvals say which calls must wait for an operator.
 type Approvals struct {
 	Require   []ApprovalRule `json:"require,omitempty"`
@@ -154,7 +182,7 @@ type Approvals struct {
 type ApprovalRule struct {
 	Tool    string `json:"tool"`
 	Command string `json:"command,omitempty"` // found anywhere in the command of an exec
-	HTTP    string `json:"http,omitempty"`    // empty, or HTTPWrite
+	HTTP    string `json:"http,omitempty"`    // absent, or "write"
 }
 
 // HTTPWrite narrows an ApprovalRule to the calls that say that they send more than a read over HTTP.
@@ -167,14 +195,22 @@ type ApprovalRequested struct {
 	Deadline time.Time    `json:"deadline"`
 }
 
+// Type implements Data.
+func (ApprovalRequested) Type() Type { return "approval/requested" }
+func init()                          { register[ApprovalRequested]() }
+
 // ApprovalDecided is an operator's answer, in the control session.
 type ApprovalDecided struct {
-	DelegationID string `json:"delegationId"`
+	DelegationID string `json:"delegationId" mask:"no"`
 	Request      uint64 `json:"request"` // seq of the approval/requested
 	Approved     bool   `json:"approved"`
 	Reason       string `json:"reason,omitempty"`
 	Author
 }
+
+// Type implements Data.
+func (ApprovalDecided) Type() Type { return "approval/decided" }
+func init()                        { register[ApprovalDecided](Control, WakesWorker, Outside) }
 
 // ApprovalSettled is what the session's owner made of a request: an operator's answer, or a denial at its deadline.
 type ApprovalSettled struct {
@@ -182,53 +218,28 @@ type ApprovalSettled struct {
 	Approved bool   `json:"approved"`
 	TimedOut bool   `json:"timedOut,omitempty"`
 	Reason   string `json:"reason,omitempty"`
-	Actor    string `json:"actor,omitempty"`
+	Actor    string `json:"actor,omitempty" mask:"no"`
 }
+
+// Type implements Data.
+func (ApprovalSettled) Type() Type { return "approval/settled" }
+func init()                        { register[ApprovalSettled]() }
 
 // Step places a delegation in a workflow. It names others by their delegations' ids.
 type Step struct {
-	ID    string   `json:"id"`
+	ID    string   `json:"id" mask:"no"`
 	Needs []string `json:"needs,omitempty"` // it is skipped unless they complete
 	After []string `json:"after,omitempty"` // it waits for them, however they end
 	// Labels are those that its worker must have, besides the agent's.
-	Labels []string `json:"labels,omitempty"`
+	Labels []string `json:"labels,omitempty" mask:"no"`
 }
 
 // DelegationSkipped ends a step that needed one that did not complete.
 type DelegationSkipped struct {
-	DelegationID string `json:"delegationId"`
+	DelegationID string `json:"delegationId" mask:"no"`
 	Reason       string `json:"reason"`
 }
 
 // Type implements Data.
-func (Rules) Type() Type { return "run/rules" }
-
-// Type implements Data.
-func (ScopeNarrowed) Type() Type { return "scope/narrowed" }
-
-// Type implements Data.
-func (Connection) Type() Type { return "net/connection" }
-
-// Type implements Data.
-func (ConnectionFailed) Type() Type { return "net/connection-failed" }
-
-// Type implements Data.
-func (BudgetChanged) Type() Type { return "budget/changed" }
-
-// Type implements Data.
-func (Prices) Type() Type { return "run/prices" }
-
-// Type implements Data.
-func (ApprovalRequested) Type() Type { return "approval/requested" }
-
-// Type implements Data.
-func (ApprovalDecided) Type() Type { return "approval/decided" }
-
-// Type implements Data.
-func (ApprovalSettled) Type() Type { return "approval/settled" }
-
-// Type implements Data.
 func (DelegationSkipped) Type() Type { return "delegation/skipped" }
-
-// Type implements Data.
-func (Estimated) Type() Type { return "model/estimated" }
+func init()                          { register[DelegationSkipped](Control) }

@@ -13,21 +13,24 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/app"
-	"github.com/remit/remit/internal/natstest"
+	"github.com/remit/remit/internal/dev/natstest"
+	"github.com/remit/remit/internal/home/access"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/runner"
 )
 
 func TestItPrintsWhatTheLogHolds(t *testing.T) {
 	url, home := natstest.Start(t).URL(), t.TempDir()
-	a, err := app.Open(app.Options{Cluster: &eventlog.Cluster{URL: url}, Getenv: func(name string) string { return map[string]string{"REMIT_HOME": home}[name] }})
+	a, err := app.Open(app.Options{Cluster: &eventlog.ClusterOptions{URL: url}, Getenv: func(name string) string { return map[string]string{"REMIT_HOME": home}[name] }})
 	require.NoError(t, err)
 	defer a.Close()
+	r := runner.New(a, runner.Settings{Sandbox: "none"})
 	start := func() string {
-		job, err := a.Demo(t.Context(), app.Settings{Sandbox: "none"})
+		job, err := r.Demo(t.Context(), access.Local)
 		require.NoError(t, err)
 		var working sync.WaitGroup
 		working.Go(func() { assert.NoError(t, job.Do(t.Context())) })
-		_, err = a.Stop(t.Context(), job.ID(), "")
+		_, err = r.Stop(t.Context(), job.ID(), "")
 		require.NoError(t, err)
 		working.Wait()
 		return job.ID()

@@ -14,8 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/yamlfile"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 )
 
 // Schema is the file's JSON Schema, for editors.

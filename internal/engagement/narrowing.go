@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // Narrowing reads what an operator takes from a scope. until is a date and time

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 type scope struct {

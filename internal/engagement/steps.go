@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/yamlfile"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 )
 
 // Step is one task of a workflow.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 type window struct {

@@ -6,18 +6,18 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/remit/remit/eventlog/event"
-
 	"go.yaml.in/yaml/v3"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/home/config"
+	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill"
-	"github.com/remit/remit/internal/yamlfile"
 	"github.com/remit/remit/presets"
 )
 
@@ -106,7 +106,7 @@ var builtInAgents = sync.OnceValues(func() (map[string]*agentFile, error) {
 // agents in place of their overrides.
 func listAgentFiles(dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil && (!errors.Is(err, fs.ErrNotExist) || isLink(dir)) {
+	if err != nil && (!errors.Is(err, fs.ErrNotExist) || disk.IsLink(dir)) {
 		return nil, fault.New("agents_unreadable", "the agents cannot be listed: %w", err).WithHint("make %s a folder that you can read, or remove it", dir)
 	}
 	return entries, nil
@@ -117,20 +117,16 @@ func readAgentFiles(dir string) (files agentFiles, err error) {
 	if err != nil {
 		return files, err
 	}
-	files.shared = readAgents(agentsFolder, entries, func(name string) ([]byte, error) { return yamlfile.ReadFile(filepath.Join(dir, name)) })
+	files.shared = readAgents(store.Agents, entries, func(name string) ([]byte, error) { return yamlfile.ReadFile(filepath.Join(dir, name)) })
 	files.builtIn, err = builtInAgents()
 	return files, err
-}
-
-func isAgentFile(name string) bool {
-	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
 }
 
 func readAgents(label string, entries []fs.DirEntry, read func(name string) ([]byte, error)) map[string]*agentFile {
 	files := map[string]*agentFile{}
 	for _, entry := range entries {
 		name, extension := entry.Name(), filepath.Ext(entry.Name())
-		if !isAgentFile(name) {
+		if !store.IsAgentFile(name) {
 			continue
 		}
 		id, f := strings.TrimSuffix(name, extension), &agentFile{path: label + "/" + name}

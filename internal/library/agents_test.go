@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/config"
+	"github.com/remit/remit/internal/home/config"
 )
 
 func TestExtendsAddsSkillsAndReplacesTheRest(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // AgentView is an agent as an operator sees it: usable or not, and why.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/remit/remit/internal/disk"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 const maxCacheBytes = 256 << 20

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/remit/remit/internal/library/store"
 )
 
 // later opens the library anew, as a process would that starts long after the last edit.
@@ -67,17 +69,17 @@ func TestANewProcessReadsOnlyWhatChanged(t *testing.T) {
 	assert.NotContains(t, string(content), "Do the b.", "no body is kept")
 }
 
-func stampOfFolder(t *testing.T, dir string) stamp {
+func stampOfFolder(t *testing.T, dir string) store.Stamp {
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
-	return stampOf(dir, entries)
+	return store.StampOf(dir, entries)
 }
 
 func TestWhatWasWrittenInThisTickIsNotCached(t *testing.T) {
 	h := newHome(t, files{"skills/a/SKILL.md": skillText("a")})
 	library := h.open("work")
 	library.now = func() time.Time {
-		return time.Unix(0, stampOfFolder(t, h.path("skills/a")).newest).Add(time.Millisecond)
+		return time.Unix(0, stampOfFolder(t, h.path("skills/a")).Newest).Add(time.Millisecond)
 	}
 	h.described(library, "a")
 	assert.NoDirExists(t, filepath.Join(h.dir, "cache"), "a second write in that tick could leave the same stamp")

@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/review"
 )

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill"
 )
@@ -23,7 +24,7 @@ const maxFolders = maxListings - 1
 type candidate struct {
 	location string
 	file     string
-	stamp    stamp
+	stamp    store.Stamp
 	err      error
 }
 
@@ -50,7 +51,7 @@ type walk struct {
 func discover(ctx context.Context, root string, rules folderRules) ([]candidate, error) {
 	top, err := filepath.EvalSymlinks(root)
 	switch absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); {
-	case absent && !isLink(root) && !rules.required:
+	case absent && !disk.IsLink(root) && !rules.required:
 		return nil, nil
 	case absent:
 		return nil, errors.New("there is no such folder")
@@ -66,7 +67,7 @@ func discover(ctx context.Context, root string, rules folderRules) ([]candidate,
 	}
 	file := skillFile(entries)
 	if file != "" && rules.topMayBeSkill {
-		return []candidate{{location: ".", file: file, stamp: stampOf(root, entries)}}, nil
+		return []candidate{{location: ".", file: file, stamp: store.StampOf(root, entries)}}, nil
 	}
 	all := w.below(w.top, entries)
 	if file != "" {
@@ -117,7 +118,7 @@ func (w walk) search(f folder) (found findings) {
 	case err != nil:
 		found.refuse(f.location, err)
 	case file != "":
-		found.candidates = []candidate{{location: f.location, file: file, stamp: stampOf(dir, entries)}}
+		found.candidates = []candidate{{location: f.location, file: file, stamp: store.StampOf(dir, entries)}}
 	case !w.shallow:
 		return w.below(f, entries)
 	}
@@ -148,7 +149,7 @@ func (w walk) below(parent folder, entries []fs.DirEntry) (found findings) {
 			case !isDir(target):
 			case !w.admits(target):
 				found.refuse(location, errLinkEscapes())
-			case !within(parent.real, target) && !within(w.top.real, target):
+			case !disk.Within(parent.real, target) && !disk.Within(w.top.real, target):
 				// A link upwards is a loop, and could reach the snapshots in the home.
 				found.links = append(found.links, folder{location, target})
 			}
@@ -182,9 +183,4 @@ func isDir(path string) bool {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }

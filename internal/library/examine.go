@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/archive"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"

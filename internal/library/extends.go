@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/config"
 )
 
 // profile is an agent with all that it inherits, or why it cannot be used.

@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -23,7 +24,9 @@ type folderRules struct {
 	topMayBeSkill bool
 }
 
-func (r folderRules) admits(path string) bool { return r.boundary == "" || within(path, r.boundary) }
+func (r folderRules) admits(path string) bool {
+	return r.boundary == "" || disk.Within(path, r.boundary)
+}
 
 // folderProvider serves the skills below a folder on disk.
 type folderProvider struct {
@@ -71,7 +74,7 @@ func (p *folderProvider) List(ctx context.Context) ([]Listing, error) {
 		switch last, ok := known[f.location]; {
 		case f.err != nil:
 			listings[i] = Listing{Location: f.location}.refused(p.explain(f.err))
-		case ok && f.stamp.complete && last.Stamp == f.stamp.sum:
+		case ok && f.stamp.Complete && last.Stamp == f.stamp.Sum:
 			listings[i] = last.Listing
 			hits.Add(1)
 		default:
@@ -84,8 +87,8 @@ func (p *folderProvider) List(ctx context.Context) ([]Listing, error) {
 	var keep []cached
 	for i, f := range found {
 		// A failure to read may pass with no change to the files, so it is not kept.
-		if cause, _ := listings[i].refusal(); f.stamp.settledBy(began) && (listings[i].Revision != "" || strings.HasPrefix(cause.Code, "bundle_")) {
-			keep = append(keep, cached{listings[i], f.stamp.sum})
+		if cause, _ := listings[i].refusal(); f.stamp.SettledBy(began) && (listings[i].Revision != "" || strings.HasPrefix(cause.Code, "bundle_")) {
+			keep = append(keep, cached{listings[i], f.stamp.Sum})
 		}
 	}
 	if int(hits.Load()) != len(keep) || len(keep) != len(known) {
@@ -117,7 +120,7 @@ func (p *folderProvider) explain(err error) *fault.Error {
 	if f.Code == "internal_error" {
 		f.Code = "skill_unreadable"
 	}
-	f.Message = strings.NewReplacer(p.root, p.label, resolved(p.root), p.label).Replace(f.Message)
+	f.Message = strings.NewReplacer(p.root, p.label, disk.Resolved(p.root), p.label).Replace(f.Message)
 	return f
 }
 

@@ -7,9 +7,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/library/store"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // The lists of an agent's file.
@@ -63,7 +63,7 @@ func (l *Library) NewAgent(ctx context.Context, id, description, extends string)
 	if !validAgentID(id) || id == rootID {
 		return "", fault.New("agent_invalid", "%q cannot be an agent's id", id).WithHint(`use only ASCII letters, digits, - and _, and not "root"`)
 	}
-	file := l.own(agentsFolder, id+".yaml")
+	file := l.own(store.Agents, id+".yaml")
 	return l.inHome(file), l.update(ctx, func(c *Catalog, files store.Files) error {
 		if _, exists := c.agents[id]; exists {
 			return fault.New("agent_exists", "there is already an agent %q", id).WithHint("choose another id, or see: remit agents show %s", id)
@@ -143,12 +143,12 @@ func (c *Catalog) openAgent(id string, files store.Files) (*agentDraft, error) {
 		return nil, err
 	}
 	d := &agentDraft{catalog: c, id: id, file: p.file.path}
-	if path.Dir(d.file) != c.own(agentsFolder) {
+	if path.Dir(d.file) != c.own(store.Agents) {
 		kind := "built-in"
 		if c.user != "" {
 			kind = "shared"
 		}
-		d.file = c.own(agentsFolder, id+".yaml")
+		d.file = c.own(store.Agents, id+".yaml")
 		return d, d.set([]byte("extends: "+id+" # the "+kind+" agent\n"), nil)
 	}
 	return d, d.set(files.ReadFile(d.file))

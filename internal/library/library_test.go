@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 type files map[string]string
@@ -23,7 +24,7 @@ type home struct {
 }
 
 func newHome(tb testing.TB, content files) home {
-	h := home{tb, resolved(tb.TempDir())}
+	h := home{tb, disk.Resolved(tb.TempDir())}
 	for path, text := range content {
 		h.write(path, text)
 	}

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // The types of a Notice.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/plugin"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // serverData is the entry of a home with a folder for each MCP server of the settings, and for each plugin.

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/pack"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -54,7 +54,7 @@ func BuildPack(ctx context.Context, from, out string, opts PackOptions) (result 
 	err = withPack(ctx, from, opts, !opts.Repack, func(d *packDraft) error {
 		file = cmp.Or(out, d.Name+"-"+d.Version+".zip")
 		if _, err := os.Lstat(file); err == nil && !opts.Force {
-			return fault.New("pack_exists", "%s already exists", file).WithHint("pass --force to replace it")
+			return fault.New("pack_exists", "%s already exists", file).WithOption("use {} to replace it", "force")
 		}
 		if err := d.admit(waivers{given: opts.Waive}.refusal); err != nil {
 			return err
@@ -75,10 +75,10 @@ func (l *Library) InstallPack(ctx context.Context, from string, opts PackOptions
 		return l.update(ctx, func(c *Catalog, files store.Files) error {
 			if old, _ := c.pack(d.Name); old != nil && old.Status != Missing {
 				if result.Replaced = cmp.Or(old.Version, "unknown"); !opts.Force {
-					return fault.New("pack_exists", "pack %q is already installed, at version %s", d.Name, result.Replaced).WithHint("pass --force to replace it")
+					return fault.New("pack_exists", "pack %q is already installed, at version %s", d.Name, result.Replaced).WithOption("use {} to replace it", "force")
 				}
 			}
-			folder := path.Join(packsFolder, d.Name)
+			folder := path.Join(store.Packs, d.Name)
 			if err := l.replaceable(folder, "remit packs rm "+d.Name); err != nil {
 				return err
 			}
@@ -110,7 +110,7 @@ func withPack(ctx context.Context, from string, opts PackOptions, anew bool, use
 		if err := d.name(dir); err != nil {
 			return err
 		}
-		found, err := survey(ctx, &source{origin: fromPack, dir: dir, label: labelOf(from)}, folderRules{boundary: resolved(dir)})
+		found, err := survey(ctx, &source{origin: fromPack, dir: dir, label: labelOf(from)}, folderRules{boundary: disk.Resolved(dir)})
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (d *packDraft) name(dir string) (err error) {
 	}
 	d.Name, d.Version = cmp.Or(d.opts.Name, d.Name, strings.ToLower(filepath.Base(dir))), cmp.Or(d.opts.Version, d.Version, "0.0.0")
 	if d.Name == presets.PackName {
-		return fault.New("pack_built_in", "%q is the name of the built-in pack", d.Name).WithHint("give another with --name")
+		return fault.New("pack_built_in", "%q is the name of the built-in pack", d.Name).WithOption("give another with {}", "name")
 	}
 	return d.Check()
 }

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/pack"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/presets"
@@ -37,8 +38,8 @@ type Pack struct {
 func (c *Catalog) Packs() []*Pack { return slices.Clone(c.packs) }
 
 func (l *Library) packSources(c *Catalog) (sources []*source) {
-	for _, name := range l.entries(c, packsFolder) {
-		dir := l.inHome(packsFolder, name)
+	for _, name := range l.entries(c, store.Packs) {
+		dir := l.inHome(store.Packs, name)
 		if name == presets.PackName || !isDir(dir) {
 			continue
 		}
@@ -47,7 +48,7 @@ func (l *Library) packSources(c *Catalog) (sources []*source) {
 			err = fmt.Errorf("its %s is not that of an installed pack named %q", pack.File, name)
 		}
 		m.Name = name
-		s := &source{origin: fromPack, name: name, label: path.Join(packsFolder, name, pack.SkillsFolder), dir: filepath.Join(dir, pack.SkillsFolder)}
+		s := &source{origin: fromPack, name: name, label: path.Join(store.Packs, name, pack.SkillsFolder), dir: filepath.Join(dir, pack.SkillsFolder)}
 		switch p := c.addPack(m); {
 		case err != nil:
 			p.Problem = strings.ReplaceAll(err.Error(), l.opts.Home+"/", "")
@@ -57,7 +58,7 @@ func (l *Library) packSources(c *Catalog) (sources []*source) {
 			p.turnOff(Missing, "is missing", "install it again with: remit packs install FILE")
 		default:
 			s.key, s.off = s.label, p.off
-			s.provider = packProvider{l.folder(c, s, folderRules{shallow: true, boundary: resolved(dir)}), m}
+			s.provider = packProvider{l.folder(c, s, folderRules{shallow: true, boundary: disk.Resolved(dir)}), m}
 			sources = append(sources, s)
 		}
 	}
@@ -172,7 +173,7 @@ func (p packProvider) List(ctx context.Context) ([]Listing, error) {
 		return nil, err
 	}
 	modified := func(how string) *fault.Error {
-		return fault.New("pack_modified", "%s since the pack was installed", how).WithHint("install it again with: remit packs install FILE --force")
+		return fault.New("pack_modified", "%s since the pack was installed", how).WithOption("install it again with: remit packs install FILE {}", "force")
 	}
 	absent := maps.Clone(p.manifest.Skills)
 	for i, l := range listings {
@@ -215,7 +216,7 @@ func (l *Library) RemovePack(ctx context.Context, name string) (change Change, e
 			return fault.New("pack_built_in", "the pack %q is part of the program", name).WithHint("turn it off with: remit packs disable %s", name)
 		}
 		change = Change{Name: name, Changed: true, before: c}
-		folder, remove := path.Join(packsFolder, name), files.Remove
+		folder, remove := path.Join(store.Packs, name), files.Remove
 		if p.Status != Missing && p.Status != Invalid && c.grantedByName(p) {
 			remove = func(folder string) error { return files.WriteTree(folder, store.Tree(p.manifest.Alone())) }
 		}

@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/plugin"
 	"github.com/remit/remit/internal/library/store"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // Plugin is a folder in the Agent Plugins format that has been linked.
@@ -43,10 +44,10 @@ func (c *Catalog) Plugins() []Plugin {
 	return plugins
 }
 
-func linkFile(id string) string { return path.Join(pluginsFolder, id+".yaml") }
+func linkFile(id string) string { return path.Join(store.Plugins, id+".yaml") }
 
 func (l *Library) pluginSources(c *Catalog) (sources []*source) {
-	for _, name := range l.entries(c, pluginsFolder) {
+	for _, name := range l.entries(c, store.Plugins) {
 		if id, isLink := strings.CutSuffix(name, ".yaml"); isLink && strings.HasPrefix(id, "plg_") {
 			c.plugins = append(c.plugins, l.readPlugin(id))
 		}
@@ -75,7 +76,9 @@ func (p *Plugin) source() *source {
 	}
 }
 
-func (p *Plugin) rules() folderRules { return folderRules{shallow: true, boundary: resolved(p.Path)} }
+func (p *Plugin) rules() folderRules {
+	return folderRules{shallow: true, boundary: disk.Resolved(p.Path)}
+}
 
 func (l *Library) readPlugin(id string) *Plugin {
 	var link struct{ Name, Path string }
@@ -141,7 +144,7 @@ func inspectPlugin(ctx context.Context, dir string) (*Plugin, []vetted, error) {
 	if !isDir(absolute) {
 		return nil, nil, fault.New("file_not_found", "%s is not a folder", dir).WithHint("name the folder that holds plugin.json")
 	}
-	p := &Plugin{ID: "plg_" + strings.ToLower(rand.Text()[:16]), Path: resolved(absolute), Status: Active, Skills: []string{}}
+	p := &Plugin{ID: "plg_" + strings.ToLower(rand.Text()[:16]), Path: disk.Resolved(absolute), Status: Active, Skills: []string{}}
 	if p.Plugin, err = plugin.Read(p.Path); err != nil {
 		return nil, nil, err
 	}

@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/yamlfile"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/home/config"
 )
 
 // projectSettings is a project's own file of settings, from its root.
@@ -30,8 +31,8 @@ func (l *Library) findProject(trusted []string) (p project, err error) {
 	if l.opts.Workspace == "" {
 		return p, nil
 	}
-	userHome, top := resolved(l.opts.UserHome), 0
-	for dir := resolved(l.opts.Workspace); dir != userHome && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	userHome, top := disk.Resolved(l.opts.UserHome), 0
+	for dir := disk.Resolved(l.opts.Workspace); dir != userHome && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		p.folders = append(p.folders, dir)
 		if slices.ContainsFunc(trusted, func(entry string) bool { return l.expand(entry) == dir || l.trustedAs(entry) == dir }) {
 			p.trusted, top = true, len(p.folders)-1
@@ -56,12 +57,12 @@ func (l *Library) findProject(trusted []string) (p project, err error) {
 // itself: to put a link in a trusted folder's place must not pass the trust on.
 func (l *Library) trustedAs(entry string) string {
 	dir := l.expand(entry)
-	return filepath.Join(resolved(filepath.Dir(dir)), filepath.Base(dir))
+	return filepath.Join(disk.Resolved(filepath.Dir(dir)), filepath.Base(dir))
 }
 
 func (p project) readSettings() ([]string, error) {
 	path := filepath.Join(p.root, projectSettings)
-	if !within(resolved(filepath.Dir(path)), p.root) || !within(resolved(path), p.root) {
+	if !disk.Within(disk.Resolved(filepath.Dir(path)), p.root) || !disk.Within(disk.Resolved(path), p.root) {
 		return nil, fault.New("project_invalid", "%s leads out of the project", projectSettings).WithHint("replace the link with a file or folder of the project's own")
 	}
 	data, err := yamlfile.ReadFile(path)

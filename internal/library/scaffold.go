@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -46,7 +46,7 @@ func (l *Library) NewSkill(ctx context.Context, name, description, dir string) (
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return "", fault.New("path_unreadable", "no skill can be written there: %w", err).WithHint("name a folder that you can write")
 		}
-		return filepath.Join(dir, name, b[0].Path), l.storeAt(dir).Update(ctx, func(files store.Files) error {
+		return filepath.Join(dir, name, b[0].Path), store.At(dir, l.opts.Home).Update(ctx, func(files store.Files) error {
 			if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 				return fault.New("skill_exists", "%s already exists", filepath.Join(dir, name)).WithHint("choose another name or folder")
 			}

@@ -1,16 +1,14 @@
 package library
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // Change is what came of turning something on or off, or of removing it.
@@ -56,7 +54,7 @@ func (l *Library) SetSkill(ctx context.Context, ref string, on, inProject bool) 
 			return change, fault.New("project_untrusted", "this folder is not in a trusted project, and only a trusted project's settings are read").
 				WithHint("leave out --project, or first run: remit trust DIR")
 		}
-		target, file = l.storeAt(c.project.root), projectSettings
+		target, file = store.At(c.project.root, l.opts.Home), projectSettings
 	}
 	err = target.Update(ctx, func(files store.Files) error {
 		c, err := l.load(ctx)
@@ -68,7 +66,7 @@ func (l *Library) SetSkill(ctx context.Context, ref string, on, inProject bool) 
 			return err
 		}
 		change = Change{Name: entries[0], before: c}
-		change.Changed, err = editList(files, file, config.KeyDisabledSkills, entries[0], !on, func(entry string) bool {
+		change.Changed, err = store.EditList(files, file, config.KeyDisabledSkills, entries[0], !on, func(entry string) bool {
 			entry, _ = skill.Canonical(entry)
 			return slices.Contains(entries, entry)
 		})
@@ -125,23 +123,5 @@ func (l *Library) stillOff(ctx context.Context, ref string) error {
 
 // setListed puts an entry in a list of the home's settings, or takes it out.
 func setListed(files store.Files, key, entry string, listed bool) (changed bool, err error) {
-	return editList(files, config.File, key, entry, listed, func(other string) bool { return other == entry })
-}
-
-// editList adds an entry unless the list has the same, or takes out all that are the same.
-func editList(files store.Files, file, key, entry string, listed bool, same func(string) bool) (changed bool, err error) {
-	data, err := files.ReadFile(file)
-	if err != nil {
-		return false, err
-	}
-	edited, err := yamlfile.Remove(file, data, key, same)
-	if present := !bytes.Equal(edited, data); err != nil || present == listed {
-		return false, err
-	}
-	if listed {
-		if edited, err = yamlfile.Append(file, data, key, entry); err != nil {
-			return false, err
-		}
-	}
-	return true, files.WriteFile(file, edited)
+	return store.EditList(files, config.File, key, entry, listed, func(other string) bool { return other == entry })
 }

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )

@@ -1,14 +1,15 @@
 package library
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill"
 )
 
@@ -43,9 +44,9 @@ type source struct {
 func (l *Library) sources(c *Catalog) []*source {
 	roots := l.projectRoots(c)
 	if l.user != "" {
-		roots = append(roots, l.root(c, fromOwn, l.own(skillsFolder), l.inHome(l.own(skillsFolder)), l.userRules()))
+		roots = append(roots, l.root(c, fromOwn, l.own(store.Skills), l.inHome(l.own(store.Skills)), l.userRules()))
 	}
-	roots = append(roots, l.root(c, fromHome, skillsFolder, l.inHome(skillsFolder), folderRules{}))
+	roots = append(roots, l.root(c, fromHome, store.Skills, l.inHome(store.Skills), folderRules{}))
 	if l.opts.UserHome != "" {
 		for _, label := range []string{"~/.agents/skills", "~/.deepcode/skills", "~/.claude/skills"} {
 			roots = append(roots, l.root(c, fromUser, label, l.expand(label), folderRules{}))
@@ -80,7 +81,7 @@ func (l *Library) root(c *Catalog, from origin, label, dir string, rules folderR
 func withoutRepeats(roots []*source) []*source {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(roots, func(s *source) bool {
-		dir := resolved(s.dir)
+		dir := disk.Resolved(s.dir)
 		repeated := seen[dir] && s.origin != fromHome
 		if f, isFolder := s.provider.(*folderProvider); s.off == nil && isFolder && f.admits(dir) {
 			seen[dir] = true
@@ -108,14 +109,4 @@ func (s *source) String() string {
 		return path.Dir(s.label)
 	}
 	return strings.TrimSpace(string(s.origin) + " " + s.name)
-}
-
-// resolved is path without symlinks, or as it is if it leads nowhere.
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
-}
-
-func within(path, dir string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }

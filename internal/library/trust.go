@@ -4,8 +4,9 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/store"
 )
 
@@ -22,19 +23,19 @@ func (l *Library) SetTrust(ctx context.Context, dir string, trusted bool) (chang
 	if err != nil {
 		return change, err
 	}
-	change.Name = resolved(given)
+	change.Name = disk.Resolved(given)
 	switch {
 	case !trusted:
 	case !isDir(given):
 		return change, fault.New("file_not_found", "%s is not a folder", dir).WithHint("name the root of the project")
-	case change.Name == "/" || l.opts.UserHome != "" && change.Name == resolved(l.opts.UserHome):
+	case change.Name == "/" || l.opts.UserHome != "" && change.Name == disk.Resolved(l.opts.UserHome):
 		return change, fault.New("project_invalid", "%s is too wide to be a project", change.Name).WithHint("name the root of one project; your own skills need no trust")
 	}
 	err = l.opts.Store.Update(ctx, func(files store.Files) error {
 		if _, err := l.Trusted(); err != nil {
 			return err
 		}
-		change.Changed, err = editList(files, config.File, config.KeyTrusted, change.Name, trusted, func(entry string) bool {
+		change.Changed, err = store.EditList(files, config.File, config.KeyTrusted, change.Name, trusted, func(entry string) bool {
 			return l.trustedAs(entry) == change.Name || !trusted && l.expand(entry) == given
 		})
 		return err

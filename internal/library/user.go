@@ -8,14 +8,13 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/home/config"
+	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/yamlfile"
 )
-
-// usersFolder has a folder for each user, with skills, agents and a list of disabled skills.
-const usersFolder = "users"
 
 // For returns the library as a user sees it: their own skills and agents over the shared
 // ones. Its changes to skills and agents reach only the user's files. "" is no user.
@@ -33,7 +32,7 @@ func (l layer) own(names ...string) string {
 	if l.user == "" {
 		return path.Join(names...)
 	}
-	return path.Join(usersFolder, l.user, path.Join(names...))
+	return path.Join(store.Users, l.user, path.Join(names...))
 }
 
 func (l layer) origin() origin {
@@ -45,7 +44,7 @@ func (l layer) origin() origin {
 
 // userRules keep links inside the user's folder, which may not be a link itself.
 func (l *Library) userRules() folderRules {
-	return folderRules{boundary: filepath.Join(resolved(l.inHome(usersFolder)), l.user)}
+	return folderRules{boundary: filepath.Join(disk.Resolved(l.inHome(store.Users)), l.user)}
 }
 
 func (l *Library) readUserFile(name string) ([]byte, error) {
@@ -77,7 +76,7 @@ func (l *Library) userAgents() (map[string]*agentFile, error) {
 	if l.user == "" {
 		return nil, nil
 	}
-	folder := l.own(agentsFolder)
+	folder := l.own(store.Agents)
 	entries, err := listAgentFiles(l.inHome(folder))
 	files := readAgents(folder, entries, func(name string) ([]byte, error) { return l.readUserFile(path.Join(folder, name)) })
 	for _, f := range files {
@@ -108,8 +107,8 @@ func (l *Library) UserStamp() (sum uint64) {
 	dir := l.inHome(l.own())
 	entries, _ := os.ReadDir(dir) // no folder is a state too
 	for _, entry := range entries {
-		if name := entry.Name(); name == skillsFolder || name == agentsFolder || name == config.File {
-			sum ^= stampOf(dir, []fs.DirEntry{entry}).sum
+		if name := entry.Name(); name == store.Skills || name == store.Agents || name == config.File {
+			sum ^= store.StampOf(dir, []fs.DirEntry{entry}).Sum
 		}
 	}
 	return sum

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/config"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/scan"
@@ -64,7 +64,7 @@ func (w waivers) refusal(v vetted) *fault.Error {
 		found = append(found, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, f.Message, f.Rule))
 	}
 	return fault.New("skill_blocked", "the scan of %q has critical findings:%s", v.Name, bullets(found)).
-		WithHint(`read them with "remit skills review"; to accept them in this one revision, pass --waive %s`, v.Revision)
+		WithOption(`read them with "remit skills review"; to accept them in this one revision, use {}`, "waive", v.Revision)
 }
 
 // record stores the waivers that the skills needed.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/store"
 )
 
@@ -141,7 +141,7 @@ func (w *watcher) subscribe() {
 		return
 	}
 	var dirs []string
-	for _, name := range []string{".", agentsFolder, packsFolder, pluginsFolder, filepath.Dir(generationFile)} {
+	for _, name := range []string{".", store.Agents, store.Packs, store.Plugins, filepath.Dir(generationFile)} {
 		dirs = append(dirs, w.library.inHome(name))
 	}
 	for _, s := range w.last.sources {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 const (
@@ -115,7 +115,7 @@ func unusable(req *Request, reply Reply) error {
 			WithHint("ask for a shorter answer, or raise max_output_tokens or the server's context size")
 	case len(reply.Calls) == 0 && strings.TrimSpace(reply.Text) == "":
 		return again(fault.New(CodeEmptyReply, "%s replied with no text and no tool call", model).
-			WithHint("resume the run, or choose another model with --model"))
+			WithOption("resume the run, or choose another model with {}", "model"))
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package model
 import (
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // The codes with which choosing or asking a model fails.

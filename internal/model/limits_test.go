@@ -5,13 +5,13 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/promise"
 )
 
 func TestJustPastEachLimit(t *testing.T) {
-	promise.Limits{
+	doctest.Limits{
 		"Attempts at a request":                            {Exact: true, Try: attemptsOf(&model.Transient{Fault: fault.New(model.CodeUnavailable, "it is away")})},
 		"Attempts that end empty, refused, cut or stalled": {Exact: true, Try: attemptsOf(nil)},
 	}.Test(t)
@@ -30,12 +30,12 @@ func (l *late) Complete(context.Context, model.Request) (model.Reply, error) {
 	return model.Reply{Text: "Done."}, nil
 }
 
-func attemptsOf(failure error) promise.Attempt {
-	return func(t *testing.T, n int) promise.Step {
+func attemptsOf(failure error) doctest.Attempt {
+	return func(t *testing.T, n int) doctest.Step {
 		return func(context.Context) (said string) {
 			synctest.Test(t, func(t *testing.T) {
 				_, err := model.Ask(t.Context(), &late{n, failure}, model.Request{}, nil)
-				said = promise.Told(err)
+				said = doctest.Told(err)
 			})
 			return said
 		}

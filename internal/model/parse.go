@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 var providers = ProviderNames()

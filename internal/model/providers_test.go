@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
 	"github.com/remit/remit/internal/model/provider"

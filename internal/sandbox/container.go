@@ -1,10 +1,6 @@
 package sandbox
 
 import (
-	"slices"
-
-	"golang.org/x/sys/unix"
-
 	"bytes"
 	"cmp"
 	"context"
@@ -17,11 +13,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"golang.org/x/sys/unix"
+
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // A container needs nothing of its image but a shell. It gets its variables and its script

@@ -12,15 +12,15 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/sandbox/door"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/sandbox/hostpipe"
 )
 
 // Egress serves one connection that a command made to its proxy. ctx ends with the command.
 type Egress func(ctx context.Context, conn io.ReadWriteCloser)
 
 const (
-	// forwarderName, as the first argument, makes this program a forwarder. The door and the command follow.
+	// forwarderName, as the first argument, makes this program a forwarder. The host pipe and the command follow.
 	forwarderName = "remit-sandbox-forwarder"
 	// egressService is no name of a program, so no Proxy can have it.
 	egressService = "/egress"
@@ -56,7 +56,7 @@ func init() {
 	syscall.Exit(status)
 }
 
-// forwardFor runs a command, and passes each connection to its proxy through the door. It decides nothing.
+// forwardFor runs a command, and passes each connection to its proxy through the host pipe. It decides nothing.
 func forwardFor(dir string, argv []string) (status int, err error) {
 	listener, err := net.Listen("tcp", proxyAddress)
 	if err != nil {
@@ -85,7 +85,7 @@ func forwardFor(dir string, argv []string) (status int, err error) {
 // relay reports nothing: the command sees its connection end.
 func relay(conn *net.TCPConn, dir string) {
 	defer conn.Close()
-	stream, err := door.Dial(dir, egressService)
+	stream, err := hostpipe.Dial(dir, egressService)
 	if err != nil {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Mounts are the host's folders that a command may use. Output and Scratch are

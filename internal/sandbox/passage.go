@@ -9,12 +9,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/remit/remit/internal/sandbox/door"
+	"github.com/remit/remit/internal/sandbox/hostpipe"
 )
 
 const passagePath = "/run/remit"
 
-// passage is one command's way to the host: a door, and a shim for each Proxy.
+// passage is one command's way to the host: a host pipe, and a shim for each Proxy.
 type passage struct {
 	mounts    []Mount
 	bin       string   // the shims' folder, as the command knows it
@@ -40,20 +40,20 @@ func (s *Sandbox) openPassage(ctx context.Context, scratch string, proxies map[s
 	remove := func() { _ = os.RemoveAll(dir) } // the owner of scratch removes what is left
 	self := Mount{Path: passagePath + "/program", Host: program}
 	bin := Mount{Path: passagePath + "/bin", Host: filepath.Join(dir, "bin")}
-	entrance := Mount{Path: passagePath + "/door", Host: filepath.Join(dir, "door"), Writable: true}
+	entrance := Mount{Path: passagePath + "/pipe", Host: filepath.Join(dir, "pipe"), Writable: true}
 
-	services, errs := map[string]door.Service{}, []error{os.Mkdir(bin.Host, 0o700)}
+	services, errs := map[string]hostpipe.Service{}, []error{os.Mkdir(bin.Host, 0o700)}
 	for name, proxy := range proxies {
 		services[name] = proxy.serve
 		script := fmt.Sprintf("#!%s\nexec %s %s %s %s \"$@\"\n", s.shell, quote(s.seen(self)), shimName, quote(s.seen(entrance)), quote(name))
 		errs = append(errs, writeScript(filepath.Join(bin.Host, name), script))
 	}
 	if egress != nil {
-		services[egressService] = func(ctx context.Context, stream *door.Stream) { egress(ctx, stream) }
+		services[egressService] = func(ctx context.Context, stream *hostpipe.Stream) { egress(ctx, stream) }
 	}
 	var shut func()
 	if err = errors.Join(errs...); err == nil {
-		shut, err = door.Open(ctx, entrance.Host, services)
+		shut, err = hostpipe.Open(ctx, entrance.Host, services)
 	}
 	if err != nil {
 		remove()

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Process is a program that the operator chose, as opposed to an agent's script.

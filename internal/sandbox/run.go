@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // maxScriptBytes keeps a script within what Linux passes as one argument.

@@ -6,7 +6,7 @@
 // environment from an allow-list, and ends its processes when it ends or when
 // this program dies. docs/sandbox.md lists what each kind does not defend.
 //
-// A command reaches the host only through a door, to the Proxies that it was
+// A command reaches the host only through a host pipe, to the Proxies that it was
 // given. A Process is the operator's own program, with more rights than a command.
 //
 // The supervisor under which each runs, and the shim that calls a Proxy, are this
@@ -24,7 +24,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Kind names a way to confine commands.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/remit/remit/internal/sandbox/door"
+	"github.com/remit/remit/internal/sandbox/hostpipe"
 )
 
 // Proxy stands, on the host, for a program that a command finds on its PATH. It
@@ -24,7 +24,7 @@ type Answer struct {
 }
 
 const (
-	// shimName, as the first argument, makes this program a shim. The door, the
+	// shimName, as the first argument, makes this program a shim. The host pipe, the
 	// service and the call's own arguments follow.
 	shimName = "remit-sandbox-shim"
 	// maxArgumentBytes bounds the arguments of one call together.
@@ -56,7 +56,7 @@ func forward(dir, service string, args []string) (status int, err error) {
 	if len(arguments) > maxArgumentBytes {
 		return 0, fmt.Errorf("its arguments have more than %d bytes; pass long text as input", maxArgumentBytes)
 	}
-	stream, err := door.Dial(dir, service)
+	stream, err := hostpipe.Dial(dir, service)
 	if err != nil {
 		return 0, err
 	}
@@ -78,7 +78,7 @@ func forward(dir, service string, args []string) (status int, err error) {
 	return int(frames[2][0]), nil
 }
 
-func (p Proxy) serve(ctx context.Context, stream *door.Stream) {
+func (p Proxy) serve(ctx context.Context, stream *hostpipe.Stream) {
 	arguments, err := readFrame(stream, maxArgumentBytes)
 	if err != nil {
 		return

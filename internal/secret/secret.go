@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 const (
@@ -126,7 +126,7 @@ func Required(who string, names []string) *fault.Error {
 		noun = "secrets"
 	}
 	return fault.New("secret_required", "%s needs the %s %s", who, noun, strings.Join(names, ", ")).
-		WithHint(`pass --secret %s, or "secrets" in the request`, strings.Join(names, " --secret "))
+		WithOption(`pass {}, or "secrets" in the request`, "secret", names...)
 }
 
 // Names lists the set's names in order.
@@ -139,6 +139,18 @@ func (s Set) Missing(names []string) []string {
 
 // Has reports whether the set has a value for name.
 func (s Set) Has(name string) bool { return s.contents().values[name] != "" }
+
+// Reveal returns the values by name, for a request to a server.
+func (s Set) Reveal() map[string]string { return maps.Clone(s.contents().values) }
+
+// UnmarshalJSON takes values by name.
+func (s *Set) UnmarshalJSON(data []byte) (err error) {
+	var values map[string]string
+	if err = json.Unmarshal(data, &values); err == nil {
+		*s, err = New(values)
+	}
+	return err
+}
 
 // Masks reports whether there is anything to mask.
 func (s Set) Masks() bool { return len(s.contents().forms) > 0 }

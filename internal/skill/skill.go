@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 const fileName = "SKILL.md"

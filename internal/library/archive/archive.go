@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"unicode"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 )
 

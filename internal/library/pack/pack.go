@@ -20,10 +20,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // The entries of a pack's folder, and the limit of the first.
@@ -86,7 +86,7 @@ func (m Manifest) Check() error {
 	const versionCharacters = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.+-_"
 	switch {
 	case !skill.ValidName(m.Name):
-		return fault.New("pack_invalid", "%.60q cannot be a pack's name", m.Name).WithHint("give one in kebab-case with --name")
+		return fault.New("pack_invalid", "%.60q cannot be a pack's name", m.Name).WithOption("give one in kebab-case with {}", "name")
 	case m.Version == "":
 		return fault.New("pack_invalid", "pack %q has no version", m.Name).WithHint("give one with --version, such as 1.0.0")
 	case len(m.Version) > 64 || strings.Trim(m.Version, versionCharacters) != "":

@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/yamlfile"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 )
 
 // SkillsFolder holds a plugin's skills, each in a folder directly below it.

@@ -14,10 +14,10 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/remit/remit/internal/disk"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 const lockWait = 2 * time.Minute

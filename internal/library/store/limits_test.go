@@ -6,15 +6,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/promise"
+	"github.com/remit/remit/internal/dev/doctest"
 )
 
 func TestJustPastEachLimit(t *testing.T) {
-	promise.Limits{
-		"The wait for the library's lock": {Try: promise.Outwaiting(0, func(t *testing.T) (said string) {
+	doctest.Limits{
+		"The wait for the library's lock": {Try: doctest.Outwaiting(0, func(t *testing.T) (said string) {
 			d := Disk{Root: t.TempDir(), Lock: filepath.Join(t.TempDir(), "lock")}
 			require.NoError(t, d.Update(t.Context(), func(Files) error {
-				said = promise.Told(d.Update(t.Context(), func(Files) error { return nil }))
+				said = doctest.Told(d.Update(t.Context(), func(Files) error { return nil }))
 				return nil
 			}))
 			return said

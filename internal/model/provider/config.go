@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/internal/wire"
 )
@@ -31,7 +31,7 @@ func choose(settings model.Settings, env environment) (model.Provider, error) {
 			return row, nil
 		}
 	}
-	return model.Provider{}, fault.New(model.CodeInvalid, "this release has no provider %q", settings.Provider).WithHint("choose another with --model")
+	return model.Provider{}, fault.New(model.CodeInvalid, "this release has no provider %q", settings.Provider).WithOption("choose another with {}", "model")
 }
 
 // atHome reports whether a row's address is the provider's own, or that of one of its regions.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 )
 

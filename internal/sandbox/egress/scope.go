@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // scope is an event.Scope, parsed. It never changes.

@@ -7,7 +7,7 @@ import (
 	_ "time/tzdata" // a zone must mean the same on a machine with no database of them
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 type window struct {

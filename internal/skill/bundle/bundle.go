@@ -20,7 +20,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 const magic = "remit-bundle-v1\n"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Options bound and filter a Read.

@@ -8,9 +8,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 const (

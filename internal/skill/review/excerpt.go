@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // The bytes that a model is sent: in all, and of one file.

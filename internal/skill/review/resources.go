@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"

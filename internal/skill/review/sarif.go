@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/remit/remit/internal/sarif"
+	"github.com/remit/remit/internal/record/sarif"
 	"github.com/remit/remit/internal/skill/scan"
 )
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/skill/bundle"
 )
 
@@ -76,13 +76,12 @@ func TestSeverities(t *testing.T) {
 	}
 }
 
-func TestTheManualListsEachRuleWithItsSeverities(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/scanning.md")
-	require.NoError(t, err)
+func TestBaselineOfTheManualsRules(t *testing.T) {
+	var rows [][]string
 	for _, r := range Rules() {
-		row := fmt.Sprintf("| `%s` | %s | %s | %s |", r.ID, r.Severity, r.example, r.prose)
-		assert.Equal(t, 1, strings.Count(string(manual), row), row)
+		rows = append(rows, []string{"`" + r.ID + "`", fmt.Sprint(r.Severity), fmt.Sprint(r.example), fmt.Sprint(r.prose), r.Summary})
 	}
+	doctest.Table(t, "docs/scanning.md", "An empty cell means", rows)
 }
 
 func TestAFloodOfOneKindHidesNoOther(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 )
 
 // Severity says how much a finding should weigh.

@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // place says how near a piece of text is to being run.

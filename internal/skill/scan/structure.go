@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
-	"github.com/remit/remit/internal/yamlfile"
 )
 
 // checkNames finds what the paths alone show.

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/tool"
 )
 
 func inUTF16(order binary.AppendByteOrder) func(string) string {

@@ -8,9 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/tool"
 )
 
 // clockSlack allows for a file system that keeps times coarsely.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/tool"
 )
 
 func TestCommandsAndFileToolsShareTheirFolders(t *testing.T) {

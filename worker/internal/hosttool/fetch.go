@@ -12,9 +12,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/tool"
 )
 
 const maxRedirects = 5

@@ -13,8 +13,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/tool"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/tool"
 )
 
 // maxFileTime bounds a file tool, unless commands are given even less.

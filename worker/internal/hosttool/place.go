@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/tool"
 )
 
 const maxPathBytes = 4096

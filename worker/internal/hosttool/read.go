@@ -9,8 +9,8 @@ import (
 	"path"
 	"unicode/utf8"
 
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 func TestARelativePathIsFoundInTheWorkspaceToo(t *testing.T) {

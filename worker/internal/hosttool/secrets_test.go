@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/tool"
 	"github.com/remit/remit/worker/internal/hosttool"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/remit/remit/internal/fault"
-	"github.com/remit/remit/internal/tool"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/tool"
 )
 
 // maxEditBytes bounds a file that str_replace holds in memory.

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/remit/remit/internal/fault"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 )
 
@@ -41,7 +41,7 @@ func (s *Server) explain(settings model.Settings, err error) error {
 		return contextFull(settings, "it ran out of room while it replied")
 	case errors.Is(err, errTooLarge):
 		return fault.New(model.CodeReplyTruncated, "the reply of %s was dropped for its size: the limits are %d MiB, %d calls, and %d MiB of stream",
-			settings, maxReplyBytes>>20, maxParts, maxStreamBytes>>20).WithHint("set a limit on output tokens, or choose another model with --model")
+			settings, maxReplyBytes>>20, maxParts, maxStreamBytes>>20).WithOption("set a limit on output tokens, or choose another model with {}", "model")
 	case errors.Is(err, errWebPage):
 		return fault.New(model.CodeRequestRejected, "%s answered with a web page, and not as a model server", where).WithHint("check %s", setting)
 	case errors.Is(err, errStalled):
@@ -98,7 +98,7 @@ func (s *Server) explainRejection(settings model.Settings, r *rejection) error {
 			WithHint("use --model openai-responses/%s", settings.Name)
 	case !limited && badReasoning.MatchString(words):
 		return fault.New(model.CodeReasoningRejected, "%s rejected the reasoning that was sent back to %s (%s)", where, settings, said).
-			WithHint("choose another model with --model")
+			WithOption("choose another model with {}", "model")
 	case !limited && tooManyTools.MatchString(words):
 		return model.TooManyTools("%s was offered more tools than it takes (%s)", settings, said)
 	case !limited && (r.status == http.StatusRequestEntityTooLarge || fullContext.MatchString(words)),
@@ -135,7 +135,7 @@ func (r *rejection) passing(f *fault.Error) error {
 
 func contextFull(settings model.Settings, said string) error {
 	return fault.New(model.CodeContextFull, "the conversation does not fit the context of %s (%s)", settings, said).
-		WithHint("split the task, or choose a model with a larger context with --model")
+		WithOption("split the task, or choose a model with a larger context with {}", "model")
 }
 
 // What servers say, in lower case.

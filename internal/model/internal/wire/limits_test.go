@@ -10,13 +10,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/remit/remit/internal/dev/doctest"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/promise"
 )
 
 func TestJustPastEachLimit(t *testing.T) {
-	promise.Limits{
-		"The stream of a reply": {Try: func(t *testing.T, n int) promise.Step {
+	doctest.Limits{
+		"The stream of a reply": {Try: func(t *testing.T, n int) doctest.Step {
 			const end = "data: .\n\n"
 			comment := []byte(":" + strings.Repeat("x", 1<<15) + "\n")
 			return func(context.Context) string {
@@ -28,8 +28,8 @@ func TestJustPastEachLimit(t *testing.T) {
 				})
 			}
 		}},
-		"A model's silence †": {Try: promise.Outwaiting(0, func(t *testing.T) string { return byDefault(t, paced()) })},
-		"Keep-alives with no reply †": {Try: promise.Outwaiting(time.Minute, func(t *testing.T) string {
+		"A model's silence †": {Try: doctest.Outwaiting(0, func(t *testing.T) string { return byDefault(t, paced()) })},
+		"Keep-alives with no reply †": {Try: doctest.Outwaiting(time.Minute, func(t *testing.T) string {
 			return byDefault(t, paced(slices.Repeat([]string{":"}, 100)...))
 		})},
 	}.Test(t)
@@ -43,5 +43,5 @@ func byDefault(t *testing.T, server pipeTransport) string {
 	s, err := newServer(t, "llm.example", nil)
 	require.NoError(t, err)
 	_, err = s.Exchange(t.Context(), model.Request{}, Call{}, &words{})
-	return promise.Told(err)
+	return doctest.Told(err)
 }

@@ -1,0 +1,67 @@
+package eventlog
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/remit/remit/internal/base/fault"
+)
+
+// backend keeps the streams: the home's embedded server, or a cluster. Open chooses it, and nothing else asks which it is.
+type backend interface {
+	// get returns the message that q asks for, or nil if there is none.
+	get(ctx context.Context, stream string, q query) (*message, error)
+	scan(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error
+	// publish makes one of the attempts, begun at since, to store msg after the one at after. It returns once msg is on disk.
+	publish(ctx context.Context, stream string, msg *nats.Msg, after uint64, since time.Time) (uint64, error)
+	// retry runs try until it gives an answer. try must be safe to run again after an attempt whose outcome is unknown.
+	retry(ctx context.Context, try func(context.Context) error) error
+	// explain adds what it knows of the cause of a refusal.
+	explain(*fault.Error) error
+	ask(ctx context.Context, name string, question []byte) ([]byte, error)
+
+	table(name string) Table
+	refresh(ctx context.Context) error
+
+	claim(ctx context.Context, name string, driven bool) (*Claim, error)
+	// leased reports whether a live process has it, and whether another must go on with the run if none has.
+	leased(ctx context.Context, name string) (live, driven bool, err error)
+
+	eraser
+}
+
+// eraser keeps an erasure apart from the writers of objects.
+type eraser interface {
+	hold(ctx context.Context, h *Hold, digest string) error
+	release(*Hold)
+	// closeGate returns once no process can begin to use an object.
+	closeGate(ctx context.Context, t *Tenure) (closedGate, error)
+	// erased reports whether an object that has just been read is gone all the same.
+	erased(ctx context.Context, digest string) (bool, error)
+	// unerased says why a block of the home still has a removed run.
+	unerased(block string) *fault.Error
+}
+
+// pace is how a log is best read at its back end's distance.
+type pace struct {
+	walksRuns bool // a small run is found by its links, at a round trip for each
+	maxSteps  int  // of a walk back through a session, past which a scan is cheaper
+	hearsAll  bool // no announcement is lost while a connection lasts
+	poll      time.Duration
+}
+
+var (
+	onThisMachine = pace{walksRuns: true, maxSteps: math.MaxInt, hearsAll: true, poll: 250 * time.Millisecond}
+	overNetwork   = pace{maxSteps: 4, poll: time.Second}
+)
+
+func (l *Log) get(ctx context.Context, stream string, q query) (*message, error) {
+	return l.backend.get(ctx, stream, q)
+}
+
+func (l *Log) retry(ctx context.Context, try func(context.Context) error) error {
+	return l.backend.retry(ctx, try)
+}

@@ -1,0 +1,121 @@
+// Package format has the words that the terminal and a report share.
+package format
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/remit/remit/eventlog/event"
+)
+
+// Fact is a rule, for people.
+type Fact struct {
+	Name   string
+	Values []string
+}
+
+// RuleFacts lists the rules that are set.
+func RuleFacts(r event.Rules) (all []Fact) {
+	if r.Writable {
+		all = append(all, Fact{"workspace", []string{"writable"}})
+	}
+	all = append(append(all, ScopeFacts(r.Scope)...), Fact{"budget", limits(r.Budget.Limits)}, Fact{"each", limits(r.Budget.PerDelegation)})
+	if r.Budget.Reserve > 0 {
+		all = append(all, Fact{"reserve", []string{fmt.Sprintf("%.3g%% for %s", 100*r.Budget.Reserve, strings.Join(append([]string{"a root"}, r.Budget.ReserveFor...), " or "))}})
+	}
+	for _, rule := range r.Approvals.Require {
+		held := strings.TrimSpace(rule.Tool + " " + rule.Command)
+		if rule.HTTP != "" {
+			held = "HTTP writes by web_fetch, curl or wget"
+		}
+		all = append(all, Fact{"approval", []string{fmt.Sprintf("%s, denied after %s", held, millis(r.Approvals.TimeoutMS))}})
+	}
+	return slices.DeleteFunc(all, Fact.empty)
+}
+
+// ScopeFacts lists the parts of a scope that are set.
+func ScopeFacts(s *event.Scope) []Fact {
+	if s == nil {
+		return []Fact{{"network", []string{"none"}}}
+	}
+	var rate, when []string
+	if s.Rate > 0 {
+		rate = append(rate, fmt.Sprintf("new connections at %.3g a second", s.Rate))
+	}
+	for _, end := range []struct {
+		word string
+		at   time.Time
+	}{{"from", s.Window.From}, {"until", s.Window.Until}} {
+		if !end.at.IsZero() {
+			when = append(when, end.word+" "+end.at.UTC().Format("2006-01-02 15:04 UTC"))
+		}
+	}
+	if daily := strings.TrimSpace(strings.Join(s.Window.Days, " ") + " " + s.Window.Hours); daily != "" {
+		when = append(when, daily+" in "+s.Window.Zone)
+	}
+	return slices.DeleteFunc([]Fact{{"allow", s.Allow}, {"deny", s.Deny}, {"rate", rate}, {"window", when}}, Fact.empty)
+}
+
+func (f Fact) empty() bool { return len(f.Values) == 0 }
+
+func millis(ms int64) string { return (time.Duration(ms) * time.Millisecond).String() }
+
+func limits(l event.Limits) (all []string) {
+	for _, one := range []struct {
+		n    int
+		noun string
+	}{{l.Tokens, "token"}, {l.Requests, "request"}, {l.Delegations, "delegation"}} {
+		if one.n > 0 {
+			all = append(all, Count(one.n, one.noun))
+		}
+	}
+	if l.Cost > 0 {
+		all = append(all, fmt.Sprintf("cost %g", l.Cost))
+	}
+	if l.TimeMS > 0 {
+		all = append(all, millis(l.TimeMS))
+	}
+	return all
+}
+
+// Count is n with its noun.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Neutral spells out control characters, and those that reorder text, but for newline and tab.
+func Neutral(text string) string {
+	var out strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// DescribeBinding says who asked for a secret, and what came of that.
+func DescribeBinding(b event.Binding) string {
+	asker := "skill " + b.Skill
+	if b.Server != "" {
+		asker = "MCP server " + b.Server
+	} else if b.Integration != "" {
+		asker = "integration " + b.Integration
+	}
+	switch b.Withheld {
+	case "":
+		return "secret " + b.Name + " given to " + asker
+	case event.NeedsOperator:
+		return "secret " + b.Name + " withheld from " + asker + ", which no operator activated"
+	}
+	return "secret " + b.Name + " not supplied for " + asker
+}

@@ -1,0 +1,93 @@
+// Package yamlfile reads the YAML that people type, and edits lists in it.
+//
+// A file gives the same result with a byte-order mark, with CRLF and in UTF-16.
+// Its size, its nesting and what its aliases expand to are bounded. Every fault
+// in it is a *fault.Error with the code yaml_invalid, reads "name:line: cause"
+// in the file's own terms, and wraps a *Problem.
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/remit/remit/internal/base/fault"
+)
+
+const maxBytes = 1 << 20
+
+// Decode stores the document in data in the value that into points to. An empty
+// file and a key with no value change nothing; a key with no field is an error.
+//
+// Fields are named as yaml.v3 names them. An error from a type's UnmarshalYAML
+// or UnmarshalText is reported at its value's line, after its key, and keeps its
+// hint: word it to follow the key, as in "must be a size".
+func Decode(name string, data []byte, into any) error {
+	node, err := Parse(name, data)
+	if err != nil || node == nil {
+		return err
+	}
+	var problem *Problem
+	if err = DecodeNode(node, into); errors.As(err, &problem) {
+		return problem.in(name)
+	}
+	return err
+}
+
+// ReadFile reads a file for Decode. It does not wait on a FIFO, and reads no
+// more of a huge file than Decode needs to refuse it.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, (&Problem{Line: 1, Cause: "this is not a regular file", Hint: "put a YAML file in its place"}).in(path)
+	}
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
+}
+
+// Located is a value with the line of its key, or of its place in a list, for
+// checks that are made after decoding. Line is 0 if the file has no such value.
+type Located[T any] struct {
+	Value T
+	Line  int
+}
+
+func (l *Located[T]) locate(line int) any {
+	l.Line = line
+	return &l.Value
+}
+
+// Problem is what is wrong with a file, and where.
+type Problem struct {
+	Line  int
+	Cause string
+	Hint  string
+	// OverLimit marks a file that is too large or too complex, not malformed.
+	OverLimit bool
+}
+
+func (p *Problem) Error() string { return p.Cause }
+
+func (p *Problem) in(name string) *fault.Error {
+	return fault.New("yaml_invalid", "%s:%d: %w", name, p.Line, p).WithHint("%s", p.Hint)
+}
+
+// Invalid is the error for a value that decoded well but cannot be used.
+func Invalid(name string, line int, format string, args ...any) *fault.Error {
+	return (&Problem{Line: line, Cause: fmt.Sprintf(format, args...)}).in(name)
+}
+
+func problemAt(node *yaml.Node, hint, format string, args ...any) *Problem {
+	return &Problem{Line: node.Line, Cause: fmt.Sprintf(format, args...), Hint: hint}
+}

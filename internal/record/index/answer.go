@@ -1,0 +1,221 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
+)
+
+// The index's side of Views.
+
+const viewsName = "views"
+
+type question struct {
+	Op   string   `json:"op"`
+	Run  string   `json:"run,omitempty"`
+	Runs []string `json:"runs,omitempty"`
+	Page Page     `json:"page,omitzero"`
+}
+
+const (
+	opSync    = "sync"
+	opIDs     = "ids"
+	opResolve = "resolve"
+	opShow    = "show"
+	opLook    = "look" // one run, and nothing done to its files
+	opList    = "list" // one run, as a list shows it
+	opRepair  = "repair"
+	opLocate  = "locate"
+	opForget  = "forget"
+)
+
+type reply struct {
+	IDs     []string     `json:"ids,omitempty"`
+	Run     *audit.Run   `json:"run,omitempty"`
+	Located located      `json:"located,omitzero"`
+	Error   *fault.Error `json:"error,omitempty"`
+}
+
+func (x *index) answer(ctx context.Context, encoded []byte) []byte {
+	var q question
+	var out reply
+	err := json.Unmarshal(encoded, &q)
+	if err == nil && q.Op != opList { // a list has begun with opIDs
+		err = x.log.Refresh(ctx)
+	}
+	if err == nil {
+		out, err = x.reply(ctx, q)
+	}
+	if q.Op != opResolve { // last, since an erasure that began meanwhile looks like damage
+		err = cmp.Or(x.log.Removed(q.Run), err)
+	}
+	if err != nil {
+		out = reply{Error: fault.From(err)}
+	}
+	return event.Marshal(out)
+}
+
+func (x *index) reply(ctx context.Context, q question) (out reply, err error) {
+	switch q.Op {
+	case opSync:
+		if err = x.use(ctx, func() error { return nil }); err == nil {
+			_, err = x.writeChanges(ctx, q.Run)
+		}
+	case opIDs:
+		err = x.use(ctx, func() (err error) { out.IDs, err = x.ids(); return err })
+	case opResolve:
+		err = x.use(ctx, func() (err error) { out.IDs, err = x.resolve(q.Run); return err })
+	case opShow, opLook, opList, opRepair:
+		out.Run, err = x.view(ctx, q)
+	case opLocate:
+		out.Located, err = x.locate(ctx, q.Run, q.Page)
+	case opForget:
+		err = x.forget(ctx, q.Runs)
+	default:
+		err = fault.New("release_mismatch", "the remit process that holds this home does not know %q", q.Op).
+			WithHint("it is an older release; let it finish first")
+	}
+	return out, err
+}
+
+// ids lists the runs, newest first. One of which every commit is lost comes last.
+func (x *index) ids() ([]string, error) {
+	first, err := x.store.runs()
+	if err != nil {
+		return nil, err
+	}
+	removed, err := x.removedIDs()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range removed {
+		delete(first, id)
+	}
+	acknowledged, err := x.log.Runs()
+	for _, id := range acknowledged {
+		if _, known := first[id]; !known {
+			first[id] = 0
+		}
+	}
+	return slices.SortedFunc(maps.Keys(first), func(a, b string) int {
+		return cmp.Or(cmp.Compare(first[b], first[a]), strings.Compare(a, b))
+	}), err
+}
+
+func (x *index) resolve(ref string) ([]string, error) {
+	ids, err := x.ids()
+	if err != nil {
+		return nil, err
+	}
+	other := func(id string) bool { return ref == "" || !strings.HasPrefix(id, strings.ToLower(ref)) }
+	if len(slices.DeleteFunc(slices.Clone(ids), other)) == 0 { // whatever reads a removed run tells of it
+		if removed, err := x.removedIDs(); err != nil {
+			return nil, err
+		} else if removed = slices.DeleteFunc(removed, other); len(removed) > 0 {
+			ids = removed
+		}
+	}
+	if len(ids) == 0 {
+		return nil, fault.New("run_not_found", "there is no run %q: this home has no runs yet", ref).WithHint(`start one with "remit run" or "remit demo"`)
+	}
+	if ref == "last" {
+		return ids[:1], nil
+	}
+	ids = slices.DeleteFunc(ids, other)
+	switch len(ids) {
+	case 0:
+		return nil, fault.New("run_not_found", "there is no run %q", ref).WithHint(`"remit ls" lists the runs; "last" is the newest`)
+	case 1:
+		return ids, nil
+	default:
+		return nil, fault.New("run_ambiguous", "%d runs start with %q, among them %s and %s", len(ids), ref, ids[0], ids[1]).WithHint("give more of the id")
+	}
+}
+
+// standing is a run as it stands.
+type standing struct {
+	audit.Run
+	damage error
+	leased bool // a process has it, or is to take it over
+	stale  bool // its files lack changes, which the caller is to write
+}
+
+// present reads the marks before the log, so that a run that grows meanwhile is not taken for cut short. It reads the
+// log again between two looks at the lease, so that a run that ends or is resumed meanwhile is not taken for interrupted.
+func (x *index) present(ctx context.Context, op, id string) (s standing, err error) {
+	acknowledged, err := x.log.Acknowledged(id)
+	if err = cmp.Or(x.log.Removed(id), err); err != nil {
+		return s, err
+	}
+	for range 2 {
+		err = x.use(ctx, func() error {
+			p, err := x.entry(id)
+			if err == nil {
+				s.Run, s.damage = p.Run(), cmp.Or(p.Damage(acknowledged).Err(), x.log.Partial(id))
+			}
+			if op != opLook && x.stale[id] != nil {
+				s.stale = true
+				delete(x.stale, id)
+			}
+			return err
+		})
+		if err != nil || !s.Status.Live() && op != opRepair {
+			return s, err
+		}
+		if s.leased, err = x.log.Leases.Held(ctx, id); s.leased || err != nil || !s.Status.Live() {
+			return s, err
+		}
+	}
+	if s.leased, err = x.log.Leases.Tended(ctx, id); !s.leased {
+		s.Interrupt()
+	} else if x.log.Cluster != nil {
+		s.Orphan()
+	}
+	return s, err
+}
+
+// view returns a run and, unless that is only looked at, mends its folder.
+func (x *index) view(ctx context.Context, q question) (*audit.Run, error) {
+	if !event.IsID(q.Run) {
+		return nil, fault.New("run_not_found", "%q is not a run's id", q.Run)
+	}
+	if q.Op != opLook {
+		defer x.folders.lock(q.Run)()
+	}
+	s, err := x.present(ctx, q.Op, q.Run)
+	if err != nil {
+		if s.stale {
+			x.folders.failed.Store(q.Run, true)
+		}
+		return nil, err
+	}
+	r := &s.Run
+	if s.damage != nil {
+		r.MarkCorrupt(s.damage)
+	}
+	if q.Op == opLook {
+		if r.Status.Ended() { // whoever waited for that reads its files next
+			_, _ = x.writeChanges(ctx, q.Run)
+		}
+		return r, s.damage
+	}
+	f := x.files(ctx)
+	_, behind := x.folders.failed.Load(q.Run)
+	if f.deep = q.Op == opRepair && !s.leased; q.Op != opList || s.stale || behind || !f.current(r) {
+		err = x.write(f, r, everyDelegation)
+	}
+	switch q.Op {
+	case opShow:
+		return r, s.damage
+	case opRepair:
+		return r, cmp.Or(s.damage, err)
+	}
+	return r, nil
+}

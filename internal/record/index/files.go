@@ -1,0 +1,118 @@
+package index
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/layout"
+	"github.com/remit/remit/manifest"
+)
+
+// files writes a run's folder under runs/. Each file is replaced atomically,
+// and only when it differs.
+type files struct {
+	home  layout.Home
+	fetch event.Fetch
+	// deep also checks the content of snapshots and of output, not just that they are there.
+	deep bool
+	// remote is set if the workers have folders of their own, so that output/ is only ever a copy.
+	remote bool
+}
+
+// write brings run.json up to date, and the folders of the delegations that match.
+func (f files) write(r *audit.Run, match func(*audit.Delegation) bool) error {
+	var errs []error
+	for i := range r.Delegations {
+		if d := &r.Delegations[i]; match(d) {
+			errs = append(errs, f.delegation(r, d))
+		}
+	}
+	// run.json comes last, so that a current one stands for a whole folder.
+	return errors.Join(append(errs, disk.Replace(f.runJSON(r), encodeRun(r), 0o644))...)
+}
+
+func everyDelegation(*audit.Delegation) bool { return true }
+
+func (f files) runJSON(r *audit.Run) string { return filepath.Join(f.home.Run(r.ID), "run.json") }
+
+func (f files) current(r *audit.Run) bool {
+	content, err := os.ReadFile(f.runJSON(r))
+	return err == nil && bytes.Equal(content, encodeRun(r))
+}
+
+func encodeRun(r *audit.Run) []byte {
+	var out bytes.Buffer
+	_ = json.Indent(&out, event.Marshal(r), "", "  ") // Marshal's output is valid
+	return append(out.Bytes(), '\n')
+}
+
+func (f files) delegation(r *audit.Run, d *audit.Delegation) error {
+	dir := f.home.Delegation(r.ID, d.ID)
+	if err := disk.Replace(filepath.Join(dir, "loaded_skills.md"), r.LoadedSkillsFile(d), 0o644); err != nil {
+		return err
+	}
+	var err error
+	if d.Status.Ended() {
+		err = disk.Replace(filepath.Join(dir, "result.md"), d.ResultFile(), 0o644)
+	} else if err = os.Remove(filepath.Join(dir, "result.md")); errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err != nil || d.Snapshot.Manifest == "" || d.Status.Live() {
+		return err // the folders of a turn in progress are its worker's
+	}
+	return errors.Join(f.snapshot(r, d), f.output(r, d), f.legacy(dir, d))
+}
+
+func (f files) snapshot(r *audit.Run, d *audit.Delegation) error {
+	dir := f.home.Snapshot(r.ID, d.ID)
+	if !f.deep && manifest.Unpacked(dir) {
+		return nil
+	}
+	snapshot, err := manifest.Read(d.Snapshot, f.fetch)
+	if errors.Is(err, manifest.ErrInvalid) {
+		return nil // the delegation has failed with that error, and there is nothing to show
+	} else if err != nil {
+		return err
+	}
+	return snapshot.In(dir, f.home.Cache("bundles")).Unpack()
+}
+
+func (f files) output(r *audit.Run, d *audit.Delegation) error {
+	dir := f.home.Output(r.ID, d.ID)
+	if f.remote {
+		return f.copyOutput(dir, d.Output.Bundle)
+	}
+	// An interrupted turn's folder is ahead of the log.
+	if _, err := os.Lstat(dir); err == nil && (!f.deep || !d.Status.Ended() || d.Output.OnDisk) {
+		return nil
+	}
+	return manifest.UnpackOutput(d.Output.Bundle, f.fetch, dir)
+}
+
+// copyOutput notes beside the folder which turn's bundle it holds.
+func (f files) copyOutput(dir, bundle string) error {
+	note := filepath.Join(filepath.Dir(dir), ".output")
+	has, _ := os.ReadFile(note) // without it, the folder is made anew
+	if _, absent := os.Lstat(dir); absent == nil && string(has) == bundle && !f.deep {
+		return nil
+	}
+	if err := errors.Join(disk.RemoveAll(dir), manifest.UnpackOutput(bundle, f.fetch, dir)); err != nil || string(has) == bundle {
+		return err
+	}
+	return disk.Replace(note, []byte(bundle), 0o644)
+}
+
+// legacy keeps an older program's own record beside Remit's, as it was.
+func (f files) legacy(dir string, d *audit.Delegation) error {
+	if d.Legacy == nil || d.Legacy.Files == "" {
+		return nil
+	}
+	return manifest.UnpackOutput(d.Legacy.Files, f.fetch, filepath.Join(dir, "legacy"))
+}

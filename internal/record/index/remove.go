@@ -1,0 +1,153 @@
+package index
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/layout"
+	"github.com/remit/remit/manifest"
+)
+
+// Removal is what came of removing a run.
+type Removal struct {
+	Tombstone eventlog.Tombstone `json:"tombstone"`
+	Erased    eventlog.Erasure   `json:"erased"`
+}
+
+// Remove gives a run the tombstone t and erases it. For a run that has one, it
+// finishes the erasure or, with nothing left to do, fails with eventlog.ErrRemoved.
+func Remove(ctx context.Context, log *eventlog.Log, home string, t eventlog.Tombstone) (*Removal, error) {
+	before := log.Removed(t.Run)
+	finished := before != nil && log.Removals.Erased(t.Run)
+	t, err := log.Removals.AddTombstone(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	erased, err := Erase(ctx, log, home)
+	if err != nil {
+		return nil, err
+	} else if finished {
+		return nil, before
+	}
+	return &Removal{t, erased}, nil
+}
+
+// Erase takes whatever is left of removed runs out of the home's files.
+func Erase(ctx context.Context, log *eventlog.Log, home string) (eventlog.Erasure, error) {
+	erased, err := log.Removals.Erase(ctx, &eraser{log: log, home: layout.Home(home)})
+	if err != nil && len(erased.Runs) > 0 {
+		err = fault.From(fmt.Errorf("run %.8s is removed, but not yet wholly erased: %w", erased.Runs[0], err)).WithHint(`"remit check" finishes the erasure`)
+	}
+	return erased, err
+}
+
+// eraser is the part of an erasure that lies outside the log.
+type eraser struct {
+	log  *eventlog.Log
+	home layout.Home
+}
+
+func (e *eraser) Forget(ctx context.Context, runs []string) error {
+	_, err := NewViews(e.log).put(ctx, question{Op: opForget, Runs: runs})
+	return err
+}
+
+// Needs gives the parts of a workspace's copy, and a snapshot's bundles, also from a manifest that would not mount.
+func (e *eraser) Needs(ctx context.Context, of event.Event) (revisions []string, err error) {
+	if of.Type == (event.RunStarted{}).Type() || of.Type == (event.RunResumed{}).Type() {
+		return e.copyOf(ctx, of)
+	}
+	if of.Type != (event.DelegationFrozen{}).Type() {
+		return nil, nil
+	}
+	data, err := eventlog.Decode(of, e.log.Fetch(ctx))
+	frozen, _ := data.(event.DelegationFrozen)
+	if err != nil || frozen.Manifest == "" {
+		return nil, err
+	}
+	content, err := e.log.Object(ctx, frozen.Manifest)
+	var m manifest.Manifest
+	_ = json.Unmarshal(content, &m) // what is no manifest names no bundle
+	for _, entry := range m.Skills {
+		revisions = append(revisions, entry.Revision)
+	}
+	return revisions, err
+}
+
+func (e *eraser) copyOf(ctx context.Context, opening event.Event) ([]string, error) {
+	var opened struct{ Workspace event.Workspace }
+	if _ = json.Unmarshal(opening.Data, &opened); opened.Workspace.Copy == "" { // a malformed event is found elsewhere
+		return nil, nil
+	}
+	content, err := e.log.Object(ctx, opened.Workspace.Copy)
+	if errors.Is(err, eventlog.ErrCorrupt) {
+		return nil, nil // an imported run comes without it
+	}
+	var listed struct{ Objects []string }
+	_ = json.Unmarshal(content, &listed) // what is no listing names nothing
+	return append(listed.Objects, opened.Workspace.Copy), err
+}
+
+// Prune also drops the library's listings, which may describe a skill that it no longer has.
+func (e *eraser) Prune(inUse func(string) bool) error {
+	return errors.Join(manifest.PruneCache(e.home.Cache("bundles"), inUse), disk.RemoveAll(e.home.Cache("library")))
+}
+
+// forget deletes the runs' folders and starts the index afresh. Deleting rows
+// would leave them in Pebble's files for as long as it sees fit.
+func (x *index) forget(ctx context.Context, runs []string) error {
+	x.mu.Lock()
+	if x.store != nil {
+		_ = x.store.close(false) // it is about to be deleted
+	}
+	x.store = nil
+	errs := []error{disk.RemoveAll(x.home.Index()), x.reopen(ctx, true)}
+	x.mu.Unlock()
+	for _, run := range runs {
+		if errors.Is(x.log.Removed(run), eventlog.ErrRemoved) {
+			unlock := x.folders.lock(run)
+			errs = append(errs, disk.RemoveAll(x.home.Run(run)), disk.RemoveAll(x.home.Scratch(run)), x.log.Removals.Unmark(run))
+			unlock()
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// forgetRemoved does here what the erasure on another server of the cluster has done there.
+func (x *index) forgetRemoved(ctx context.Context) error {
+	if x.log.Cluster == nil {
+		return nil
+	}
+	removed, err := x.removedIDs()
+	var known []string
+	for _, id := range slices.DeleteFunc(removed, func(id string) bool { return x.forgotten[id] }) {
+		heads, _ := x.log.Acknowledged(id) // the folder tells too
+		if _, absent := os.Lstat(x.home.Run(id)); absent == nil || len(heads) > 0 {
+			known = append(known, id)
+		} else {
+			x.forgotten[id] = true
+		}
+	}
+	if err != nil || len(known) == 0 {
+		return err
+	}
+	// What a live run needs is unpacked again.
+	return errors.Join(disk.RemoveAll(x.home.Cache("bundles")), x.forget(ctx, known))
+}
+
+// removedIDs lists the runs that have a tombstone.
+func (x *index) removedIDs() (ids []string, err error) {
+	tombstones, err := x.log.Removals.Tombstones()
+	for _, t := range tombstones {
+		ids = append(ids, t.Run)
+	}
+	return ids, err
+}

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/run/finding"
+	"github.com/remit/remit/internal/run/tool"
+)
+
+// Gap is work that was asked for or tried, and not done.
+type Gap struct {
+	Kind       string `json:"kind"`
+	Delegation string `json:"delegation,omitempty"`
+	What       string `json:"what"`
+	Why        string `json:"why"`
+	Code       string `json:"code,omitempty"`
+}
+
+// work is what the gaps need of each session, and that the view of a run does not keep.
+type work map[string]*sessionWork
+
+type sessionWork struct {
+	calls    map[uint64]event.ToolCall // that have no result yet
+	observed bool                      // some tool showed it something
+	gaps     []Gap
+	bare     bool              // some turn had no sandbox
+	trees    []event.Workspace // of the control session: each that differs from the one before
+}
+
+// unfinished are the codes of calls that did not do what was asked, by no fault of their arguments.
+var unfinished = map[string]Gap{
+	"tool_not_allowed":       {Kind: "call-denied", Why: "A loaded skill does not allow that tool."},
+	"skill_withdrawn":        {Kind: "call-denied", Why: "An operator withdrew a skill that it rested on."},
+	"tool_not_started":       {Kind: "call-unfinished", Why: "The run was interrupted before it started."},
+	"tool_outcome_unknown":   {Kind: "call-unfinished", Why: "It was interrupted, and its outcome is unknown."},
+	"command_timeout":        {Kind: "call-unfinished", Why: "It ran out of time."},
+	"command_limit_exceeded": {Kind: "call-unfinished", Why: "It went past a limit of the sandbox."},
+	"mcp_tools_changed":      {Kind: "call-denied", Why: "The server's tools were no longer those that were frozen."},
+	"mcp_unavailable":        {Kind: "call-unfinished", Why: "The server could not be reached, or died."},
+	"mcp_timeout":            {Kind: "call-unfinished", Why: "It ran out of time."},
+	"mcp_result_too_large":   {Kind: "call-unfinished", Why: "Its result was too large, and the agent did not get it."},
+	"finding_limit_exceeded": {Kind: "call-unfinished", Why: "The agent had reported as many findings as one can, so this is not among them."},
+}
+
+func (w work) of(session string) *sessionWork {
+	if w[session] == nil {
+		w[session] = &sessionWork{calls: map[uint64]event.ToolCall{}}
+	}
+	return w[session]
+}
+
+func (w work) take(e event.Event, data event.Data) {
+	s := w.of(e.Session)
+	switch d := data.(type) {
+	case event.RunStarted:
+		s.workOn(d.Workspace)
+	case event.RunResumed:
+		s.workOn(d.Workspace)
+	case event.SessionClaimed:
+		s.bare = s.bare || d.Sandbox == "none"
+	case event.ToolCall:
+		s.calls[e.Seq] = d
+	case event.ToolResult:
+		call := s.calls[d.Call]
+		delete(s.calls, d.Call)
+		_, observed := finding.Observation(call, d)
+		s.observed = s.observed || observed
+		gap, known := unfinished[d.Code]
+		gap.What, gap.Code = describe(call.Name, call.Arguments), d.Code
+		if call.Name == tool.ReportFinding && strings.HasPrefix(d.Code, "evidence_") {
+			var claim event.Claim
+			_, _ = tool.Decode(call.Arguments, &claim) // the tool has read them
+			gap.Kind, gap.What, gap.Why, known = "unproven", claim.Title, "The agent claimed this, but gave no evidence that Remit could accept.", true
+		}
+		if known && !slices.Contains(s.gaps, gap) {
+			s.gaps = append(s.gaps, gap)
+		}
+	case event.FindingReported:
+		s.gaps = slices.DeleteFunc(s.gaps, func(g Gap) bool { return g.Kind == "unproven" && oneLine(g.What) == d.Title })
+	}
+}
+
+func (s *sessionWork) workOn(w event.Workspace) {
+	if n := len(s.trees); w.Tree != "" && (n == 0 || s.trees[n-1].Tree != w.Tree || s.trees[n-1].Commit != w.Commit) {
+		s.trees = append(s.trees, w)
+	}
+}
+
+// bare reports whether some turn of a delegation had no sandbox. The view has only the last turn's.
+func (w work) bare(run *audit.Run) bool {
+	return slices.ContainsFunc(run.Delegations, func(d audit.Delegation) bool { return w.of(d.SessionID).bare })
+}
+
+func (w work) gaps(run *audit.Run, open bool) []Gap {
+	all := []Gap{}
+	switch {
+	case open:
+		all = append(all, Gap{Kind: "open", What: "The rest of the run", Why: "It has not finished."})
+	case run.Status != audit.Completed:
+		all = append(all, ending("The run as a whole", run.Status, "", run.Error))
+	case len(run.Delegations) == 0 && run.Imported == nil:
+		all = append(all, Gap{Kind: "not-examined", What: "The run as a whole", Why: "No agent was given a task."})
+	}
+	if run.Imported != nil && run.Imported.Partial {
+		all = append(all, Gap{Kind: "unread", What: "Part of the imported record", Why: strings.Join(append([]string{"It could not be read."}, run.Imported.Notes...), " ")})
+	}
+	for _, d := range run.Delegations {
+		for _, gap := range w.of(d.SessionID).gapsOf(d, run.Imported != nil) {
+			gap.Delegation = d.ID
+			all = append(all, gap)
+		}
+	}
+	return all
+}
+
+func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
+	if d.Status != audit.Completed {
+		all = append(all, ending(clip(d.Task, 400), d.Status, d.Reason, d.Error))
+	} else if !s.observed && !imported { // as when a model declines in plain words
+		all = append(all, Gap{Kind: "not-examined", What: clip(d.Task, 400), Why: "The agent read and ran nothing. It replied: " + clip(d.Result, 300)})
+	}
+	for _, a := range d.Approvals {
+		if a.Verdict != audit.Approved {
+			all = append(all, Gap{Kind: "call-denied", What: describe(a.Tool, a.Arguments), Why: "It needed approval: " + verdict(a)})
+		}
+	}
+	all = append(all, brokerGaps(d.BrokeredCalls, d.Status.Ended())...)
+	for _, c := range d.Contacts {
+		if !c.Allowed {
+			all = append(all, Gap{Kind: "connection-refused", What: c.Target(), Why: "Remit refused " + format.Count(c.Attempts, "connection") + ".", Code: c.Code})
+		}
+	}
+	all = append(all, silentHosts(d.Contacts)...)
+	for _, c := range d.SkillCalls {
+		gap := Gap{Kind: "skill-not-loaded", What: "The skill " + clip(c.Name, 80), Why: "The agent asked for it, and did not get it.", Code: c.Code}
+		if c.Outcome == audit.LoadFailed && !slices.Contains(d.LoadedSkills, c.Name) && !slices.Contains(all, gap) {
+			all = append(all, gap)
+		}
+	}
+	return append(all, s.gaps...)
+}
+
+// brokerGaps are the uses of integrations that did not run to their end. The command around one may still have succeeded.
+func brokerGaps(calls []audit.BrokeredCall, over bool) (all []Gap) {
+	for _, c := range calls {
+		gap := Gap{Kind: "call-unfinished", What: c.Command, Why: "The integration did not run to its end.", Code: c.Code}
+		if c.Refused != "" {
+			gap.Kind, gap.Why = "call-denied", sentence(clip(c.Refused, 300))
+		}
+		if (c.Refused != "" || c.Code != "" || (c.Status == nil && over)) && !slices.Contains(all, gap) {
+			all = append(all, gap)
+		}
+	}
+	return all
+}
+
+// silentHosts are those that answered on no port. A closed port of one that did is a result, not a gap.
+func silentHosts(contacts []audit.Contact) (all []Gap) {
+	answered := map[string]bool{}
+	for _, c := range contacts {
+		answered[c.Host] = answered[c.Host] || (c.Allowed && c.Failed < c.Attempts)
+	}
+	for _, c := range contacts {
+		gap := Gap{Kind: "host-unreachable", What: c.Host, Why: "It is in the scope, but answered no connection.", Code: "connection_failed"}
+		if c.Allowed && !answered[c.Host] && !slices.Contains(all, gap) {
+			all = append(all, gap)
+		}
+	}
+	return all
+}
+
+// ending is the gap of a run or a delegation that did not complete.
+func ending(what string, status audit.Status, reason string, failure *event.Failure) Gap {
+	switch {
+	case failure != nil:
+		kinds := map[string]string{model.CodeRefused: "refused", "budget_exhausted": "out-of-budget"}
+		return Gap{Kind: cmp.Or(kinds[failure.Code], "failed"), What: what, Why: sentence(clip(failure.Message, 600)), Code: failure.Code}
+	case status == audit.Skipped:
+		return Gap{Kind: "skipped", What: what, Why: sentence(reason)}
+	case status == audit.Cancelled:
+		return Gap{Kind: "cancelled", What: what, Why: "It was told to stop before it had finished."}
+	}
+	return Gap{Kind: "open", What: what, Why: fmt.Sprintf("It has not ended: it was last %s.", status)}
+}

@@ -1,0 +1,284 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/format"
+)
+
+// What Markdown and HTML say alike. Nothing here is escaped yet.
+
+// section is a table, or with no rows the words that stand for it.
+type section struct {
+	Title, Lead, Empty string
+	Head               []string // none for a list of names and values
+	Rows               [][]cell
+}
+
+type cell struct {
+	Text string
+	Code bool   // it is an id, a digest or a command
+	Note string // a lesser line below it
+}
+
+func text(format string, args ...any) cell { return cell{Text: fmt.Sprintf(format, args...)} }
+func plain(s string) cell                  { return cell{Text: s} }
+func code(s string) cell                   { return cell{Text: s, Code: true} }
+
+func (s *section) add(row ...cell) { s.Rows = append(s.Rows, row) }
+
+// fact adds a name and its value, if it has one.
+func (s *section) fact(name string, value cell) {
+	if value.Text != "" {
+		s.add(plain(name), value)
+	}
+}
+
+func (r *Report) sections() []section {
+	return []section{r.gapSection(), r.ruleSection(), r.hostSection(), r.approvalSection(), r.agentSection(), r.skillSection(), r.recordSection()}
+}
+
+func (r *Report) overview() section {
+	var s section
+	s.fact("Run", text("%.8s, %s", r.Run, r.Status))
+	s.fact("Started", plain(moment(r.Started)))
+	s.fact("Ended", plain(moment(r.Ended)))
+	s.fact("Workspace", plain(r.Workspace.Path))
+	s.fact("Commit", code(fmt.Sprintf("%.12s", r.Workspace.Commit)))
+	s.fact("Cost", text("%s, for %s", cost(r.Usage), format.Count(r.Usage.Requests, "model request")))
+	s.fact("Record", plain(r.verified()))
+	return s
+}
+
+func (r *Report) verified() string {
+	if r.Verification.Open {
+		return "verified so far, but not sealed"
+	}
+	return "verified and sealed"
+}
+
+func (r *Report) gapSection() section {
+	s := section{
+		Title: "Not covered", Head: []string{"Agent", "What", "Why"},
+		Lead:  "What the record shows was asked for or tried, and not done. An agent may also have passed over things without saying so.",
+		Empty: "Every task ended normally, no call was denied or left unfinished, and no connection was refused.",
+	}
+	for _, g := range r.NotCovered {
+		why := cell{Text: sentence(strings.ReplaceAll(g.Kind, "-", " ")) + " " + g.Why, Note: g.Code}
+		s.add(code(cmp.Or(g.Delegation, "run")), plain(g.What), why)
+	}
+	return s
+}
+
+var ruleNames = map[string]string{"allow": "In scope", "deny": "Excluded", "each": "Budget of each agent", "approval": "Needs approval"}
+
+func (r *Report) ruleSection() section {
+	s := section{Title: "Rules", Empty: "The imported record has none."}
+	if r.Imported != nil && r.Sandbox == "" {
+		return s
+	}
+	s.fact("Sandbox", plain(r.Sandbox))
+	if r.Sandbox == "none" {
+		s.Lead = "With no sandbox, the rules for the workspace and the network did not bind commands."
+	} else if r.Unsandboxed {
+		s.Lead = "The sandbox is that of the last turn. The rules for the workspace and the network did not bind the commands that ran without one."
+	}
+	if r.Imported != nil {
+		s.Lead = strings.TrimSpace("These held only for the turns after the import. " + s.Lead)
+	}
+	if !r.Rules.Writable {
+		s.fact("Workspace", plain("read-only"))
+	}
+	for _, f := range format.RuleFacts(r.Rules) {
+		s.fact(cmp.Or(ruleNames[f.Name], capital(f.Name)), plain(strings.Join(f.Values, ", ")))
+	}
+	for _, n := range r.Narrowings {
+		var changes []string
+		for _, f := range format.ScopeFacts(&event.Scope{Deny: n.Deny, Rate: n.Rate, Window: event.Window{Until: n.Until}}) {
+			changes = append(changes, f.Name+" "+strings.Join(f.Values, ", "))
+		}
+		s.fact("Scope narrowed", cell{Text: strings.Join(changes, "; "), Note: moment(n.Time) + ", by " + operator(n.Actor)})
+	}
+	return s
+}
+
+func (r *Report) hostSection() section {
+	s := section{Title: "Hosts", Head: []string{"Host", "Outcome", "Connections", "Agent", "When"}, Empty: "No connection was recorded."}
+	for _, a := range r.Agents {
+		for _, c := range a.Connections {
+			outcome := cell{Text: "allowed"}
+			if !c.Allowed {
+				outcome = cell{Text: "refused", Note: c.Code}
+			} else if c.Failed > 0 {
+				outcome.Note = fmt.Sprintf("%d not answered", c.Failed)
+			}
+			when := plain(moment(c.First))
+			if moment(c.Last) != when.Text {
+				when.Note = "to " + moment(c.Last)
+			}
+			s.add(code(c.Target()), outcome, text("%d", c.Attempts), code(a.name()), when)
+		}
+	}
+	slices.SortStableFunc(s.Rows, func(a, b []cell) int { return cmp.Compare(a[0].Text, b[0].Text) })
+	return s
+}
+
+func (r *Report) approvalSection() section {
+	s := section{Title: "Approvals", Head: []string{"Agent", "Call", "Answer"}, Empty: "No call waited for approval."}
+	for _, a := range r.Agents {
+		for _, asked := range a.Approvals {
+			s.add(code(a.name()), code(call(asked.Tool, asked.Arguments)), cell{Text: capital(verdict(asked)), Note: moment(asked.Decided)})
+		}
+	}
+	return s
+}
+
+func (r *Report) agentSection() section {
+	s := section{Title: "Agents and cost", Head: []string{"Agent", "Task", "Status", "Requests", "Tokens", "Cost"}, Empty: "No agent took part."}
+	for _, a := range r.Agents {
+		s.add(code(a.name()), cell{Text: clip(cmp.Or(a.Task, "Divides the objective."), 300), Note: strings.TrimSuffix(a.Agent+", on "+a.Model, ", on ")},
+			plain(string(a.Status)), text("%d", a.Usage.Requests), plain(tokens(a.Usage)), plain(cost(a.Usage)))
+	}
+	if len(s.Rows) > 1 {
+		s.add(plain("All"), cell{}, cell{}, text("%d", r.Usage.Requests), plain(tokens(r.Usage)), plain(cost(r.Usage)))
+	}
+	if r.Usage.Cost != nil {
+		s.Lead = "Costs are by the operator's prices or, where none were set, by list prices in US dollars."
+	}
+	return s
+}
+
+func (r *Report) skillSection() section {
+	s := section{
+		Title: "Skills", Head: []string{"Agent", "Skill loaded", "Revision"}, Empty: "No skill was loaded.",
+		Lead: "The instructions that each agent worked from. A revision is the SHA-256 of all of a skill's files.",
+	}
+	for _, a := range r.Agents {
+		for _, skill := range a.Skills {
+			s.add(plain(a.name()+" "+a.Agent), plain(skill.Name), code(cmp.Or(skill.Revision, "unknown")))
+		}
+	}
+	return s
+}
+
+func (r *Report) recordSection() section {
+	v := r.Verification
+	s := section{Title: "Verification", Lead: "This report is not signed; the record that it was made from is. Ask for the run's export, " +
+		"check it with \"remit verify\" against the signer's fingerprint, and make this report again from it with \"remit report\"."}
+	s.fact("Record", text("%s: %s in %s", r.verified(), format.Count(v.Events, "event"), format.Count(v.Sessions, "session")))
+	s.fact("Run", code(r.Run))
+	s.fact("Signer", code(cmp.Or(v.Signer, "none yet")))
+	for _, sealer := range v.Sealers {
+		if sealer != v.Signer {
+			s.fact("Sealed by", code(sealer))
+		}
+	}
+	s.fact("Workspace commit", code(r.Workspace.Commit))
+	s.fact("Workspace digest", cell{Text: r.Workspace.Tree, Code: true, Note: map[bool]string{true: "of a part of it"}[r.Workspace.Partial]})
+	return s
+}
+
+const (
+	evidenceLead = "Remit found each quotation in the result of a tool that the agent called. That shows what the tool gave, not that the conclusion is right. " +
+		"An open finding has not been judged by an operator."
+	noFindings = "No finding stands. That is no proof that there is no flaw: see what was not covered."
+)
+
+func (a Agent) name() string { return cmp.Or(a.Delegation, a.Agent) }
+
+func operator(actor string) string { return cmp.Or(actor, "the home's owner") }
+
+// judgement is "" for an open finding.
+func judgement(f audit.Finding) string {
+	if f.Status == audit.FindingOpen {
+		return ""
+	}
+	return strings.TrimSuffix(capital(f.Status)+" by "+operator(f.Actor)+": "+f.Note, ": ")
+}
+
+func verdict(a audit.Approval) string {
+	switch a.Verdict {
+	case audit.Approved, audit.Denied:
+		return ended(strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", a.Verdict, operator(a.Actor), a.Reason), ": "))
+	case audit.TimedOut:
+		return "nobody answered in time."
+	}
+	return "nobody has answered."
+}
+
+func source(e audit.Evidence) string {
+	return fmt.Sprintf("%s, event %d of session %.8s", e.Delegation, e.Seq, e.Session)
+}
+
+// call is a call as one would type it.
+func call(name, arguments string) string {
+	var args map[string]json.RawMessage
+	if json.Unmarshal([]byte(arguments), &args) == nil && len(args) == 1 {
+		for _, only := range args {
+			_ = json.Unmarshal(only, &arguments) // what is no string stays as it was sent
+		}
+	}
+	return strings.TrimSpace(name + " " + arguments)
+}
+
+func describe(name, arguments string) string { return clip(call(name, arguments), 300) }
+
+func tokens(u audit.Usage) string {
+	switch u.Unmetered {
+	case 0:
+		return strconv.Itoa(u.Tokens())
+	case u.Requests:
+		return "unknown"
+	}
+	return fmt.Sprint("at least ", u.Tokens())
+}
+
+func cost(u audit.Usage) string {
+	switch {
+	case u.Requests == 0:
+		return "none"
+	case u.Cost == nil:
+		return "unknown"
+	case u.Priced < u.Requests:
+		return fmt.Sprintf("at least %.4f", *u.Cost)
+	}
+	return fmt.Sprintf("%.4f", *u.Cost)
+}
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04:05 UTC")
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+func clip(s string, n int) string {
+	if runes := []rune(oneLine(s)); len(runes) > n {
+		return string(runes[:n-1]) + "…"
+	}
+	return oneLine(s)
+}
+
+func capital(s string) string {
+	r, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return s
+	}
+	return string(unicode.ToUpper(r)) + s[size:]
+}
+
+func ended(s string) string { return strings.TrimSuffix(s, ".") + "." }
+
+func sentence(s string) string { return ended(capital(s)) }

@@ -1,0 +1,137 @@
+package service
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/remit/remit/internal/library"
+)
+
+// The verbs of packs, plugins and projects, which all users share.
+var (
+	ListPacks   = verb("listPacks", "GET /packs", viewer, "List the packs", inCatalog(listPacks), personal)
+	InstallPack = verb("installPack", "POST /packs", admin, "Scan a pack's archive and install it", inLibrary(installPack), offline, takes("upload.zip", maxUpload))
+	EnablePack  = verb("enablePack", "POST /packs/{pack}/enable", admin, "Turn a pack on", setting((*library.Library).SetPack, true), offline)
+	DisablePack = verb("disablePack", "POST /packs/{pack}/disable", admin, "Turn a pack off", setting((*library.Library).SetPack, false), offline)
+	RemovePack  = verb("removePack", "DELETE /packs/{pack}", admin, "Remove a pack", removing((*library.Library).RemovePack), offline)
+
+	ListPlugins   = verb("listPlugins", "GET /plugins", viewer, "List the plugins", inCatalog(listPlugins), personal)
+	LinkPlugin    = verb("linkPlugin", "POST /plugins", admin, "Scan a plugin's folder and link it", inLibrary(linkPlugin), offline)
+	EnablePlugin  = verb("enablePlugin", "POST /plugins/{plugin}/enable", admin, "Turn a plugin on", setting((*library.Library).SetPlugin, true), offline)
+	DisablePlugin = verb("disablePlugin", "POST /plugins/{plugin}/disable", admin, "Turn a plugin off", setting((*library.Library).SetPlugin, false), offline)
+	RemovePlugin  = verb("removePlugin", "DELETE /plugins/{plugin}", admin, "Remove a plugin", removing((*library.Library).RemovePlugin), offline)
+
+	ListTrusted = verb("listTrusted", "GET /trust", viewer, "List the trusted projects", inLibrary(listTrusted), offline)
+	SetTrust    = verb("setTrust", "POST /trust", admin, "Trust a project's skills, or withdraw that trust", inLibrary(setTrust), offline)
+)
+
+func setting(set func(*library.Library, context.Context, string, bool) (library.Change, error), on bool) func(*Local, context.Context, Named) (library.Change, error) {
+	return inLibrary(func(all *library.Library, ctx context.Context, in Named) (library.Change, error) {
+		return set(all, ctx, in.Name, on)
+	})
+}
+
+func removing(remove func(*library.Library, context.Context, string) (library.Change, error)) func(*Local, context.Context, Named) (library.Change, error) {
+	return inLibrary(func(all *library.Library, ctx context.Context, in Named) (library.Change, error) {
+		return remove(all, ctx, in.Name)
+	})
+}
+
+// PackList has every pack.
+type PackList struct {
+	Packs []*library.Pack `json:"packs"`
+}
+
+func listPacks(c *library.Catalog, _ None) (PackList, error) { return PackList{c.Packs()}, nil }
+
+// PackRequest brings a pack. Only a home can give it another name or version.
+type PackRequest struct {
+	Upload
+	Overrides
+	Digest          string `json:"-" query:"digest" doc:"The digest that the pack must have."`
+	Skip            bool   `json:"-" query:"skip" doc:"Leave out the skills that cannot be accepted."`
+	Rename, Version string `json:"-"`
+}
+
+func installPack(all *library.Library, ctx context.Context, in PackRequest) (library.PackResult, error) {
+	return all.InstallPack(ctx, in.Path, library.PackOptions{InstallOptions: library.InstallOptions(in.Overrides), Name: in.Rename, Version: in.Version, Digest: in.Digest, Skip: in.Skip})
+}
+
+// AddPack installs the skills at a path of this machine. To give them a name or a version on a server, it builds the pack here.
+func AddPack(ctx context.Context, s Service, from string, opts library.PackOptions) (out library.PackResult, err error) {
+	var built library.PackResult
+	if _, local := s.(*Local); !local && opts.Name+opts.Version != "" {
+		dir, err := os.MkdirTemp("", "remit-")
+		if err != nil {
+			return out, err
+		}
+		defer func() { _ = os.RemoveAll(dir) }() // it is in the system's temporary folder
+		opts.Repack = true
+		if built, from, err = library.BuildPack(ctx, from, filepath.Join(dir, "pack.zip"), opts); err != nil {
+			return out, err
+		}
+		opts.Digest = built.Digest // the one given has been checked, and also covers what was skipped
+	}
+	out, err = InstallPack.Call(ctx, s, PackRequest{Upload{Path: from, Skills: true}, Overrides(opts.InstallOptions), opts.Digest, opts.Skip, opts.Name, opts.Version})
+	out.Skipped = append(built.Skipped, out.Skipped...)
+	return out, err
+}
+
+// PluginList has every plugin.
+type PluginList struct {
+	Plugins []library.Plugin `json:"plugins"`
+}
+
+func listPlugins(c *library.Catalog, _ None) (PluginList, error) { return PluginList{c.Plugins()}, nil }
+
+// Folder is one of the machine that has the home.
+type Folder struct {
+	Path string `json:"path" jsonschema_description:"A folder on the server."`
+}
+
+// SendTo refuses a relative path, by which the caller would mean one folder and the server another.
+func (in *Folder) SendTo(Target) error {
+	if filepath.IsAbs(in.Path) {
+		return nil
+	}
+	return Unsupported("the relative path "+in.Path, "give the absolute path of a folder on the server")
+}
+
+var errNoPath = Invalid(`"path" is missing`).WithHint("name a folder on the server")
+
+// LinkRequest names a plugin's folder.
+type LinkRequest struct {
+	Folder
+	Waive []string `json:"waive,omitempty"`
+}
+
+func linkPlugin(all *library.Library, ctx context.Context, in LinkRequest) (*library.Plugin, error) {
+	if in.Path == "" {
+		return nil, errNoPath
+	}
+	return all.LinkPlugin(ctx, in.Path, in.Waive)
+}
+
+// TrustList has the trusted projects.
+type TrustList struct {
+	Trusted []string `json:"trusted"`
+}
+
+func listTrusted(all *library.Library, _ context.Context, _ None) (out TrustList, err error) {
+	out.Trusted, err = all.Trusted()
+	return out, err
+}
+
+// TrustRequest names a project's folder.
+type TrustRequest struct {
+	Folder
+	Revoke bool `json:"revoke,omitempty"`
+}
+
+func setTrust(all *library.Library, ctx context.Context, in TrustRequest) (library.Change, error) {
+	if in.Path == "" {
+		return library.Change{}, errNoPath
+	}
+	return all.SetTrust(ctx, in.Path, !in.Revoke)
+}

@@ -1,0 +1,144 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/engagement"
+	"github.com/remit/remit/internal/home/app"
+	"github.com/remit/remit/internal/home/host"
+	"github.com/remit/remit/internal/home/runner"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/orchestrator"
+)
+
+// The verbs that set a run to work. It goes on after they return.
+var (
+	StartRun   = verb("startRun", "POST /runs", operator, "Start a run", (*Local).startRun, creates)
+	StartDemo  = verb("startDemo", "POST /demo", operator, "Start the demo, whose model is scripted", (*Local).startDemo, creates)
+	PreviewRun = verb("previewRun", "POST /preview", operator, "Check a run as starting it would, and show its agents, grants and rules", (*Local).previewRun)
+	ResumeRun  = verb("resumeRun", "POST /runs/{id}/resume", operator, "Go on with a run, or give a new turn", (*Local).resumeRun)
+	PlanResume = verb("planResume", "GET /runs/{id}/plan", viewer, "Say what a resume would do", (*Local).planResume)
+	Message    = verb("messageDelegation", "POST /runs/{id}/delegations/{delegation}/message", operator,
+		"Queue a message for a delegation, or give one that has ended a new turn", (*Local).message)
+)
+
+// Work is a run as it stands once a request for work has been taken.
+type Work struct {
+	*audit.Run
+	Opened uint64             `json:"opened,omitempty" jsonschema_description:"The commit, as in a cursor, with which the request set the run to work. It is absent if the request did not."`
+	Plan   *orchestrator.Plan `json:"plan,omitempty" jsonschema_description:"What a resume does."`
+	// Addressed are the delegations that a message or further tasks went to.
+	Addressed []string `json:"-"`
+}
+
+func (l *Local) work(ctx context.Context, t host.Taken, err error) (w Work, _ error) {
+	if err == nil {
+		w.Run, err = l.Look(ctx, t.Run)
+	}
+	w.Opened, w.Plan, w.Addressed = t.Opened, t.Plan, t.Delegations
+	return w, err
+}
+
+// StartRequest asks for a new run.
+type StartRequest struct{ runner.Request }
+
+// SendTo implements Sendable.
+func (in *StartRequest) SendTo(server Target) error {
+	e := cmp.Or(in.File, &engagement.Engagement{})
+	if in.File != nil {
+		if info, err := os.Stat(e.File); err == nil && !info.Mode().IsRegular() {
+			return Unsupported("an engagement from a pipe", "save it to a file")
+		}
+		text, err := os.ReadFile(e.File)
+		if err != nil {
+			return err
+		}
+		in.Engagement = string(text)
+	}
+	if server.Shared { // it would take the file's relative paths from its own workspace
+		in.Workspace, in.Model = cmp.Or(in.Workspace, e.Workspace, "."), cmp.Or(in.Model, e.Model)
+	}
+	if e.Model == "" {
+		in.Model = cmp.Or(in.Model, server.Model)
+	}
+	return absolute(&in.Choices, server)
+}
+
+func absolute(c *runner.Choices, server Target) (err error) {
+	if !server.Shared {
+		return nil
+	}
+	if c.Model = app.Anchor(c.Model); c.Workspace != "" {
+		c.Workspace, err = filepath.Abs(c.Workspace)
+	}
+	return err
+}
+
+func (l *Local) startRun(ctx context.Context, in StartRequest) (Work, error) {
+	in.By = l.Caller
+	t, err := l.Start(ctx, in.Request)
+	return l.work(ctx, t, err)
+}
+
+func (l *Local) startDemo(ctx context.Context, _ None) (Work, error) {
+	t, err := l.Demo(ctx, l.Caller)
+	return l.work(ctx, t, err)
+}
+
+func (l *Local) previewRun(ctx context.Context, in StartRequest) (*orchestrator.Preview, error) {
+	in.By = l.Caller
+	return l.Preview(ctx, in.Request)
+}
+
+// ResumeRequest says which run to go on with, and how.
+type ResumeRequest struct{ runner.Resumption }
+
+// SendTo implements Sendable.
+func (in *ResumeRequest) SendTo(server Target) error { return absolute(&in.Choices, server) }
+
+func (l *Local) resumeRun(ctx context.Context, in ResumeRequest) (Work, error) {
+	in.By = l.Caller
+	t, err := l.Resume(ctx, in.Resumption)
+	return l.work(ctx, t, err)
+}
+
+// PlanRequest asks what a resume would do.
+type PlanRequest struct {
+	RunRef
+	Delegation string         `json:"-" query:"delegation" doc:"As for a resume."`
+	Message    string         `json:"-" query:"message" doc:"As for a resume."`
+	Choices    runner.Choices `json:"-"`
+}
+
+// SendTo implements Sendable.
+func (in *PlanRequest) SendTo(Target) error {
+	if c := in.Choices; c.Model+c.Workspace != "" || len(c.Budget) > 0 {
+		return Unsupported("a dry run with --model, --workspace or --budget", "leave those out of the dry run")
+	}
+	return nil
+}
+
+func (l *Local) planResume(ctx context.Context, in PlanRequest) (*orchestrator.Plan, error) {
+	return l.Plan(ctx, runner.Resumption{Run: in.Run, Delegation: in.Delegation, Message: in.Message, Choices: in.Choices})
+}
+
+// MessageRequest is a message for a delegation.
+type MessageRequest struct {
+	DelegationRef
+	Text    string     `json:"text"`
+	Secrets secret.Set `json:"secrets,omitzero" jsonschema_description:"As for a resume."`
+	// Via names the MCP client that sends it. One that is a run's root may send Tasks in its place.
+	Via   string              `json:"-"`
+	Tasks []orchestrator.Task `json:"-"`
+}
+
+func (l *Local) message(ctx context.Context, in MessageRequest) (Work, error) {
+	t, err := l.Send(ctx, runner.Resumption{
+		Run: in.Run, Delegation: in.Delegation, Message: in.Text, Via: in.Via, Tasks: in.Tasks, Choices: runner.Choices{By: l.Caller, Secrets: in.Secrets},
+	})
+	return l.work(ctx, t, err)
+}
