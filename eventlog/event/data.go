@@ -95,13 +95,6 @@ func register[D Data](traits ...Trait) {
 	}
 	decoders[zero.Type()] = func(data []byte) (Data, error) {
 		var d D
-		if flat, ok := any(&d).(interface{ readFlat(*scanner) }); ok {
-			s := scanner{rest: string(data)}
-			if flat.readFlat(&s); s.rest == "}" {
-				return d, nil
-			}
-			d = zero
-		}
 		if err := Unmarshal(data, &d); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
 		}

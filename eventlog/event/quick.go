@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	quick "github.com/segmentio/encoding/json"
 )
@@ -61,59 +60,3 @@ func (s *scanner) between(before string, end byte) string {
 	s.rest = rest[n:]
 	return rest[:n]
 }
-
-func (d *ToolCall) readFlat(s *scanner) {
-	d.CallID, d.Name, d.Arguments = s.text(`{"callId":"`), s.text(`,"name":"`), s.text(`,"arguments":"`)
-}
-
-func (d *ToolResult) readFlat(s *scanner) {
-	d.CallID = s.text(`{"callId":"`)
-	call, isError := s.between(`,"call":`, ','), s.between(`,"isError":`, ',')
-	var err error
-	if d.Call, err = strconv.ParseUint(call, 10, 64); err != nil || call[0] == '0' || (isError != "true" && isError != "false") {
-		s.rest = ""
-	}
-	if d.IsError = isError == "true"; strings.HasPrefix(s.rest, `,"code":"`) {
-		d.Code = strings.Clone(s.text(`,"code":"`)) // it outlives the text
-	}
-	d.Text = s.text(`,"text":"`)
-}
-
-// text reads a string of valid UTF-8 whose escapes each have one letter.
-func (s *scanner) text(before string) string {
-	rest, ok := strings.CutPrefix(s.rest, before)
-	s.rest = ""
-	var unescaped strings.Builder
-	for ok {
-		n, seen := 0, byte(0)
-		for ; n < len(rest) && !special[rest[n]]; n++ {
-			seen |= rest[n]
-		}
-		if n+1 >= len(rest) || rest[n] < ' ' || (seen >= utf8.RuneSelf && !utf8.ValidString(rest[:n])) {
-			break
-		}
-		if rest[n] == '"' {
-			if s.rest = rest[n+1:]; unescaped.Len() == 0 {
-				return rest[:n]
-			}
-			unescaped.WriteString(rest[:n])
-			return unescaped.String()
-		}
-		i := strings.IndexByte(`"\ntr`, rest[n+1])
-		if ok = i >= 0; ok {
-			unescaped.Grow(len(rest))
-			unescaped.WriteString(rest[:n])
-			unescaped.WriteByte("\"\\\n\t\r"[i])
-			rest = rest[n+2:]
-		}
-	}
-	return ""
-}
-
-var special = func() (is [256]bool) {
-	for c := range ' ' {
-		is[c] = true
-	}
-	is['"'], is['\\'] = true, true
-	return is
-}()

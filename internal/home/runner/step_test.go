@@ -69,6 +69,10 @@ func (r *rig) playBack(setting string) {
 	var recorded [benchSteps + 1][]byte
 	n := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Method != http.MethodPost { // a question about the model
+			proxy.ServeHTTP(w, req)
+			return
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if recorded[n] == nil {
