@@ -99,7 +99,7 @@ linters:
           list-mode: lax
           files: ["**/internal/home/**", "!$test"]
           deny: *ours
-          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest, *audit,
+          allow: [*eventlog-event, *base, *skill, *eventlog, *manifest, *audit,
             &orchestrator github.com/remit/remit/orchestrator, *worker,
             &fixtures github.com/remit/remit/fixtures,
             &home github.com/remit/remit/internal/home, *record, *library, *model, *sandbox, *secret, *external, *engagement]
@@ -107,7 +107,7 @@ linters:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]
           deny: *ours
-          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit, *orchestrator, *home, *record, *library, *model, *secret, *engagement]
+          allow: [*eventlog-event, *base, *skill, *eventlog, *audit, *orchestrator, *home, *record, *library, *model, *secret, *engagement]
         frontend:
           list-mode: lax
           files: ["**/internal/frontend/**", "!$test"]

@@ -84,7 +84,7 @@ func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, e
 	}
 	// What comes through a client cannot be told from its model's words.
 	created.Operator = created.Operator && !d.Relayed && view(r.control, func(s *runstate.State) bool { return s.Started.Client == "" })
-	earlier := d.Frozen.Snapshot.Profile
+	earlier := d.Frozen.Profile
 	if fresh {
 		earlier = ""
 	}

@@ -45,7 +45,7 @@ func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adop
 	if log.Cluster == nil {
 		return false, nil
 	}
-	profile, err := manifest.ReadProfile(c.d.Frozen.Snapshot.Profile, log.Fetch(ctx))
+	profile, err := manifest.ReadProfile(c.d.Frozen.Profile, log.Fetch(ctx))
 	if err != nil {
 		return false, err
 	}

@@ -16,7 +16,7 @@ import (
 func (r *Run) dispatchLoop(ctx context.Context, beside func(func(context.Context) error)) error {
 	for {
 		var due []runstate.Delegation
-		err := r.control.until(ctx, func(s *runstate.State) bool {
+		err := r.control.until(ctx, func(*runstate.State) bool {
 			due = r.control.takeDue()
 			return len(due) > 0
 		})

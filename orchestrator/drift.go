@@ -71,7 +71,7 @@ func (o *Orchestrator) Drift(ctx context.Context, run, delegationID string) (*Dr
 	if err != nil {
 		return nil, err
 	}
-	if d.Frozen.Snapshot.Manifest == "" {
+	if d.Frozen.Manifest == "" {
 		return nil, fault.New("snapshot_not_found", "%s has no snapshot: it was never frozen, or is another program's session", d.DelegationID)
 	}
 	snapshot, err := manifest.Read(d.Frozen.Snapshot, o.opts.Log.Fetch(ctx))

@@ -16,7 +16,7 @@ func (r *Run) freezeAll(ctx context.Context, batch []runstate.Delegation) (ready
 	defer hold.Release()
 	frozen := make([]event.DelegationFrozen, len(batch))
 	errs := each(batch, func(i int, d runstate.Delegation) (err error) {
-		if d.Frozen.Snapshot.Profile == "" && r.control.mustEnd(d.DelegationID) == nil {
+		if d.Frozen.Profile == "" && r.control.mustEnd(d.DelegationID) == nil {
 			frozen[i], err = r.freeze(ctx, hold, d)
 		}
 		return err
@@ -24,7 +24,7 @@ func (r *Run) freezeAll(ctx context.Context, batch []runstate.Delegation) (ready
 	var events []event.Data
 	for i, d := range batch {
 		switch {
-		case d.Frozen.Snapshot.Profile != "":
+		case d.Frozen.Profile != "":
 			ready = append(ready, d)
 		case errs[i] != nil:
 			err = r.endIfRefused(ctx, d, errs[i])

@@ -184,7 +184,7 @@ func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, s *runstate.State
 		}
 		for i, d := range batch {
 			p.labels = append(p.labels, s.LabelsInForce(d)...)
-			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.Request, d.Frozen.Snapshot.Profile, d.Model); err != nil {
+			if err := add(Step{Delegation: d.DelegationID, Agent: d.AgentID}, states[i], d.Request, d.Frozen.Profile, d.Model); err != nil {
 				return err
 			}
 		}

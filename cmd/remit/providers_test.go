@@ -27,7 +27,7 @@ type sentRequest struct {
 }
 
 func (r sentRequest) beginsWith(earlier sentRequest) bool {
-	before, now := append(earlier.Messages, earlier.Input...), append(r.Messages, r.Input...)
+	before, now := slices.Concat(earlier.Messages, earlier.Input), slices.Concat(r.Messages, r.Input)
 	return len(now) > len(before) && bytes.Equal(
 		event.Marshal([]any{earlier.System, earlier.Instructions, earlier.Tools, before}), event.Marshal([]any{r.System, r.Instructions, r.Tools, now[:len(before)]}))
 }

@@ -50,7 +50,7 @@ type NewAgentRequest struct {
 	Extends     string `json:"extends,omitempty"`
 }
 
-func newAgent(all *library.Library, ctx context.Context, in NewAgentRequest) (out Created, err error) {
+func newAgent(ctx context.Context, all *library.Library, in NewAgentRequest) (out Created, err error) {
 	out.Path, err = all.NewAgent(ctx, in.ID, in.Description, in.Extends)
 	return out, err
 }
@@ -63,7 +63,7 @@ type GrantRequest struct {
 }
 
 func granting(change func(*library.Library, context.Context, string, []library.Ref) (library.GrantChange, error)) func(*Local, context.Context, GrantRequest) (library.GrantChange, error) {
-	return inLibrary(func(all *library.Library, ctx context.Context, in GrantRequest) (library.GrantChange, error) {
+	return inLibrary(func(ctx context.Context, all *library.Library, in GrantRequest) (library.GrantChange, error) {
 		var refs []library.Ref
 		for _, name := range in.Packs {
 			refs = append(refs, library.Ref{Name: name, Pack: true})

@@ -69,7 +69,7 @@ type NewSkillRequest struct {
 	Dir         string `json:"-" local:"--dir"`
 }
 
-func newSkill(all *library.Library, ctx context.Context, in NewSkillRequest) (out Created, err error) {
+func newSkill(ctx context.Context, all *library.Library, in NewSkillRequest) (out Created, err error) {
 	out.Path, err = all.NewSkill(ctx, in.Name, in.Description, in.Dir)
 	return out, err
 }
@@ -85,11 +85,11 @@ type Named struct {
 type Switch = Verb[Named, library.Change]
 
 func setSkill(on bool) func(*Local, context.Context, Named) (library.Change, error) {
-	return inLibrary(func(all *library.Library, ctx context.Context, in Named) (library.Change, error) {
+	return inLibrary(func(ctx context.Context, all *library.Library, in Named) (library.Change, error) {
 		return all.SetSkill(ctx, in.Name, on, in.InProject)
 	})
 }
 
-func removeSkill(all *library.Library, ctx context.Context, in Named) (library.Change, error) {
+func removeSkill(ctx context.Context, all *library.Library, in Named) (library.Change, error) {
 	return all.Remove(ctx, in.Name)
 }

@@ -18,13 +18,13 @@ func (l *Local) library() (*library.Library, error) {
 }
 
 // inLibrary is the method of a verb that needs the caller's library.
-func inLibrary[In, Out any](do func(*library.Library, context.Context, In) (Out, error)) func(*Local, context.Context, In) (Out, error) {
+func inLibrary[In, Out any](do func(context.Context, *library.Library, In) (Out, error)) func(*Local, context.Context, In) (Out, error) {
 	return func(l *Local, ctx context.Context, in In) (out Out, err error) {
 		all, err := l.library()
 		if err != nil {
 			return out, err
 		}
-		return do(all, ctx, in)
+		return do(ctx, all, in)
 	}
 }
 

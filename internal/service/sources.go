@@ -27,13 +27,13 @@ var (
 )
 
 func setting(set func(*library.Library, context.Context, string, bool) (library.Change, error), on bool) func(*Local, context.Context, Named) (library.Change, error) {
-	return inLibrary(func(all *library.Library, ctx context.Context, in Named) (library.Change, error) {
+	return inLibrary(func(ctx context.Context, all *library.Library, in Named) (library.Change, error) {
 		return set(all, ctx, in.Name, on)
 	})
 }
 
 func removing(remove func(*library.Library, context.Context, string) (library.Change, error)) func(*Local, context.Context, Named) (library.Change, error) {
-	return inLibrary(func(all *library.Library, ctx context.Context, in Named) (library.Change, error) {
+	return inLibrary(func(ctx context.Context, all *library.Library, in Named) (library.Change, error) {
 		return remove(all, ctx, in.Name)
 	})
 }
@@ -54,7 +54,7 @@ type PackRequest struct {
 	Rename, Version string `json:"-"`
 }
 
-func installPack(all *library.Library, ctx context.Context, in PackRequest) (library.PackResult, error) {
+func installPack(ctx context.Context, all *library.Library, in PackRequest) (library.PackResult, error) {
 	return all.InstallPack(ctx, in.Path, library.PackOptions{InstallOptions: library.InstallOptions(in.Overrides), Name: in.Rename, Version: in.Version, Digest: in.Digest, Skip: in.Skip})
 }
 
@@ -106,7 +106,7 @@ type LinkRequest struct {
 	Waive []string `json:"waive,omitempty"`
 }
 
-func linkPlugin(all *library.Library, ctx context.Context, in LinkRequest) (*library.Plugin, error) {
+func linkPlugin(ctx context.Context, all *library.Library, in LinkRequest) (*library.Plugin, error) {
 	if in.Path == "" {
 		return nil, errNoPath
 	}
@@ -118,7 +118,7 @@ type TrustList struct {
 	Trusted []string `json:"trusted"`
 }
 
-func listTrusted(all *library.Library, _ context.Context, _ None) (out TrustList, err error) {
+func listTrusted(_ context.Context, all *library.Library, _ None) (out TrustList, err error) {
 	out.Trusted, err = all.Trusted()
 	return out, err
 }
@@ -129,7 +129,7 @@ type TrustRequest struct {
 	Revoke bool `json:"revoke,omitempty"`
 }
 
-func setTrust(all *library.Library, ctx context.Context, in TrustRequest) (library.Change, error) {
+func setTrust(ctx context.Context, all *library.Library, in TrustRequest) (library.Change, error) {
 	if in.Path == "" {
 		return library.Change{}, errNoPath
 	}

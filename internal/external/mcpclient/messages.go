@@ -39,7 +39,7 @@ func (m *messages) Read(p []byte) (int, error) {
 		}
 		line, err := m.lines.ReadBytes('\n')
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); isMessage(line) {
-			m.ready, m.begun = append(line, '\n'), true
+			m.ready, m.begun = append(append(m.ready, line...), '\n'), true
 			break
 		} else if len(line) > 0 {
 			m.mu.Lock()

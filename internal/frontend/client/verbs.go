@@ -52,7 +52,7 @@ func (c *Client) encode(op *service.Op, in any) (request, error) {
 	}
 	for _, p := range op.Params(in) {
 		text := fmt.Sprint(p.Value)
-		if list, is := p.Value.Interface().([]string); is {
+		if list, is := reflect.TypeAssert[[]string](p.Value); is {
 			text = strings.Join(list, ",")
 		}
 		switch {

@@ -70,7 +70,7 @@ func (a *App) node(c eventlog.ClusterOptions, role string) (*eventlog.ClusterOpt
 // openLog opens the home's own log or its cluster's. A server that is given a cluster moves the home into it first.
 func (a *App) openLog() (*eventlog.Log, error) {
 	known, err := membership(a.Dir)
-	opts, given := a.Options.Log, a.Options.Cluster
+	opts, given := a.Options.Log, a.Cluster
 	switch {
 	case given != nil && given.URL != "":
 		opts.Cluster, err = a.node(*given, eventlog.Server)

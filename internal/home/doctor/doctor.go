@@ -145,7 +145,7 @@ func (a patient) tryLog(ctx context.Context, d *Diagnosis) (err error) {
 }
 
 func (a patient) trySandbox(ctx context.Context, d *Diagnosis) error {
-	box, err := a.OpenSandbox(ctx, a.ChosenSandbox(a.Settings.Sandbox))
+	box, err := a.OpenSandbox(ctx, a.ChosenSandbox(a.Sandbox))
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 	switch path := run.Workspace.Path; { // a run with a copy reads no folder of this machine
 	case path != "" && run.Workspace.Copy == "" && !h.IsDemo(path) && !workspace.Within(path, h.Workspace):
 		return fault.New("forbidden", "run %.8s works in a folder outside %s", id, h.Workspace).WithHint(hint)
-	case run.Sandbox == string(sandbox.None) && h.ChosenSandbox(h.Settings.Sandbox) != run.Sandbox:
+	case run.Sandbox == string(sandbox.None) && h.ChosenSandbox(h.Sandbox) != run.Sandbox:
 		return fault.New("forbidden", "run %.8s has no sandbox", id).WithHint(hint)
 	}
 	what, err := h.BroughtAlong(ctx, caller, id)

@@ -51,7 +51,7 @@ func Work(ctx context.Context, opts app.Options, s runner.Settings, duty Duty, r
 
 // workerNode prepares this process's workers, and notes what they can do.
 func workerNode(ctx context.Context, a *runner.Runner, duty Duty) (n worker.Node, err error) {
-	box, err := a.OpenSandbox(ctx, a.ChosenSandbox(a.Settings.Sandbox))
+	box, err := a.OpenSandbox(ctx, a.ChosenSandbox(a.Sandbox))
 	if err != nil {
 		return n, err
 	}

@@ -49,7 +49,7 @@ func (p inProcess) prepare(ctx context.Context, j *Job, _ workspace.Store, path 
 }
 
 func (p inProcess) sandbox(ctx context.Context, choose chooser) (*sandbox.Sandbox, error) {
-	return choose(ctx, p.ChosenSandbox(p.Settings.Sandbox))
+	return choose(ctx, p.ChosenSandbox(p.Sandbox))
 }
 
 func (inProcess) keptWorkspace(*orchestrator.Plan, string) bool { return false }

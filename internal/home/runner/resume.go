@@ -86,7 +86,7 @@ func (a *Runner) Resume(ctx context.Context, r Resumption) (*Job, *orchestrator.
 		if err != nil {
 			return event.Workspace{}, "", err
 		}
-		now, err := a.workers.prepare(ctx, j, hold, path, a.resumedSandbox(plan, a.Settings.Sandbox))
+		now, err := a.workers.prepare(ctx, j, hold, path, a.resumedSandbox(plan, a.Sandbox))
 		if err == nil {
 			err = a.enforceable(ctx, j.box, plan.Rules, path)
 		}

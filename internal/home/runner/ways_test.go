@@ -43,7 +43,7 @@ func TestOnlyAFlagTakesARunOutOfItsSandbox(t *testing.T) {
 	r := newRig(t).agent("bare").inProcess(func(model.Request) (model.Reply, error) { return Say("Done."), nil }).open()
 	id := r.run("work", "bare").ID
 	again := func(setting, flag string) string {
-		r.env["REMIT_SANDBOX"], r.Settings.Sandbox = setting, flag
+		r.env["REMIT_SANDBOX"], r.Sandbox = setting, flag
 		return r.resume(runner.Resumption{Run: id, Message: "More."}).Sandbox
 	}
 	assert.Equal(t, anySandbox(), again("none", ""))

@@ -68,7 +68,7 @@ func (h History) Turns() []Turn { return append(slices.Clip(h.Earlier), h.Turn) 
 func (h History) Resumed() bool { return len(h.Earlier) > 0 }
 
 // Answer is the result of the last turn that completed. A later turn takes it away only by completing.
-func (h History) Answer() (result string, any bool) {
+func (h History) Answer() (result string, found bool) {
 	if h.Outcome == Completed {
 		return h.Result, true
 	}

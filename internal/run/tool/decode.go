@@ -53,7 +53,7 @@ type reading struct{ unknown []Unknown }
 
 // value reads raw, which is valid JSON with no space around it.
 func (r *reading) value(raw json.RawMessage, out reflect.Value, name string) error {
-	if target, ok := out.Addr().Interface().(*json.RawMessage); ok {
+	if target, ok := reflect.TypeAssert[*json.RawMessage](out.Addr()); ok {
 		*target = raw
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"path"
 	"strings"
@@ -103,9 +104,7 @@ func (s *Server) sendAs(ctx context.Context, call Call, bearer bool) (*watchedBo
 		return nil, err
 	}
 	req.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"remit"}}
-	for name, values := range call.Header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, call.Header)
 	switch key := s.config.Key; {
 	case s.config.Sign != nil:
 		if err := s.config.Sign(req, content.Bytes()); err != nil {
