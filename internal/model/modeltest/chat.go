@@ -41,12 +41,7 @@ type chatRequest struct {
 	Temperature         *float64 `json:"temperature"`
 	ReasoningEffort     string   `json:"reasoning_effort"`
 
-	// Only some providers take these.
-	Store          bool                    `json:"store"`
-	PromptCacheKey string                  `json:"prompt_cache_key"`
-	Reasoning      struct{ Effort string } `json:"reasoning"`
-	Thinking       struct{ Type string }   `json:"thinking"`
-	cacheable
+	Reasoning struct{ Effort string } `json:"reasoning"` // OpenRouter's
 }
 
 type functionTool struct {
@@ -90,7 +85,7 @@ func (chatAPI) parse(x *exchange) (err error) {
 		Temperature:     in.Temperature, ReasoningEffort: cmp.Or(in.Reasoning.Effort, in.ReasoningEffort),
 	}
 	x.withUsage = in.StreamOptions.IncludeUsage || x.name == "openrouter"
-	x.thinks = in.Thinking.Type != "disabled" && x.req.Settings.ReasoningEffort != "none"
+	x.thinks = x.req.Settings.ReasoningEffort != "none"
 	switch err := x.choose(in.Model); {
 	case err != nil:
 		return err
@@ -98,17 +93,13 @@ func (chatAPI) parse(x *exchange) (err error) {
 		return errOnlyStreams
 	case in.Tools != nil && len(in.Tools) == 0:
 		return errors.New("tools must not be an empty array")
-	}
-	for name := range strings.FieldsSeq("store prompt_cache_key reasoning thinking cache_control") {
-		if firstField(x.body, name) != "" && !x.takes(name) {
-			return invalid("Invalid JSON payload received. Unknown name %q: Cannot find field.", name)
-		}
+	case x.name != "openrouter" && firstField(x.body, "reasoning") != "":
+		return invalid(`Invalid JSON payload received. Unknown name "reasoning": Cannot find field.`)
 	}
 	if x.req.Tools, err = functions(in.Tools); err != nil {
 		return err
 	}
 	p := chatParser{exchange: x}
-	p.count(in.cacheable)
 	for i, message := range in.Messages {
 		if i > 0 && (among("system developer", message.Role) || message.Role == "user" && in.Messages[i-1].Role == "user") {
 			return fmt.Errorf("role order: %s after %s", message.Role, in.Messages[i-1].Role)
@@ -120,11 +111,6 @@ func (chatAPI) parse(x *exchange) (err error) {
 	return cmp.Or(p.check(), checkRequest(x.req, legalChatID), x.checkChatModel(in), x.checkWindow())
 }
 
-// takes says whether the provider takes a field that not all do.
-func (x *exchange) takes(field string) bool {
-	return slices.Contains(x.fields, field) || x.traits.family == gpt && slices.Contains(openAIFields, field)
-}
-
 func (x *exchange) routesToClaude() bool {
 	return x.name == "openrouter" && strings.HasPrefix(x.req.Settings.Name, "anthropic/")
 }
@@ -134,7 +120,7 @@ func (x *exchange) routesToClaude() bool {
 func (x *exchange) checkChatModel(in chatRequest) error {
 	switch {
 	case x.routesToClaude():
-		return cmp.Or(x.checkClaudeTools(), x.checkThinking(false))
+		return cmp.Or(x.checkClaudeTools(), x.checkThinking())
 	case x.name == "openrouter":
 		return x.checkDetails()
 	case x.traits.family == gpt:

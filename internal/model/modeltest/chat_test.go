@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/remit/remit/internal/model/modeltest"
 )
 
 const chatTools = `"tools":[{"type":"function","function":{"name":"grep","parameters":` + schema + `}}]`
@@ -49,7 +47,7 @@ func TestGeminiWantsItsSignatures(t *testing.T) {
 			{name: "altered", door: d, keeps: signed, breaks: to(signature, signature[4:]), says: "Corrupted thought signature"},
 			{name: "the stand-in", door: d, keeps: edited(t, signed, signature, "skip_thought_signature_validator"), breaks: to("skip_", ""), says: "Corrupted"},
 			{name: "only in this turn", door: d, keeps: d.then(chatStep("", ""), look), breaks: to(`"found"},`+look, `"found"}`), says: "missing a thought_signature"},
-			{name: "OpenAI's fields", door: d, breaks: to(`"stream"`, `"store":false,"stream"`), says: "Cannot find field"},
+			{name: "OpenAI's fields", door: d, breaks: to(`"stream"`, `"store":false,"stream"`), says: "unknown field"},
 			{name: "output", door: d, breaks: to("99", "65537"), says: "65537 (exclusive)"},
 			{name: "effort", door: d.with(`"reasoning_effort":"high"`), breaks: to("high", "max"), says: "'max'"},
 		})
@@ -61,15 +59,15 @@ func TestDeepSeekWantsItsReasoning(t *testing.T) {
 	assert.Equal(t, "hm", last(t, d.answer(t, d.first), "reasoning_content"))
 	testRules(t, []rule{
 		{name: "dropped", door: d, keeps: d.then(chatStep(`"reasoning_content":"",`, "")), breaks: to(`"reasoning_content":"",`, ""), says: "must be passed back"},
-		{name: "only while it thinks", door: d, keeps: d.with(`"thinking":{"type":"disabled"}`).then(chatStep("", "")), breaks: to("disabled", "enabled"), says: "must be passed back"},
 		{name: "output", door: d, breaks: to("99", "393217"), says: "[1, 393216]"},
 	})
-	_, answer := send(t, d.start(t, thinker, modeltest.Needs(100)), http.MethodPost, d.path, edited(t, d.first, "max_tokens", "max_completion_tokens"))
-	assert.Equal(t, "tool_calls", last(t, answer, "finish_reason"), "it ignores that limit")
+	server := d.start(t, thinker, nil)
+	send(t, server, http.MethodPost, d.path, edited(t, d.first, "max_tokens", "max_completion_tokens"))
+	assert.Zero(t, server.Requests()[0].Settings.MaxOutputTokens, "it ignores that limit")
 }
 
 func TestOpenRouterPassesOnTheMakersRules(t *testing.T) {
-	claude, google := openRouter.of("anthropic/claude-opus-5.5").with(cacheMark+","+chatTools), openRouter.of("google/gemini-3.8-flash")
+	claude, google := openRouter.of("anthropic/claude-opus-5.5").with(chatTools), openRouter.of("google/gemini-3.8-flash")
 	details := `"reasoning_details":[{"type":"reasoning.text","text":"hm","signature":"` + last(t, claude.answer(t, claude.first), "signature") + `"}],`
 	thought := claude.then(chatStep(details, ""))
 	encrypted := google.then(chatStep(`"reasoning_details":[{"type":"reasoning.encrypted","data":"`+last(t, google.answer(t, google.first), "data")+`"}],`, ""))
@@ -78,7 +76,7 @@ func TestOpenRouterPassesOnTheMakersRules(t *testing.T) {
 		{name: "unsigned", door: claude, keeps: thought, breaks: to(details, `"reasoning":"hm",`), says: "Invalid `signature`"},
 		{name: "a choice of schemas", door: claude, breaks: to(schema, eitherOr), says: `"Provider returned error","metadata":{"raw":`},
 		{name: "another maker's", door: google, keeps: encrypted, breaks: to("google/gemini-3.8-flash", "openai/gpt-6.1-sol"), says: "Corrupted"},
-		{name: "its fields elsewhere", door: compatible, breaks: to(`"stream"`, cacheMark+`,"stream"`), says: "Cannot find field"},
+		{name: "its fields elsewhere", door: compatible, breaks: to(`"stream"`, `"reasoning":{"effort":"low"},"stream"`), says: "Cannot find field"},
 		{name: "its details elsewhere", door: compatible, keeps: compatible.then(chatStep("", "")), breaks: to(`"tool_calls"`, details+`"tool_calls"`), says: "only OpenRouter"},
 	})
 }

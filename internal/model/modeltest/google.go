@@ -1,13 +1,9 @@
 package modeltest
 
 import (
-	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
-	"crypto/sha256"
 	"crypto/x509"
-	"encoding/base64"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -16,6 +12,8 @@ import (
 	"path"
 	"strings"
 	"sync"
+
+	"github.com/golang-jwt/jwt/v5"
 )
 
 const (
@@ -46,21 +44,13 @@ func writeAccount(base string) string {
 }
 
 // fromAccount says whether the account signed a JWT that asks for Google Cloud.
-func fromAccount(jwt string) bool {
-	parts := strings.Split(jwt, ".")
-	if len(parts) != 3 {
-		return false
-	}
-	// A part that cannot be decoded fails a check below.
-	payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
-	signature, _ := base64.RawURLEncoding.DecodeString(parts[2])
-	sum := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	var claims struct{ Scope string }
-	return rsa.VerifyPKCS1v15(&accountKey().PublicKey, crypto.SHA256, sum[:], signature) == nil &&
-		json.Unmarshal(payload, &claims) == nil && among(claims.Scope, "https://www.googleapis.com/auth/cloud-platform")
+func fromAccount(token string) bool {
+	claims := jwt.MapClaims{}
+	_, err := jwt.ParseWithClaims(token, claims, func(*jwt.Token) (any, error) { return &accountKey().PublicKey, nil })
+	return err == nil && among(fmt.Sprint(claims["scope"]), "https://www.googleapis.com/auth/cloud-platform")
 }
 
-func grantToken(_ *Server, x *exchange) (any, error) {
+func grantToken(x *exchange) (any, error) {
 	form, err := url.ParseQuery(string(x.body))
 	if err != nil || form.Get("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" || !fromAccount(form.Get("assertion")) {
 		return nil, failed(http.StatusBadRequest, invalidGrant, "Invalid JWT Signature.")

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/remit/remit/internal/model"
 )
@@ -16,11 +15,7 @@ import (
 // messagesAPI is Anthropic's Messages.
 type messagesAPI struct{}
 
-const (
-	maxBreakpoints = 4
-	minBudget      = 1024
-	bindingBeta    = "thinking-binding-controls-2026-08-01"
-)
+const maxBreakpoints = 4
 
 var legalMessagesID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 
@@ -43,18 +38,8 @@ type messagesRequest struct {
 		Effort string `json:"effort"`
 	} `json:"output_config"`
 	Temperature *float64 `json:"temperature"`
-	Thinking    thinking `json:"thinking"`
 	Version     string   `json:"anthropic_version"`
 	cacheable
-}
-
-type thinking struct {
-	Type         string `json:"type"`
-	Display      string `json:"display"`
-	BudgetTokens int    `json:"budget_tokens"`
-	BlockBinding *struct {
-		Behavior string `json:"prefix_mismatch_behavior"`
-	} `json:"block_binding"`
 }
 
 type cacheable struct {
@@ -110,7 +95,8 @@ func (messagesAPI) parse(x *exchange) error {
 	if err := p.parse(in); err != nil {
 		return err
 	}
-	return cmp.Or(x.checkEffort("output_config.effort"), x.checkClaudeTools(), x.think(in.Thinking), x.checkWindow())
+	x.thinks, x.hidesThinking = !x.traits.idle, x.traits.family == claude
+	return cmp.Or(x.checkEffort("output_config.effort"), x.checkClaudeTools(), x.checkThinking(), x.checkWindow())
 }
 
 func (x *exchange) checkClaudeTools() error {
@@ -118,28 +104,6 @@ func (x *exchange) checkClaudeTools() error {
 		return failed(http.StatusBadRequest, upstream, "tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
 	}
 	return nil
-}
-
-func (x *exchange) hasBindingBeta() bool {
-	return strings.Contains(strings.Join(x.http.Header.Values("Anthropic-Beta"), ","), bindingBeta)
-}
-
-// think settles whether the model thinks, and checks the thinking that came back.
-func (x *exchange) think(asked thinking) error {
-	takes := cmp.Or(x.traits.thinking, "adaptive")
-	switch {
-	case asked.Type == "adaptive" && !among(takes, asked.Type):
-		return invalid("adaptive thinking is not supported on this model")
-	case asked != thinking{} && !among(takes, asked.Type):
-		return invalid(`"thinking.type.%s" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`, asked.Type)
-	case asked.Type == "enabled" && (asked.BudgetTokens < minBudget || asked.BudgetTokens >= x.req.Settings.MaxOutputTokens):
-		return invalid("`thinking.budget_tokens` must be at least %d, and less than `max_tokens`.", minBudget)
-	case asked.BlockBinding != nil && (asked.Type == "disabled" || !x.hasBindingBeta()):
-		return invalid("thinking.%s.block_binding: Extra inputs are not permitted", asked.Type)
-	}
-	x.thinks = asked.Type != "disabled" && (asked.Type != "" || !x.traits.idle)
-	x.hidesThinking = asked.Display == "omitted" || asked.Display == "" && x.traits.thinking != "" && !among(takes, "enabled")
-	return x.checkThinking(asked.BlockBinding != nil && asked.BlockBinding.Behavior == "drop_block")
 }
 
 type messagesParser struct {
@@ -326,9 +290,6 @@ func (messagesAPI) stream(x *exchange, out *stream, reply model.Reply) {
 		out.send(name, data)
 	}
 	message := object{"id": "msg_test", "type": "message", "role": "assistant", "content": []object{}, "stop_reason": nil}
-	if x.hasBindingBeta() {
-		message["input_transformations"] = append([]object{}, x.dropped...)
-	}
 	stop := "end_turn"
 	if len(reply.Calls) > 0 {
 		stop = "tool_use"

@@ -2,7 +2,6 @@ package modeltest_test
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -17,19 +16,14 @@ const (
 )
 
 func TestClaudeHasRulesByModel(t *testing.T) {
-	opus, older, haiku := anthropic.of("claude-opus-5-5"), anthropic.of("claude-opus-4-6"), anthropic.of("claude-haiku-4-5")
-	adaptive, budget := `"thinking":{"type":"adaptive"}`, `"thinking":{"type":"enabled","budget_tokens":1024}`
+	opus, older := anthropic.of("claude-opus-5-5"), anthropic.of("claude-opus-4-6")
 	marked := `{"type":"text","text":"x",` + cacheMark + `}`
 	testRules(t, []rule{
 		{name: "output", door: opus, keeps: edited(t, opus.first, "99", "128000"), breaks: to("128000", "128001"), says: "maximum allowed number of output tokens"},
 		{name: "temperature", door: older.with(`"temperature":0`), breaks: to("4-6", "4-7"), says: "`temperature` is deprecated"},
 		{name: "a level of effort", door: opus.with(`"output_config":{"effort":"xhigh"}`), breaks: to("5-5", "4-6"), says: "'xhigh'"},
 		{name: "no effort", door: opus.with(`"output_config":{"effort":"low"}`), breaks: to("opus-5-5", "haiku-4-5"), says: "does not support the effort"},
-		{name: "adaptive", door: opus.with(adaptive), breaks: to("opus-5-5", "haiku-4-5"), says: "adaptive thinking is not supported"},
-		{name: "disabled", door: opus.with(adaptive), breaks: to("adaptive", "disabled"), says: "thinking.type.disabled"},
-		{name: "enabled", door: haiku, keeps: edited(t, haiku.with(budget).first, "99", "1025"), breaks: to("haiku-4-5", "opus-5-5"), says: "thinking.type.enabled"},
-		{name: "a budget", door: haiku, keeps: edited(t, haiku.with(budget).first, "99", "1025"), breaks: to("1025", "1024"), says: "budget_tokens"},
-		{name: "binding without its beta", door: opus.with(adaptive), breaks: to(`"adaptive"`, `"adaptive","block_binding":{}`), says: "block_binding: Extra inputs"},
+		{name: "a setting for thinking", door: opus, breaks: to(`"stream"`, `"thinking":{"type":"adaptive"},"stream"`), says: "unknown field"},
 		{name: "a choice of schemas", door: opus.with(claudeTools), breaks: to(schema, eitherOr), says: "at the top level"},
 		{
 			name: "the automatic breakpoint counts", door: opus.with(fmt.Sprintf(`"system":[%s,%[1]s,%[1]s,%[1]s]`, marked)),
@@ -41,9 +35,7 @@ func TestClaudeHasRulesByModel(t *testing.T) {
 func TestClaudeThinksAsItsModelDoes(t *testing.T) {
 	for d, want := range map[door][2]bool{ // a signature, and the text
 		anthropic.of("claude-opus-5-5"): {true, false},
-		anthropic.of("claude-opus-5-5").with(`"thinking":{"type":"adaptive","display":"summarized"}`): {true, true},
-		anthropic.of("claude-opus-4-6"):                                        {false, false},
-		anthropic.of("claude-opus-4-6").with(`"thinking":{"type":"adaptive"}`): {true, true},
+		anthropic.of("claude-opus-4-6"): {false, false},
 	} {
 		answer := d.answer(t, d.first)
 		assert.Equal(t, want, [2]bool{strings.Contains(answer, "signature_delta"), strings.Contains(answer, `"hm"`)}, d.first)
@@ -73,7 +65,7 @@ func TestThinkingIsBoundToItsConversation(t *testing.T) {
 	body, blocks := steps(t, d)
 	whileGone := edited(t, blocks[1], last(t, blocks[1], "signature"), last(t, d.answer(t, d.then(claudeStep(0, ""))), "signature"))
 	testRules(t, []rule{
-		{name: "the system prompt", door: d, keeps: body, breaks: to("Be brief.", "Be long."), says: "header. The `system` prompt differs"},
+		{name: "the system prompt", door: d, keeps: body, breaks: to("Be brief.", "Be long."), says: "block. The `system` prompt differs"},
 		{name: "a tool", door: d, keeps: body, breaks: to(`"grep"`, `"glob"`), says: "The `tools` list differs"},
 		{name: "the task", door: d, keeps: body, breaks: to("look", "a summary"), says: "messages.1" + bound},
 		{name: "a result", door: d, keeps: body, breaks: to("found 1", "cut"), says: "messages.5" + bound},
@@ -93,10 +85,4 @@ func TestThinkingIsBoundToItsConversation(t *testing.T) {
 	} {
 		d.answer(t, edited(t, body, edits...))
 	}
-
-	dropping := edited(t, body, "found 0", "cut", `"stream"`, `"thinking":{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}},"stream"`)
-	beta := to("Anthropic-Beta", "thinking-binding-controls-2026-08-01")
-	assert.Regexp(t, `transformations":\[{"path":"messages.3.content.0".*"path":"messages.5.content.0"`, d.answer(t, dropping, beta...))
-	status, _ := send(t, d.start(t, thinker, nil), http.MethodPost, d.path, edited(t, dropping, "drop_block", "error"), beta...)
-	assert.Equal(t, http.StatusBadRequest, status)
 }

@@ -20,11 +20,10 @@ type traits struct {
 	family         string
 	window, output int
 	efforts        string
-	thinking       string // Claude: the types of thinking that it takes
-	idle           bool   // Claude: it thinks only when asked
-	binds          bool   // Claude: a thought is bound to all that came before it
-	temperature    bool   // it takes one other than 1
-	needsResponses bool   // GPT: it reasons unasked, so Chat Completions refuses its tools
+	idle           bool // Claude: it thinks only when asked
+	binds          bool // Claude: a thought is bound to all that came before it
+	temperature    bool // it takes one other than 1
+	needsResponses bool // GPT: it reasons unasked, so Chat Completions refuses its tools
 }
 
 const (
@@ -34,14 +33,12 @@ const (
 
 // models is keyed by patterns that do not overlap.
 var models = map[*regexp.Regexp]traits{
-	named(`claude-((fable|mythos)-5-[12]|(opus|sonnet)-5-5)`): {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, thinking: "adaptive", binds: true},
-	named(`claude-haiku-5-5`):                                 {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, thinking: "adaptive disabled", binds: true},
-	named(`claude-(fable|mythos)-5`):                          {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, thinking: "adaptive"},
-	named(`claude-(opus|sonnet)-5`):                           {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, thinking: "adaptive disabled"},
-	named(`claude-opus-4-[78]`):                               {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, thinking: "adaptive disabled", idle: true},
-	named(`claude-(opus|sonnet)-4-6`):                         {family: claude, window: 1e6, output: 128000, efforts: threeEfforts + " max", thinking: "adaptive enabled disabled", idle: true, temperature: true},
-	named(`claude-opus-4-5`):                                  {family: claude, window: 2e5, output: 64000, efforts: threeEfforts, thinking: "enabled disabled", idle: true, temperature: true},
-	named(`claude-haiku-4-5`):                                 {family: claude, window: 2e5, output: 64000, thinking: "enabled disabled", idle: true, temperature: true},
+	named(`claude-((fable|mythos)-5-[12]|(opus|sonnet|haiku)-5-5)`): {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, binds: true},
+	named(`claude-(fable|mythos|opus|sonnet)-5`):                    {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts},
+	named(`claude-opus-4-[78]`):                                     {family: claude, window: 1e6, output: 128000, efforts: fiveEfforts, idle: true},
+	named(`claude-(opus|sonnet)-4-6`):                               {family: claude, window: 1e6, output: 128000, efforts: threeEfforts + " max", idle: true, temperature: true},
+	named(`claude-opus-4-5`):                                        {family: claude, window: 2e5, output: 64000, efforts: threeEfforts, idle: true, temperature: true},
+	named(`claude-haiku-4-5`):                                       {family: claude, window: 2e5, output: 64000, idle: true, temperature: true},
 
 	named(`gpt-6(\.2)?-astra|gpt-6\.[12]-(sol|terra)`):     {family: gpt, window: 922000, output: 128000, efforts: fiveEfforts, needsResponses: true},
 	named(`gpt-6-(sol|luna)|gpt-5\.6(-(sol|terra|luna))?`): {family: gpt, window: 922000, output: 128000, efforts: "none " + fiveEfforts, needsResponses: true},
@@ -139,7 +136,7 @@ func (x *exchange) checkEffort(param string) error {
 }
 
 // describeClaude is Anthropic's GET /v1/models/ID.
-func describeClaude(_ *Server, x *exchange) (any, error) {
+func describeClaude(x *exchange) (any, error) {
 	if err := x.admits(x); err != nil {
 		return nil, err
 	}
@@ -148,23 +145,18 @@ func describeClaude(_ *Server, x *exchange) (any, error) {
 	if t.family != claude {
 		return nil, x.missing.with("{model}", name)
 	}
-	support := func(all, has string) object {
-		out := object{}
-		for word := range strings.FieldsSeq(all) {
-			out[word] = object{"supported": among(has, word)}
-		}
-		return out
+	effort := object{"supported": t.efforts != ""}
+	for level := range strings.FieldsSeq(fiveEfforts) {
+		effort[level] = object{"supported": among(t.efforts, level)}
 	}
-	effort := support(fiveEfforts, t.efforts)
-	effort["supported"] = t.efforts != ""
 	return object{
 		"type": "model", "id": name, "display_name": name, "lifecycle": "active", "max_input_tokens": t.window, "max_tokens": t.output,
-		"capabilities": object{"effort": effort, "thinking": object{"supported": true, "types": support("adaptive enabled disabled", t.thinking)}},
+		"capabilities": object{"effort": effort},
 	}, nil
 }
 
 // listRouted is OpenRouter's GET /models, which takes no key.
-func listRouted(*Server, *exchange) (any, error) {
+func listRouted(*exchange) (any, error) {
 	var list []object
 	for _, name := range []string{"anthropic/claude-opus-5.5", "anthropic/claude-sonnet-5.5", "openai/gpt-6.1-sol", "google/gemini-3.8-flash", "deepseek/deepseek-v4-pro"} {
 		t := traitsOf(routedName(name))

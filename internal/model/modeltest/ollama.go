@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,9 +12,9 @@ import (
 	"github.com/remit/remit/internal/model"
 )
 
-// ollamaAPI is Ollama's own, as of v0.24.0. Like Ollama, it drops what does not
-// fit without a word, unless it is told not to: the Request is what is left,
-// and its ContextWindow is the window that was used.
+// ollamaAPI is Ollama's own, as of v0.24.0. It also rejects a request that lets
+// Ollama drop what does not fit, which that does without a word. A Request's
+// ContextWindow is the window that was used.
 type ollamaAPI struct{}
 
 const defaultNumCtx = 4096
@@ -48,11 +47,10 @@ type ollamaRequest struct {
 		NumPredict  int      `json:"num_predict"`
 		Temperature *float64 `json:"temperature"`
 	} `json:"options"`
-	Think     any   `json:"think"`
-	KeepAlive any   `json:"keep_alive"`
-	Stream    *bool `json:"stream"`
-	Truncate  *bool `json:"truncate"`
-	Shift     *bool `json:"shift"`
+	Think    any   `json:"think"`
+	Stream   *bool `json:"stream"`
+	Truncate *bool `json:"truncate"`
+	Shift    *bool `json:"shift"`
 }
 
 type ollamaMessage struct {
@@ -91,6 +89,8 @@ func (ollamaAPI) parse(x *exchange) (err error) {
 		return err
 	case isFalse(in.Stream):
 		return errOnlyStreams
+	case !isFalse(in.Truncate) || !isFalse(in.Shift):
+		return errors.New("truncate and shift must be false, or the server drops what does not fit")
 	case in.Think != nil && !isFlag && !among(threeEfforts+" max", effort):
 		return invalid(`invalid think value: %q (must be "high", "medium", "low", "max", true, or false)`, fmt.Sprint(in.Think))
 	case (isLevel || in.Think == true) && !x.thinks:
@@ -101,56 +101,37 @@ func (ollamaAPI) parse(x *exchange) (err error) {
 	if x.req.Tools, err = functions(in.Tools); err != nil {
 		return err
 	}
-	if err := cmp.Or(x.addLocal(in.Messages), checkRequest(x.req, legalOllamaID)); err != nil {
-		return err
-	}
-	return x.fit(!isFalse(in.Truncate), !isFalse(in.Shift))
+	return cmp.Or(x.addLocal(in.Messages), checkRequest(x.req, legalOllamaID), x.checkLocalWindow())
 }
 
-// addLocal pairs calls and results that have no ids by their order.
 func (x *exchange) addLocal(messages []ollamaMessage) error {
-	var open []model.Call
 	for i, m := range messages {
 		message := model.Message{Role: model.Role(m.Role), Text: m.Content, CallID: m.ToolCallID}
+		for _, call := range m.ToolCalls {
+			message.Calls = append(message.Calls, model.Call{ID: call.ID, Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
+		}
+		if m.Thinking != "" {
+			message.Reasoning = []model.Reasoning{{Kind: "thinking", Text: m.Thinking}}
+		}
 		switch {
 		case m.Role == "system" && i == 0:
 			x.req.System = m.Content
-			continue
-		case m.Role == "assistant":
-			for j, call := range m.ToolCalls {
-				message.Calls = append(message.Calls, model.Call{ID: cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", i, j)), Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
-			}
-			if open = message.Calls; m.Thinking != "" {
-				message.Reasoning = []model.Reasoning{{Kind: "thinking", Text: m.Thinking}}
-			}
-		case m.Role == "tool" && len(open) > 0:
-			message.CallID, open = cmp.Or(m.ToolCallID, open[0].ID), open[1:]
-		case !among("user tool", m.Role):
+		case among("user assistant tool", m.Role):
+			x.req.Messages = append(x.req.Messages, message)
+		default:
 			return errors.New("role order: an unknown role, or a late system message")
 		}
-		x.req.Messages = append(x.req.Messages, message)
 	}
 	return nil
 }
 
-// fit drops the oldest messages, and then the start of the last.
-func (x *exchange) fit(truncate, shift bool) error {
-	size := func(m model.Message) int { return len(m.Text) + len(toJSON(m.Calls)) }
-	spare := x.req.Settings.ContextWindow*bytesPerToken - len(x.req.System) - len(toJSON(x.req.Tools))
+func (x *exchange) checkLocalWindow() error {
+	size := len(x.req.System) + len(toJSON(x.req.Tools))
 	for _, m := range x.req.Messages {
-		spare -= size(m)
+		size += len(m.Text) + len(toJSON(m.Calls))
 	}
-	if spare < 0 && !truncate {
+	if size > x.req.Settings.ContextWindow*bytesPerToken {
 		return ErrFull
-	}
-	for spare < 0 && len(x.req.Messages) > 1 {
-		spare, x.req.Messages = spare+size(x.req.Messages[0]), x.req.Messages[1:]
-	}
-	if last := &x.req.Messages[0].Text; spare < 0 {
-		*last = (*last)[min(-spare, len(*last)):]
-	}
-	if !shift {
-		x.room = max(spare/bytesPerToken, 1)
 	}
 	return nil
 }
@@ -191,30 +172,14 @@ func (ollamaAPI) stream(x *exchange, out *stream, reply model.Reply) {
 	send(nil, end)
 }
 
-func showLocal(_ *Server, x *exchange) (any, error) {
-	var in struct{ Model, Name string }
+func showLocal(x *exchange) (any, error) {
+	var in struct{ Model string }
 	if err := json.Unmarshal(x.body, &in); err != nil {
 		return nil, err
 	}
-	name := cmp.Or(in.Model, in.Name)
-	has := local(name)
+	has := local(in.Model)
 	return object{
 		"capabilities": strings.Fields(has.capabilities),
 		"model_info":   object{"general.architecture": "test", "test.context_length": has.window},
-	}, x.choose(name)
-}
-
-func listLoaded(s *Server, _ *exchange) (any, error) {
-	if s.loaded == nil {
-		return object{"models": []object{}}, nil
-	}
-	return object{"models": []object{s.loaded}}, nil
-}
-
-func listLocal(*Server, *exchange) (any, error) {
-	var list []object
-	for _, name := range slices.Sorted(maps.Keys(localModels)) {
-		list = append(list, object{"name": name + ":latest", "model": name + ":latest"})
-	}
-	return object{"models": list}, nil
+	}, x.choose(in.Model)
 }

@@ -2,17 +2,14 @@ package modeltest_test
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/remit/remit/internal/model/modeltest"
 )
 
 func ollamaStep(result string) string {
-	return `{"role":"assistant","tool_calls":[{"function":{"name":"grep","arguments":{}}}]},{"role":"tool","tool_name":"grep","content":"` + result + `"}`
+	return `{"role":"assistant","tool_calls":[{"id":"` + result[:1] + `","function":{"name":"grep","arguments":{}}}]},{"role":"tool","tool_call_id":"` + result[:1] + `","tool_name":"grep","content":"` + result + `"}`
 }
 
 func TestOllamaRejects(t *testing.T) {
@@ -24,31 +21,21 @@ func TestOllamaRejects(t *testing.T) {
 		{name: "no thinking", door: ollama.with(`"think":false`), breaks: to("false", `"low"`), says: "does not support thinking"},
 		{name: "a level", door: d.with(`"think":"high"`), breaks: to("high", "xhigh"), says: "invalid think value"},
 		{name: "tools", door: d.with(chatTools), breaks: to("qwen3", "gemma3"), says: "does not support tools"},
+		{name: "leave to drop messages", door: d, breaks: to(`"truncate":false,`, ""), says: "must be false"},
+		{name: "leave to drop tokens", door: d, breaks: to(`"shift":false,`, ""), says: "must be false"},
 		{name: "arguments as text", door: d, keeps: d.then(ollamaStep("found")), breaks: to(`{}`, `"{}"`), says: "not a JSON object"},
 	})
 }
 
-func TestOllamaDropsWhatDoesNotFit(t *testing.T) {
-	half := ollamaStep(strings.Repeat("word", 2500))
-	long := ollama.of("qwen3").then(half, half)
-	for _, c := range []struct {
-		edits        []string
-		want         string
-		kept, window int
-	}{
-		{nil, `"stop"`, 2, 4096},
-		{to(`"num_predict":99`, `"num_ctx":6000`), `"stop"`, 5, 6000},
-		{to(`"num_predict":99`, `"num_ctx":99999`), `"stop"`, 5, 40960},
-		{to(`"num_predict":99}`, `"num_ctx":5100},"shift":false`), `"length"`, 5, 5100},
-	} {
-		server := ollama.start(t, thinker, modeltest.Needs(99))
-		_, answer := send(t, server, http.MethodPost, ollama.path, edited(t, long, c.edits...))
-		assert.Contains(t, answer, c.want)
-		assert.Len(t, server.Requests()[0].Messages, c.kept)
-		_, answer = send(t, server, http.MethodGet, "/api/ps", "")
-		assert.Contains(t, answer, `"context_length":`+strconv.Itoa(c.window))
+func TestOllamaRefusesWhatDoesNotFit(t *testing.T) {
+	long := ollama.of("qwen3").then(ollamaStep(strings.Repeat("word", 2500)), ollamaStep(strings.Repeat("more", 2500)))
+	for asked, window := range map[string]int{"6000": 6000, "99999": 40960} {
+		server := ollama.start(t, thinker, nil)
+		send(t, server, http.MethodPost, ollama.path, edited(t, long, `"num_predict":99`, `"num_ctx":`+asked))
+		assert.Len(t, server.Requests()[0].Messages, 5)
+		assert.Equal(t, window, server.Requests()[0].Settings.ContextWindow)
 	}
-	status, answer := send(t, ollama.start(t, thinker, nil), http.MethodPost, ollama.path, `{"truncate":false,`+long[1:])
+	status, answer := send(t, ollama.start(t, thinker, nil), http.MethodPost, ollama.path, long)
 	assert.Equal(t, http.StatusBadRequest, status)
 	assert.Contains(t, answer, "exceeds the context length")
 }

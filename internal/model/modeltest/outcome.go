@@ -1,7 +1,6 @@
 package modeltest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,30 +27,6 @@ var ErrFull = errors.New("the context is full")
 type Refusal struct{ Category, Explanation string }
 
 func (r Refusal) Error() string { return "the test asked for a refusal: " + r.Category }
-
-// Needs is an error that says how many tokens the reply beside it takes. A
-// Server cuts the reply if the request allows fewer, and reports what it spent.
-type Needs int
-
-func (n Needs) Error() string { return fmt.Sprintf("the reply needs %d tokens", int(n)) }
-
-func (n Needs) spend(reply model.Reply, x *exchange) model.Reply {
-	needs := int(n)
-	usage := *cmp.Or(reply.Usage, &model.Usage{})
-	usage.Output = min(needs, cmp.Or(x.req.Settings.MaxOutputTokens, needs), cmp.Or(x.room, needs))
-	reply.Usage = &usage
-	if usage.Output == needs {
-		return reply
-	}
-	half := func(text string) string { return string([]rune(text)[:len([]rune(text))/2]) }
-	reply.Stop, reply.Calls = model.StopLength, slices.Clone(reply.Calls)
-	if last := len(reply.Calls) - 1; last >= 0 {
-		reply.Calls[last].Arguments = half(reply.Calls[last].Arguments)
-	} else {
-		reply.Text = half(reply.Text)
-	}
-	return reply
-}
 
 // thought is the kind of reasoning that each API puts in its own form.
 const thought = "thought"

@@ -14,22 +14,20 @@ type provider struct {
 	lookups map[string]lookup
 	admits  func(*exchange) error // checks the credential
 	failure func(*exchange, *problem) any
-	missing problem  // for a model that it lacks, named {model}
-	fields  []string // of Chat Completions, beyond those that all take
+	missing problem // for a model that it lacks, named {model}
 
 	compatible   bool // other makers' servers are reached as this one
 	blocks       bool // a refusal is an error
 	sharesWindow bool // the output limit counts against the window
 }
 
-// lookup answers a question that is not for a model. The Server is locked.
-type lookup func(*Server, *exchange) (any, error)
+// lookup answers a question that is not for a model.
+type lookup func(*exchange) (any, error)
 
 var (
 	openAIEnv     = []string{"OPENAI_BASE_URL={url}/v1", "OPENAI_API_KEY={key}"}
 	openAIAdmits  = keyIn(problem{status: 401, code: "invalid_api_key", message: "Incorrect API key provided: {key}."})
 	openAIMissing = problem{status: 404, code: "model_not_found", message: "The model `{model}` does not exist or you do not have access to it."}
-	openAIFields  = []string{"store", "prompt_cache_key"}
 )
 
 var providers = map[string]provider{
@@ -41,14 +39,14 @@ var providers = map[string]provider{
 	"openai-responses": {
 		env:    openAIEnv,
 		routes: map[string]api{"POST /v1/responses": responsesAPI{}, "POST /v1/chat/completions": chatAPI{}},
-		admits: openAIAdmits, failure: openAIFailure, missing: openAIMissing, fields: openAIFields, blocks: true,
+		admits: openAIAdmits, failure: openAIFailure, missing: openAIMissing, blocks: true,
 	},
 	"azure": {
 		env:     []string{"AZURE_OPENAI_ENDPOINT={url}", "AZURE_OPENAI_API_KEY={key}"},
 		routes:  map[string]api{"POST /openai/v1/responses": responsesAPI{}, "POST /openai/v1/chat/completions": chatAPI{}},
 		admits:  keyIn(problem{status: 401, code: "401", message: "Access denied due to invalid subscription key or wrong API endpoint."}, "Api-Key"),
 		missing: problem{status: 404, code: "DeploymentNotFound", message: "The API deployment for this resource does not exist."},
-		failure: openAIFailure, fields: openAIFields, blocks: true,
+		failure: openAIFailure, blocks: true,
 	},
 	"anthropic": {
 		env:     []string{"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY={key}"},
@@ -94,19 +92,19 @@ var providers = map[string]provider{
 		lookups: map[string]lookup{"GET /api/v1/models": listRouted},
 		admits:  keyIn(problem{status: 401, message: "User not found."}),
 		missing: problem{status: 400, message: "{model} is not a valid model ID"},
-		failure: openRouterFailure, fields: []string{"cache_control", "reasoning", "prompt_cache_key"}, sharesWindow: true,
+		failure: openRouterFailure, sharesWindow: true,
 	},
 	"deepseek": {
 		env:     []string{"DEEPSEEK_BASE_URL={url}", "DEEPSEEK_API_KEY={key}"},
 		routes:  map[string]api{"POST /chat/completions": chatAPI{}, "POST /v1/chat/completions": chatAPI{}},
 		admits:  keyIn(problem{status: 401, code: "invalid_request_error", message: "Authentication Fails, Your api key: {key} is invalid"}),
 		missing: problem{status: 400, code: "invalid_request_error", message: "The supported API model names are deepseek-flash, deepseek-v4-pro, but you passed {model}."},
-		failure: openAIFailure, fields: []string{"thinking"}, sharesWindow: true,
+		failure: openAIFailure, sharesWindow: true,
 	},
 	"ollama": {
 		env:     []string{"OLLAMA_HOST={url}"},
 		routes:  map[string]api{"POST /api/chat": ollamaAPI{}},
-		lookups: map[string]lookup{"POST /api/show": showLocal, "GET /api/ps": listLoaded, "GET /api/tags": listLocal},
+		lookups: map[string]lookup{"POST /api/show": showLocal},
 		admits:  func(*exchange) error { return nil },
 		missing: problem{status: 404, message: "model '{model}' not found"},
 		failure: func(_ *exchange, p *problem) any { return object{"error": p.message} },

@@ -29,7 +29,7 @@ const (
 	firstMessages  = `{"model":"m","max_tokens":99,"stream":true,"messages":[` + look + `]}`
 	firstChat      = firstMessages
 	firstResponses = `{"model":"m","max_output_tokens":99,"stream":true,"store":false,"input":[` + look + `]}`
-	firstOllama    = `{"model":"m","options":{"num_predict":99},"messages":[` + look + `]}`
+	firstOllama    = `{"model":"m","truncate":false,"shift":false,"options":{"num_predict":99},"messages":[` + look + `]}`
 	firstVertex    = `{"anthropic_version":"vertex-2023-10-16","max_tokens":99,"stream":true,"messages":[` + look + `]}`
 	inVertex       = "/v1/projects/modeltest/locations/global"
 )
@@ -149,16 +149,18 @@ func TestEachProviderHasItsOwnWords(t *testing.T) {
 		{ollama, "200", "404 .*model 'no-such-model' not found", `"length","eval_count":99`, "400 .*input length exceeds"},
 	} {
 		t.Run(c.door.provider, func(t *testing.T) {
+			reply := modeltest.Say("Done.")
 			says := func(want string, d door, err error, headers ...string) {
 				t.Helper()
-				status, answer := send(t, d.start(t, modeltest.Say("Done."), err), http.MethodPost, d.path, d.first, headers...)
+				status, answer := send(t, d.start(t, reply, err), http.MethodPost, d.path, d.first, headers...)
 				assert.Regexp(t, "(?s)^"+want, fmt.Sprint(status, " ", answer))
 			}
 			says(c.wrongKey, c.door, nil, "Authorization", "Bearer wrong")
 			says(c.missing, c.door.of(modeltest.Missing), nil)
 			says(c.full, c.door, modeltest.ErrFull)
-			says("200 .*"+c.cut, c.door, modeltest.Needs(100))
-			says(`200 .*Done\.`, c.door, modeltest.Needs(99))
+			says(`200 .*Done\.`, c.door, nil)
+			reply.Stop, reply.Usage.Output = model.StopLength, 99
+			says("200 .*"+c.cut, c.door, nil)
 		})
 	}
 }
@@ -190,8 +192,6 @@ func TestAQuestionAboutAModelIsNotRecorded(t *testing.T) {
 		{openRouter, "GET /models", "", `200 .*"context_length":1000000,"id":"anthropic/claude-opus-5.5"`},
 		{ollama, "POST /api/show", `{"model":"qwen3:8b"}`, `200 .*"thinking".*context_length":40960`},
 		{ollama, "POST /api/show", `{"model":"no-such-model"}`, "404"},
-		{ollama, "GET /api/tags", "", "200 .*qwen3:latest"},
-		{ollama, "GET /api/ps", "", `200 {"models":\[\]}`},
 	} {
 		server := c.door.start(t, thinker, nil)
 		method, path, _ := strings.Cut(c.request, " ")

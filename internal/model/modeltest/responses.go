@@ -22,22 +22,21 @@ const minOutputTokens = 16
 var legalResponsesID = regexp.MustCompile(`(?s)^.{1,64}$`)
 
 type responsesRequest struct {
-	Model        string          `json:"model"`
-	Instructions string          `json:"instructions"`
-	Input        json.RawMessage `json:"input"`
+	Model        string      `json:"model"`
+	Instructions string      `json:"instructions"`
+	Input        []inputItem `json:"input"`
 	Tools        []struct {
 		Type   string `json:"type"`
 		Strict *bool  `json:"strict"`
 		model.Tool
 	} `json:"tools"`
-	Stream             bool                                      `json:"stream"`
-	Store              *bool                                     `json:"store"`
-	Include            []string                                  `json:"include"`
-	MaxOutputTokens    *int                                      `json:"max_output_tokens"`
-	Temperature        *float64                                  `json:"temperature"`
-	Reasoning          struct{ Effort, Summary, Context string } `json:"reasoning"`
-	PromptCacheKey     string                                    `json:"prompt_cache_key"`
-	PromptCacheOptions struct{ Mode, TTL string }                `json:"prompt_cache_options"`
+	Stream          bool                                      `json:"stream"`
+	Store           *bool                                     `json:"store"`
+	Include         []string                                  `json:"include"`
+	MaxOutputTokens *int                                      `json:"max_output_tokens"`
+	Temperature     *float64                                  `json:"temperature"`
+	Reasoning       struct{ Effort, Summary, Context string } `json:"reasoning"`
+	PromptCacheKey  string                                    `json:"prompt_cache_key"`
 }
 
 type inputItem struct {
@@ -109,14 +108,7 @@ type inputParser struct {
 	phase string // that the next message was given with
 }
 
-func (x *exchange) addInput(input json.RawMessage) error {
-	if len(input) > 0 && input[0] == '"' {
-		input = fmt.Appendf(nil, `[{"role":"user","content":%s}]`, input)
-	}
-	var items []inputItem
-	if err := decodeStrictly(input, &items); err != nil {
-		return fmt.Errorf("input: %w", err)
-	}
+func (x *exchange) addInput(items []inputItem) error {
 	p := inputParser{exchange: x, ids: map[string]bool{"": true}}
 	for i, item := range items {
 		if item.Type == "reasoning" && (i+1 == len(items) || !items[i+1].fromModel()) {

@@ -1,7 +1,7 @@
 // Package modeltest runs strict model servers on loopback, for tests. A server
-// rejects the conversations that a real one rejects, and streams its replies in
-// small fragments. It shares no code with the providers or their SDKs, so it
-// does not share their mistakes.
+// rejects the conversations that a real one rejects, and any field that Remit has
+// no use for. It streams its replies in small fragments, and shares no code with
+// the providers, so it does not share their mistakes.
 package modeltest
 
 import (
@@ -51,9 +51,7 @@ type exchange struct {
 
 	thinks, hidesThinking bool
 	withUsage             bool
-	room                  int      // for the reply, where the window ends it; else 0
-	lastThought           string   // the signature of the last thinking block that counts
-	dropped               []object // the thinking blocks that do not
+	lastThought           string // the signature of the last thinking block that counts
 	refusal               *Refusal
 	late                  *problem // a failure that comes inside the stream
 }
@@ -74,7 +72,6 @@ type Server struct {
 	bodies     []string
 	rejections []string
 	issued     issued
-	loaded     object // what Ollama has in memory
 }
 
 // Start serves as the provider of that name: "openai" (any server of Chat
@@ -154,12 +151,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err = s.admit(x); err == nil {
 		reply, err = s.reply(x.req)
 	}
-	var needs Needs
 	var refusal Refusal
 	switch {
 	case err == nil, errors.Is(err, ErrCut):
-	case errors.As(err, &needs):
-		reply = needs.spend(reply, x)
 	case errors.As(err, &refusal) && !x.blocks:
 		x.refusal, reply.Stop = &refusal, model.StopRefusal
 	case x.api == responsesAPI{} && (errors.Is(err, ErrFull) || errors.As(err, &refusal) && reply.Text != ""):
@@ -194,7 +188,7 @@ func (s *Server) lookUp(w http.ResponseWriter, x *exchange) {
 	err := failed(http.StatusNotFound, "", "no route for %s %s", x.http.Method, x.http.URL.Path)
 	s.mu.Lock()
 	if find := route(x.lookups, x.http); find != nil {
-		answer, err = find(s, x)
+		answer, err = find(x)
 	} else if x.http.Method != http.MethodGet {
 		s.rejections = append(s.rejections, err.Error())
 	}
@@ -222,7 +216,6 @@ func (s *Server) admit(x *exchange) error {
 	}
 	if err == nil {
 		s.requests, s.bodies = append(s.requests, x.req), append(s.bodies, string(x.body))
-		s.loaded = object{"name": x.req.Settings.Name, "model": x.req.Settings.Name, "context_length": x.req.Settings.ContextWindow}
 	} else if !errors.Is(err, ErrFull) {
 		s.rejections = append(s.rejections, err.Error())
 	}

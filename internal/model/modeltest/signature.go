@@ -80,7 +80,7 @@ func (x *exchange) signThinking(text string) string {
 // checkThinking holds Claude's thinking to its signatures. The blocks must be an
 // unbroken run of those that were given, each behind the prefix that it had. It
 // is stricter than Anthropic, which drops unchecked what a model cannot read.
-func (x *exchange) checkThinking(drop bool) error {
+func (x *exchange) checkThinking() error {
 	now, turn := startOf(x.req), 0
 	for i, message := range x.req.Messages {
 		if i > 0 && (message.Role == model.RoleAssistant || x.req.Messages[i-1].Role == model.RoleAssistant) {
@@ -92,16 +92,11 @@ func (x *exchange) checkThinking(drop bool) error {
 			case s.Issuer == "" && x.generic(): // the test's own signature, which issued knows
 			case s.Issuer != claude || s.Of != digest(part.Text):
 				return failed(http.StatusBadRequest, upstream, "%s: Invalid `signature` in `thinking` block", at)
-			case changed == "" && x.dropped == nil:
-				x.lastThought = part.Signature
-			case drop:
-				x.dropped = append(x.dropped, object{"type": "thinking_dropped", "path": at, "reason": "prefix_binding_mismatch"})
-			default:
-				if !x.hasBindingBeta() {
-					changed = "That setting requires the `" + bindingBeta + "` value in the `anthropic-beta` header. " + changed
-				}
+			case changed != "":
 				return failed(http.StatusBadRequest, upstream, "%s: Invalid `signature` in `thinking` block. The block is bound to a different conversation. "+
-					"Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to \"drop_block\". %s", at, changed)
+					"Remove the block. %s", at, changed)
+			default:
+				x.lastThought = part.Signature
 			}
 		}
 		now.add(message)
