@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -113,7 +112,7 @@ func (p *provider) resource(s frozenSkill, name string) (string, error) {
 
 // textOf reads a file by its byte-order mark, and as UTF-8 if it has none.
 func textOf(content []byte) (text string, ok bool) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	content, err := io.ReadAll(textfile.Reader(bytes.NewReader(content)))
 	return string(content), err == nil && utf8.Valid(content) && bytes.IndexByte(content, 0) < 0
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/internal/base/fault"
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -55,7 +55,7 @@ func SearchBundle(b bundle.Bundle, query string) []Match {
 	words := strings.Fields(strings.ToLower(query))
 	matches := []Match{}
 	for _, f := range b {
-		text, badLine := yamlfile.Text(f.Content)
+		text, badLine := textfile.Decode(f.Content)
 		if badLine > 0 || len(words) == 0 {
 			continue
 		}

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill/bundle"
 )
 
@@ -94,9 +94,9 @@ func (l *loader) readFile(b bundle.Bundle) (map[string]field, bool) {
 		l.fail("skill_file_too_large", 1, "the file is larger than 1 MiB; move reference material to other files of the folder")
 		return nil, false
 	}
-	text, badLine := yamlfile.Text(file.Content)
+	text, badLine := textfile.Decode(file.Content)
 	if badLine > 0 {
-		l.warn("skill_encoding", badLine, "bytes that are not UTF-8 were replaced; save the file as UTF-8")
+		l.warn("skill_encoding", badLine, "this line is not UTF-8 text, so some of it may be misread; save the file as UTF-8")
 	}
 	front, firstLine, ok := l.split(text)
 	if !ok {

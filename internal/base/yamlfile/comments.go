@@ -2,56 +2,34 @@ package yamlfile
 
 import (
 	"reflect"
-	"slices"
+	"regexp"
 	"strings"
 )
 
-// withComments puts back the comments that an edit has lost: neither a guess at
-// where an item ends nor the encoder keeps them all. They go on lines of their
-// own, above the first line that has changed, or at the top.
-func (d *draft) withComments(edited string, means func(string) bool) string {
-	var lost strings.Builder
-	unclaimed, at := edited, 0
-	for i, line := range slices.Collect(strings.Lines(d.text)) {
-		start := at
-		if at += len(line); i+1 == d.leaving {
-			continue
-		}
+var trailingSpace = regexp.MustCompile(`[ \t]+\n`)
+
+// lostComments returns the comments of text that edited lacks, but for those on the lines
+// to skip. The parser keeps only some comments, and those of an item go with it.
+func lostComments(text, edited string, skip map[int]bool) (lost string) {
+	start := 0
+	edited = trailingSpace.ReplaceAllString(edited, "\n")
+	for i, line := range strings.Split(text, "\n") {
 		for column := range len(line) {
-			if line[column] != '#' || column > 0 && line[column-1] != ' ' && line[column-1] != '\t' {
+			if skip[i+1] || line[column] != '#' || column > 0 && line[column-1] != ' ' && line[column-1] != '\t' {
 				continue
 			}
-			comment := line[column:]
-			if before, after, kept := strings.Cut(unclaimed, comment); kept {
-				unclaimed = before + after
+			comment := strings.TrimRight(line[column:], " \t") + "\n"
+			if before, after, kept := strings.Cut(edited, comment); kept {
+				edited = before + after
 				break
 			}
-			if d.meansTheSame(d.splice(start+column, at-1, "")) {
-				lost.WriteString(comment)
+			// A "#" within a value cannot be cut out with no change to the meaning.
+			if reflect.DeepEqual(meaning(text[:start+column]+text[start+len(line):]), meaning(text)) {
+				lost += comment
 				break
 			}
 		}
+		start += len(line) + 1
 	}
-	if lost.Len() == 0 {
-		return edited
-	}
-	same := 0
-	for line := range strings.Lines(edited) {
-		if !strings.HasPrefix(d.text[same:], line) {
-			break
-		}
-		same += len(line)
-	}
-	for _, at := range []int{same, 0} {
-		if text := edited[:at] + lost.String() + edited[at:]; means(text) {
-			return text
-		}
-	}
-	return edited
-}
-
-// meansTheSame tells a comment from a "#" in a value, once it has been cut out of text.
-func (d *draft) meansTheSame(text string) bool {
-	var got any
-	return Decode(d.name, []byte(text), &got) == nil && reflect.DeepEqual(got, d.values)
+	return lost
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/remit/remit/internal/base/textfile"
 )
 
 const (
@@ -31,7 +33,7 @@ func parse(data []byte) (*yaml.Node, *Problem) {
 	if len(data) > maxBytes {
 		return nil, &Problem{Line: 1, Cause: "the file is larger than 1 MiB", Hint: "check that it is the right file, or shorten it", OverLimit: true}
 	}
-	text, badLine := Text(data)
+	text, badLine := textfile.Decode(data)
 	if badLine > 0 {
 		return nil, &Problem{Line: badLine, Cause: "this line is not UTF-8 text", Hint: "save the file as UTF-8"}
 	}

@@ -51,9 +51,6 @@ func syntaxProblem(text string, err error) *Problem {
 		line = offendingLine(lines)
 	}
 	line = min(max(line, 1), len(lines))
-	if problem := pasteProblem(lines[:line]); problem != nil {
-		return problem
-	}
 	if strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
 		complaint = "tab character"
 	}
@@ -63,24 +60,6 @@ func syntaxProblem(text string, err error) *Problem {
 		}
 	}
 	return &Problem{Line: line, Cause: "this is not valid YAML: " + complaint, Hint: "check the line's quotes and indentation"}
-}
-
-var hardSpace = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^ *(-|(- +)?[\w-]+:)?\x{A0}`)
-})
-
-// pasteProblem finds what text from a web page or a chat brings along. The parser trips on it
-// in the last of the lines, or one line late.
-func pasteProblem(lines []string) *Problem {
-	for i := max(len(lines)-2, 0); i < len(lines); i++ {
-		switch {
-		case strings.HasPrefix(lines[i], "```"):
-			return &Problem{Line: i + 1, Cause: "this is a Markdown code fence", Hint: "remove the lines that start with ```"}
-		case hardSpace().MatchString(lines[i]):
-			return &Problem{Line: i + 1, Cause: "a no-break space stands where YAML needs a plain one", Hint: "type the line's spaces again"}
-		}
-	}
-	return nil
 }
 
 // offendingLine finds the shortest start of the file that fails as the whole

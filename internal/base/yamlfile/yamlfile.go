@@ -1,6 +1,6 @@
 // Package yamlfile reads the YAML that people type, and edits lists in it.
 //
-// A file gives the same result with a byte-order mark, with CRLF and in UTF-16.
+// A file gives the same result with CRLF, and in any encoding that its byte-order mark names.
 // Its size, its nesting and what its aliases expand to are bounded. Every fault
 // in it is a *fault.Error with the code yaml_invalid, reads "name:line: cause"
 // in the file's own terms, and wraps a *Problem.

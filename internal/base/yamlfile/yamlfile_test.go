@@ -75,13 +75,11 @@ func TestEveryEncodingReadsLikeTheCleanFile(t *testing.T) {
 	want := route{Title: "夜行 🚂\nexpress\n", Crew: []yamlfile.Located[string]{{Value: "Ada", Line: 5}}}
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"clean":              clean,
-		"mark":               "\uFEFF" + clean,
-		"CRLF":               crlf,
-		"UTF-16LE":           inUTF16("\uFEFF"+crlf, binary.LittleEndian),
-		"UTF-16BE":           inUTF16("\uFEFF"+clean, binary.BigEndian),
-		"UTF-16LE, unmarked": inUTF16(clean, binary.LittleEndian),
-		"UTF-16BE, unmarked": inUTF16(clean, binary.BigEndian),
+		"clean":    clean,
+		"mark":     "\uFEFF" + clean,
+		"CRLF":     crlf,
+		"UTF-16LE": inUTF16("\uFEFF"+crlf, binary.LittleEndian),
+		"UTF-16BE": inUTF16("\uFEFF"+clean, binary.BigEndian),
 	} {
 		got, err := decode(text)
 		require.NoError(t, err, name)
@@ -147,9 +145,10 @@ func TestErrorsNameTheLineTheCauseAndTheWayOut(t *testing.T) {
 		{"night: no\ntitle: \"C:\\work\"", `2: a \ in double quotes`, "single quotes"},
 		{"night: no\ntitle: a\x07\nfare: 1", "2: this line holds a control character", "remove"},
 		{"night: no\ntitle: caf\xe9", "2: this line is not UTF-8", "save"},
-		{"title:\u00a0a\nnight: no", "1: a no-break space", "again"},
-		{"night: no\ntitle:\u00a0a\nfare: 1", "2: a no-break space", "again"},
-		{"```yaml\ntitle: a\n```", "1: this is a Markdown code fence", "remove"},
+		{inUTF16("title: a", binary.LittleEndian), "1: this line is not UTF-8", "save"},
+		{inUTF16("title: a", binary.BigEndian), "1: this line is not UTF-8", "save"},
+		{"night: no\ntitle:\u00a0a\nfare: 1", "2: this line is not a key and a value", "space after the colon"},
+		{"```yaml\ntitle: a\n```", "1: a value starts with a character that YAML reserves", "quotes"},
 		{"title: a\n---\ntitle: b", "3: a second document", "---"},
 	} {
 		_, err := decode(c.text)

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/internal/base/fault"
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -59,7 +59,7 @@ func (m Manifest) Seal(revisions map[string]string) Manifest {
 // Parse reads a pack.json. One that an author wrote by hand may have only a name and a version.
 func Parse(data []byte) (Manifest, error) {
 	var m Manifest
-	text, _ := yamlfile.Text(data)
+	text, _ := textfile.Decode(data)
 	if err := json.Unmarshal([]byte(text), &m); err != nil {
 		return Manifest{}, invalid("%s cannot be read: %v", File, err)
 	}

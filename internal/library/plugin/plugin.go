@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/base/yamlfile"
 )
 
@@ -119,7 +120,7 @@ func readObject(root, name, schema string) (object, error) {
 	if len(data) > 1<<20 {
 		return nil, errors.New("it is larger than 1 MiB")
 	}
-	text, _ := yamlfile.Text(data)
+	text, _ := textfile.Decode(data)
 	var o object
 	err = json.Unmarshal([]byte(text), &o)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

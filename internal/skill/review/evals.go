@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
 )
@@ -54,7 +54,7 @@ func checkEvals(b bundle.Bundle, found *findings) (evals Evals, unread []string)
 			unread = append(unread, scan.Path(f.Path)+": its cases are not counted, since it is larger than 1 MiB")
 			continue
 		}
-		text, _ := yamlfile.Text(f.Content)
+		text, _ := textfile.Decode(f.Content)
 		cases, err := evalCases([]byte(text))
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			before := text[:max(0, min(int(syntax.Offset), len(text))-1)]

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
@@ -58,7 +58,7 @@ func numbered(content []byte, room int) (body string, whole bool) {
 	if room <= 0 {
 		return "", len(content) == 0
 	}
-	text, _ := yamlfile.Text(content)
+	text, _ := textfile.Decode(content)
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(scan.Redact(text)) {

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -88,7 +89,7 @@ func (l *linter) checkFile(content []byte, doc skill.Document, folder string) {
 	if strings.TrimSpace(doc.Body) == "" {
 		l.add(skill.SeverityWarning, "skill_body_empty", 1, "the skill has no instructions; write them below the frontmatter")
 	}
-	text, _ := yamlfile.Text(content)
+	text, _ := textfile.Decode(content)
 	// Blanking the opening line leaves each key on its line of the file.
 	front := strings.Replace(strings.TrimSuffix(text, doc.Body), "---", "", 1)
 	front = front[:max(0, strings.LastIndex(front, "---"))]

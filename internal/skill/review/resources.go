@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/internal/skill/scan"
 )
@@ -32,7 +32,7 @@ func checkResources(b bundle.Bundle, found *findings) {
 		if !scan.IsText(f.Content) {
 			continue
 		}
-		text, _ := yamlfile.Text(f.Content)
+		text, _ := textfile.Decode(f.Content)
 		names.read(f.Path, text)
 		if !strings.EqualFold(path.Ext(f.Path), ".md") {
 			continue

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -23,7 +23,7 @@ func (s *scanner) checkDeclarations(b bundle.Bundle) {
 	}
 	// Whether the skill is valid is for the loader to say. What it could read is checked.
 	doc, _ := skill.Load(bundle.Bundle{own}, "skill")
-	text, _ := yamlfile.Text(own.Content)
+	text, _ := textfile.Decode(own.Content)
 	src := &source{path: own.Path, text: text, line: 1}
 	report := func(r *Rule, word string) { s.report(r, r.Severity, src, max(0, strings.Index(text, word))) }
 	for _, secret := range doc.RequiredSecrets {

@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill/bundle"
 )
 
@@ -50,12 +50,12 @@ type region struct {
 }
 
 // readings returns the texts that f may be taken for. A shell knows nothing of
-// UTF-16, so a script that starts like it is also read byte by byte.
+// UTF-16, so a script that starts with its mark is also read byte by byte.
 func readings(f bundle.File) []*source {
-	text, _ := yamlfile.Text(f.Content)
+	text, _ := textfile.Decode(f.Content)
 	sources := []*source{newSource(f, text)}
-	if start := string(f.Content[:min(len(f.Content), 2)]); IsScript(f) && (strings.Contains(start, "\x00") || start == "\xff\xfe" || start == "\xfe\xff") {
-		text, _ = yamlfile.Text(bytes.ReplaceAll(bytes.TrimLeft(f.Content, "\xfe\xff"), []byte{0}, nil))
+	if bare := bytes.TrimLeft(f.Content, "\xfe\xff"); IsScript(f) && len(bare) < len(f.Content) {
+		text, _ = textfile.Decode(bytes.ReplaceAll(bare, []byte{0}, nil))
 		sources = append(sources, newSource(f, text))
 	}
 	return sources

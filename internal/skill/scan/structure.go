@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -53,9 +53,9 @@ func isHousekeeping(name string) bool {
 	return slices.Contains([]string{".gitignore", ".gitattributes", ".gitkeep", ".editorconfig", ".env.example"}, name)
 }
 
-// IsText reports whether content is text, in UTF-8 or UTF-16, as far as its start shows.
+// IsText reports whether content is text, in UTF-8 or in UTF-16 with its mark, as far as its start shows.
 func IsText(content []byte) bool {
-	text, _ := yamlfile.Text(content[:min(len(content), 8<<10)])
+	text, _ := textfile.Decode(content[:min(len(content), 8<<10)])
 	odd := strings.Count(text, "\uFFFD")
 	for i := range len(text) {
 		if c := text[i]; c == 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
 )
@@ -141,7 +142,7 @@ func (s *grepSearch) searchFile(ctx context.Context, p place) error {
 		return err
 	}
 	defer file.Close()
-	if !s.reader.start(s.secrets.Reader(decoded(file))) {
+	if !s.reader.start(s.secrets.Reader(textfile.Reader(file))) {
 		s.binary++
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
 )
 
@@ -56,7 +57,7 @@ func (f files) readInto(ctx context.Context, out *page, p place, first int) erro
 	}
 	lines := newLineReader()
 	defer lines.close()
-	if !lines.start(f.secrets.Reader(decoded(file))) {
+	if !lines.start(f.secrets.Reader(textfile.Reader(file))) {
 		return notText(p, info)
 	}
 	last, garbled := 0, false

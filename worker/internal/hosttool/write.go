@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
 )
 
@@ -43,7 +44,7 @@ func (f files) write(_ context.Context, args writeArguments) (string, error) {
 	content, kept := string(*args.Content), ""
 	// read_file does not show a file's encoding, so a model cannot ask to keep it.
 	start, _ := p.load(3) // save reports what matters
-	if e := encodingOf(start); e != encoding.Nop {
+	if e := textfile.Encoding(start); e != encoding.Nop {
 		content, _ = e.NewEncoder().String(strings.TrimPrefix(content, "\uFEFF")) // Unicode has every character
 		kept = ", with the byte-order mark and the encoding that it had"
 	}
@@ -139,12 +140,17 @@ func (p place) loadText() (string, encoding.Encoding, error) {
 	if len(raw) > maxEditBytes {
 		return "", nil, fault.New("file_too_large", "%s has more than the %d bytes that can be edited", p, maxEditBytes).WithHint("use exec")
 	}
-	e := encodingOf(raw)
+	e := textfile.Encoding(raw)
 	text, _ := e.NewDecoder().String(raw) // what it cannot read shows in the comparison
 	if again, _ := e.NewEncoder().String(text); again != raw {
 		return "", nil, fault.New("file_binary", "%s is not all in the encoding that its byte-order mark names, so an edit would damage it", p).WithHint("use exec")
 	}
 	return text, e, nil
+}
+
+// convertHint names no encoding, since any would be a guess.
+func convertHint(p place) string {
+	return fmt.Sprintf(`find its encoding, then use exec: iconv -f ENCODING -t UTF-8 "$%s/%s"`, p.mount.Variable, printableName(p.name))
 }
 
 // save renames a new file into place. So a failure leaves the old content
