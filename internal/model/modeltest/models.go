@@ -106,7 +106,7 @@ func (x *exchange) checkWindow() error {
 		needed += x.req.Settings.MaxOutputTokens
 	}
 	if x.traits.window > 0 && needed > x.traits.window {
-		return ErrFull
+		return invalid("prompt is too long: %d tokens > %d maximum", needed, x.traits.window)
 	}
 	return nil
 }

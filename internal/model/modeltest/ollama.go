@@ -131,7 +131,7 @@ func (x *exchange) checkLocalWindow() error {
 		size += len(m.Text) + len(toJSON(m.Calls))
 	}
 	if size > x.req.Settings.ContextWindow*bytesPerToken {
-		return ErrFull
+		return invalid("the input length exceeds the context length")
 	}
 	return nil
 }

@@ -134,31 +134,6 @@ func keyIn(wrong problem, headers ...string) func(*exchange) error {
 	}
 }
 
-// full words ErrFull.
-func (x *exchange) full() error {
-	window := cmp.Or(x.traits.window, x.tokens())
-	sent := max(x.tokens(), window+1)
-	switch {
-	case x.name == "ollama":
-		return invalid("the input length exceeds the context length")
-	case x.name == "bedrock":
-		return invalid("Input is too long for requested model.")
-	case x.name == "openrouter":
-		return invalid("This endpoint's maximum context length is %d tokens. However, you requested about %d tokens.", window, sent)
-	case x.name == "deepseek":
-		return invalid("This model's maximum context length is %d tokens. However, you requested %d tokens.", window, sent)
-	case x.api == messagesAPI{}:
-		return invalid("prompt is too long: %d tokens > %d maximum", sent, window)
-	case x.name == "gemini", x.name == "vertex":
-		return invalid("The input token count (%d) exceeds the maximum number of tokens allowed (%d).", sent, window)
-	case x.api == responsesAPI{}:
-		return invalidParam("input", "context_length_exceeded", "Your input exceeds the context window of this model. Please adjust your input and try again.")
-	default:
-		return invalidParam("messages", "context_length_exceeded",
-			"This model's maximum context length is %d tokens. However, your messages resulted in %d tokens. Please reduce the length of the messages.", window, sent)
-	}
-}
-
 func orNull(text string) any {
 	if text == "" {
 		return nil

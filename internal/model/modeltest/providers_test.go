@@ -134,33 +134,29 @@ func TestEachProviderHasItsOwnWords(t *testing.T) {
 	for _, c := range []struct {
 		door                   door
 		wrongKey, missing, cut string
-		full                   string
 	}{
-		{compatible, "401 .*invalid_api_key", "404 .*model_not_found", `"length"`, "400 .*context_length_exceeded"},
-		{openAI, "401 .*invalid_api_key", "404 .*model_not_found", `"reason":"max_output_tokens"`, "200 .*event: response.failed.*context_length_exceeded"},
-		{azure, "401 .*subscription key", "404 .*DeploymentNotFound", "response.incomplete", "200 .*exceeds the context window"},
-		{anthropic, "401 .*invalid x-api-key", "404 .*model: no-such", `"max_tokens"`, "400 .*prompt is too long"},
-		{bedrock, "403 .*API Key is valid", "400 .*identifier is invalid", `"max_tokens"`, "400 .*Input is too long"},
-		{vertexClaude, `401 \[.*UNAUTHENTICATED`, `404 \[.*Publisher model`, `"max_tokens"`, "400 {.*prompt is too long"},
-		{vertexGemini, `401 \[.*UNAUTHENTICATED`, `404 \[.*Publisher model`, `"length"`, `400 \[.*input token count`},
-		{gemini, `400 \[.*API key not valid`, `404 \[.*is not found`, `"length"`, `400 \[.*input token count`},
-		{openRouter, `401 .*"code":401`, "400 .*not a valid model ID", `"completion_tokens":99`, "400 .*endpoint's maximum"},
-		{deepSeek, "401 .*Authentication Fails", "400 .*supported API model names", `"length"`, "400 .*you requested"},
-		{ollama, "200", "404 .*model 'no-such-model' not found", `"length","eval_count":99`, "400 .*input length exceeds"},
+		{compatible, "401 .*invalid_api_key", "404 .*model_not_found", `"length"`},
+		{openAI, "401 .*invalid_api_key", "404 .*model_not_found", `"reason":"max_output_tokens"`},
+		{azure, "401 .*subscription key", "404 .*DeploymentNotFound", "response.incomplete"},
+		{anthropic, "401 .*invalid x-api-key", "404 .*model: no-such", `"max_tokens"`},
+		{bedrock, "403 .*API Key is valid", "400 .*identifier is invalid", `"max_tokens"`},
+		{vertexClaude, `401 \[.*UNAUTHENTICATED`, `404 \[.*Publisher model`, `"max_tokens"`},
+		{vertexGemini, `401 \[.*UNAUTHENTICATED`, `404 \[.*Publisher model`, `"length"`},
+		{gemini, `400 \[.*API key not valid`, `404 \[.*is not found`, `"length"`},
+		{openRouter, `401 .*"code":401`, "400 .*not a valid model ID", `"completion_tokens":99`},
+		{deepSeek, "401 .*Authentication Fails", "400 .*supported API model names", `"length"`},
+		{ollama, "200", "404 .*model 'no-such-model' not found", `"length","eval_count":99`},
 	} {
 		t.Run(c.door.provider, func(t *testing.T) {
-			reply := modeltest.Say("Done.")
 			says := func(want string, d door, err error, headers ...string) {
 				t.Helper()
-				status, answer := send(t, d.start(t, reply, err), http.MethodPost, d.path, d.first, headers...)
+				status, answer := send(t, d.start(t, modeltest.Say("Done."), err), http.MethodPost, d.path, d.first, headers...)
 				assert.Regexp(t, "(?s)^"+want, fmt.Sprint(status, " ", answer))
 			}
 			says(c.wrongKey, c.door, nil, "Authorization", "Bearer wrong")
 			says(c.missing, c.door.of(modeltest.Missing), nil)
-			says(c.full, c.door, modeltest.ErrFull)
-			says(`200 .*Done\.`, c.door, nil)
-			reply.Stop, reply.Usage.Output = model.StopLength, 99
-			says("200 .*"+c.cut, c.door, nil)
+			says("200 .*"+c.cut, c.door, modeltest.Needs(100))
+			says(`200 .*Done\.`, c.door, modeltest.Needs(99))
 		})
 	}
 }
@@ -215,7 +211,7 @@ func TestAKnownModelHasAWindow(t *testing.T) {
 		status, answer := send(t, server, http.MethodPost, c.door.path, edited(t, c.door.first, c.fills...))
 		assert.Equal(t, http.StatusBadRequest, status)
 		assert.Contains(t, answer, "maximum")
-		assert.Empty(t, server.Rejections())
+		assert.Len(t, server.Rejections(), 1)
 	}
 }
 

@@ -6,7 +6,6 @@ package modeltest
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/model"
 )
 
@@ -121,8 +121,7 @@ func (s *Server) Bodies() []string {
 }
 
 // Rejections says why each invalid request was rejected. Not among them are what
-// the reply function refused, a question about a model, and a full context,
-// which a client cannot foresee.
+// the reply function refused, and a question about a model.
 func (s *Server) Rejections() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -151,12 +150,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err = s.admit(x); err == nil {
 		reply, err = s.reply(x.req)
 	}
+	var needs Needs
 	var refusal Refusal
 	switch {
 	case err == nil, errors.Is(err, ErrCut):
+	case errors.As(err, &needs):
+		reply = needs.spend(reply, x)
 	case errors.As(err, &refusal) && !x.blocks:
 		x.refusal, reply.Stop = &refusal, model.StopRefusal
-	case x.api == responsesAPI{} && (errors.Is(err, ErrFull) || errors.As(err, &refusal) && reply.Text != ""):
+	case x.api == responsesAPI{} && errors.As(err, &refusal) && reply.Text != "":
 		x.late = x.problem(err)
 	default:
 		x.fail(w, err)
@@ -216,7 +218,7 @@ func (s *Server) admit(x *exchange) error {
 	}
 	if err == nil {
 		s.requests, s.bodies = append(s.requests, x.req), append(s.bodies, string(x.body))
-	} else if !errors.Is(err, ErrFull) {
+	} else {
 		s.rejections = append(s.rejections, err.Error())
 	}
 	return err
@@ -246,8 +248,6 @@ func (x *exchange) problem(err error) *problem {
 	asked := Status(http.StatusBadRequest)
 	var refusal Refusal
 	switch errors.As(err, &asked); {
-	case errors.Is(err, ErrFull):
-		err = x.full()
 	case asked == http.StatusNotFound && x.generic():
 		err = errors.New("the model does not exist")
 	case errors.As(err, &refusal):
@@ -267,7 +267,5 @@ func (x *exchange) fail(w http.ResponseWriter, err error) {
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // the client may be gone
+	_ = format.WriteJSON(w, value, "") // the client may be gone
 }
