@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -83,7 +84,7 @@ func takeMeasures(ctx context.Context) (err error) {
 	if err := os.Chmod(b.dir, 0o711); err != nil { // PostgreSQL may run as another user
 		return err
 	}
-	fmt.Printf("%d cores of %s, %s. Medians, with the least and the most of up to %d rounds.\n", runtime.NumCPU(), processor(), runtime.Version(), b.rounds)
+	fmt.Printf("%d cores of %s, %s. Medians, with the least and the most of up to %d rounds.\n", runtime.NumCPU(), cmp.Or(procField("/proc/cpuinfo", "model name"), runtime.GOARCH), runtime.Version(), b.rounds)
 	for _, m := range chosen {
 		fmt.Printf("\n%s: %s\n", m.name, m.about)
 		began := time.Now()
@@ -133,11 +134,4 @@ func usage() {
 	}
 	fmt.Fprint(os.Stderr, "\nFlags:\n")
 	flag.PrintDefaults()
-}
-
-func processor() string {
-	if name := procField("/proc/cpuinfo", "model name"); name != "" {
-		return name
-	}
-	return runtime.GOARCH
 }

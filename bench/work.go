@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 )
 
 // The work is the same for every engine. A session is ten agent steps and a last
@@ -89,22 +89,19 @@ func peerResult() string { return strings.Repeat("x", resultBytes) }
 
 // barrier holds sessions until all have come, and lets the last one act first.
 type barrier struct {
-	mu      sync.Mutex
-	missing int
+	missing atomic.Int64
 	last    func() error
 	open    chan struct{}
 }
 
 func newBarrier(n int, last func() error) *barrier {
-	return &barrier{missing: n, last: last, open: make(chan struct{})}
+	b := &barrier{last: last, open: make(chan struct{})}
+	b.missing.Store(int64(n))
+	return b
 }
 
 func (b *barrier) wait(ctx context.Context) error {
-	b.mu.Lock()
-	b.missing--
-	isLast := b.missing == 0
-	b.mu.Unlock()
-	if isLast {
+	if b.missing.Add(-1) == 0 {
 		defer close(b.open)
 		return b.last()
 	}

@@ -33,29 +33,34 @@ type legacyProfile struct {
 	content []byte // nil if the folder has no profile
 }
 
-func readLegacyProfile(folder fs.FS) (p legacyProfile, err error) {
-	for _, name := range legacyProfiles {
+// ReadFirst returns the first of the files that an older program's folder has, and its name, or nil.
+func ReadFirst(folder fs.FS, limit int, names ...string) (content []byte, name string, err error) {
+	for _, name := range names {
 		file, err := folder.Open(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
-			return p, err
+			return nil, name, err
 		}
-		p.content, err = io.ReadAll(io.LimitReader(file, maxLegacyProfileBytes+1))
-		if err = errors.Join(err, file.Close()); err != nil {
-			return p, err
+		if content, err = io.ReadAll(io.LimitReader(file, int64(limit)+1)); len(content) > limit {
+			err = fault.New("import_too_large", "%s is larger than %d MiB", name, limit>>20)
 		}
-		if len(p.content) > maxLegacyProfileBytes {
-			return p, fault.New("import_too_large", "%s is larger than %d MiB", name, maxLegacyProfileBytes>>20)
-		}
-		err = json.Unmarshal(bytes.TrimPrefix(p.content, []byte("\ufeff")), &p)
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = fmt.Errorf("%s is an unexpected %s", cmp.Or(wrong.Field, "its content"), wrong.Value)
-		}
-		if err != nil {
-			return p, fault.New("import_invalid", "%s cannot be read: %v", name, err).WithHint("mend it in a copy of the folder")
-		}
-		break
+		return content, name, errors.Join(err, file.Close())
+	}
+	return nil, "", nil
+}
+
+func readLegacyProfile(folder fs.FS) (p legacyProfile, err error) {
+	var name string
+	if p.content, name, err = ReadFirst(folder, maxLegacyProfileBytes, legacyProfiles...); err != nil || p.content == nil {
+		return p, err
+	}
+	err = json.Unmarshal(bytes.TrimPrefix(p.content, []byte("\ufeff")), &p)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s is an unexpected %s", cmp.Or(wrong.Field, "its content"), wrong.Value)
+	}
+	if err != nil {
+		return p, fault.New("import_invalid", "%s cannot be read: %v", name, err).WithHint("mend it in a copy of the folder")
 	}
 	return p, nil
 }

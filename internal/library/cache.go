@@ -5,13 +5,12 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 
 	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/textfile"
 )
 
 const maxCacheBytes = 256 << 20
@@ -56,7 +55,7 @@ func (c cache) sum(content []byte) []byte {
 
 // read returns the listings by location.
 func (c cache) read() map[string]*cached {
-	data, err := readFile(c.path, maxCacheBytes)
+	data, err := textfile.Load(os.OpenFile, c.path, maxCacheBytes)
 	var listings []cached
 	if err != nil || len(data) < sha256.Size || !bytes.Equal(data[:sha256.Size], c.sum(data[sha256.Size:])) ||
 		gob.NewDecoder(bytes.NewReader(data[sha256.Size:])).Decode(&listings) != nil {
@@ -74,23 +73,4 @@ func (c cache) write(listings []cached) {
 	if c.path != "" && gob.NewEncoder(&content).Encode(listings) == nil {
 		_ = disk.Replace(c.path, append(c.sum(content.Bytes()), content.Bytes()...), 0o600) // the next listing is only slower
 	}
-}
-
-// readFile reads a regular file of at most limit bytes, and does not wait on a FIFO.
-func readFile(path string, limit int64) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > limit {
-		return nil, fmt.Errorf("%s is too large, or not a regular file", filepath.Base(path))
-	}
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
-	return data, err
 }

@@ -84,10 +84,7 @@ func (c *Catalog) absent(name string) *fault.Error {
 			unnamed = s
 		}
 	}
-	hint := "see: remit skills ls"
-	if nearest := fault.Nearest(name, slices.Sorted(maps.Keys(names))); nearest != "" {
-		hint = fmt.Sprintf("did you mean %q? See: remit skills ls", nearest)
-	}
+	hint := didYouMean(name, slices.Sorted(maps.Keys(names)), "remit skills ls")
 	// What could not be searched or named may be the skill that is missing.
 	if i := slices.IndexFunc(c.gaps, func(g gap) bool { return !g.source.untrusted() }); i >= 0 {
 		hint += "; note that " + c.gaps[i].err.Text()

@@ -29,7 +29,7 @@ func TestGrantAndRevokeKeepTheFile(t *testing.T) {
 	change, err = library.Revoke(t.Context(), "mate", []Ref{{Name: "knots"}, {Name: "security_reporter"}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"tides"}, change.Skills)
-	assert.Equal(t, "# Mine.\r\nextends:   reporting\r\n\r\nskills: [tides]  # so far\r\nprompt: |\r\n    Steer.\r\nrevoked:\r\n  - security-reporter\r\n", h.read("agents/mate.yml"))
+	assert.Equal(t, "# Mine.\r\nextends: reporting\r\nskills: [tides] # so far\r\nprompt: |\r\n  Steer.\r\nrevoked:\r\n  - security-reporter\r\n", h.read("agents/mate.yml"))
 
 	change, err = library.Grant(t.Context(), "mate", []Ref{{Name: "security-reporter"}})
 	require.NoError(t, err)

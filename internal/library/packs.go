@@ -2,6 +2,7 @@ package library
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library/pack"
 	"github.com/remit/remit/internal/library/store"
@@ -80,8 +82,10 @@ func (l *Library) entries(c *Catalog, folder string) (names []string) {
 }
 
 func readManifest(dir string) (pack.Manifest, error) {
-	data, err := readFile(filepath.Join(dir, pack.File), pack.MaxFileBytes)
-	if err != nil {
+	data, err := textfile.Load(os.OpenFile, filepath.Join(dir, pack.File), pack.MaxFileBytes)
+	if errors.Is(err, textfile.ErrIrregular) || len(data) > pack.MaxFileBytes {
+		return pack.Manifest{}, fmt.Errorf("%s is too large, or not a regular file", pack.File)
+	} else if err != nil {
 		return pack.Manifest{}, err
 	}
 	return pack.Parse(data)

@@ -2,6 +2,7 @@ package library
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -65,8 +66,7 @@ func SearchBundle(b bundle.Bundle, query string) []Match {
 			if number++; slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(lower, word) }) {
 				continue
 			}
-			runes := []rune(strings.TrimSpace(line))
-			if matches = append(matches, Match{f.Path, number, string(runes[:min(len(runes), maxMatchRunes)])}); len(matches) == MaxMatches {
+			if matches = append(matches, Match{f.Path, number, fmt.Sprintf("%.*s", maxMatchRunes, strings.TrimSpace(line))}); len(matches) == MaxMatches {
 				return matches
 			}
 		}

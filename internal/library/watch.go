@@ -3,12 +3,14 @@ package library
 import (
 	"context"
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/library/store"
 )
 
@@ -37,7 +39,7 @@ func (l *Library) Reload(ctx context.Context) (*Catalog, Notice, error) {
 }
 
 func (l *Library) generation() string {
-	token, _ := readFile(l.inHome(generationFile), 64) // none is a generation too
+	token, _ := textfile.Load(os.OpenFile, l.inHome(generationFile), 64) // none is a generation too
 	return string(token)
 }
 
@@ -102,17 +104,9 @@ func (w *watcher) wait(ctx context.Context, rest time.Duration) error {
 			if quiet == nil {
 				return nil
 			}
-			return w.pause(ctx, quiet)
+			events, lost = nil, nil // no later event puts the reload off
 		}
 	}
-}
-
-func (w *watcher) pause(ctx context.Context, until <-chan time.Time) error {
-	select {
-	case <-ctx.Done():
-	case <-until:
-	}
-	return context.Cause(ctx)
 }
 
 func (w *watcher) reload(ctx context.Context) error {

@@ -2,7 +2,6 @@ package skill
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/remit/remit/internal/base/fault"
 )
@@ -42,12 +41,4 @@ func (l *loader) fail(code string, line int, format string, args ...any) {
 
 func (l *loader) report(severity Severity, code string, line int, message string) {
 	l.doc.Diagnostics = append(l.doc.Diagnostics, Diagnostic{Code: code, Severity: severity, Message: message, File: l.file, Line: max(line, 1)})
-}
-
-// quote shows an author's text in a message, shortened between characters.
-func quote(text string) string {
-	if short := fmt.Sprintf("%.60s", text); short != text {
-		text = short + "…"
-	}
-	return strconv.Quote(text)
 }

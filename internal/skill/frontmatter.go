@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/base/yamlfile"
 )
 
@@ -74,7 +75,7 @@ func (l *loader) parseFields(front string, firstLine int) (map[string]field, boo
 	for _, f := range list {
 		key := standardKey(f.key)
 		if earlier, repeated := fields[key]; repeated {
-			l.warn("skill_key_repeated", f.line, "%s is also set on line %d; keep one of the two", quote(f.key), earlier.line)
+			l.warn("skill_key_repeated", f.line, "%s is also set on line %d; keep one of the two", format.Quote(f.key), earlier.line)
 			if key == "allowed-tools" || key == "secrets-autonomous" {
 				f.value, f.broken = nil, &yamlfile.Problem{Line: f.line, Cause: "it is set twice"}
 			}
@@ -181,7 +182,7 @@ func (l *loader) salvageField(source string, line int) field {
 		return f
 	}
 	f.value = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: text}
-	l.warn("skill_yaml_recovered", problem.Line, "%s is not valid YAML, so it is taken as written: %s; %s", quote(f.key), problem.Cause, problem.Hint)
+	l.warn("skill_yaml_recovered", problem.Line, "%s is not valid YAML, so it is taken as written: %s; %s", format.Quote(f.key), problem.Cause, problem.Hint)
 	return f
 }
 
@@ -242,6 +243,6 @@ func (l *loader) prose(f field) string {
 	if !ok || !strings.HasPrefix(strings.TrimSpace(cut), "#") || strings.HasPrefix(cut, "# ") || whole == "#" {
 		return text
 	}
-	l.warn("skill_yaml_comment", f.line, "YAML would cut %s at its #, so it is taken as written; put it in quotes", quote(f.key))
+	l.warn("skill_yaml_comment", f.line, "YAML would cut %s at its #, so it is taken as written; put it in quotes", format.Quote(f.key))
 	return whole
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/base/yamlfile"
 )
 
@@ -48,7 +49,7 @@ func (l *loader) setOptional(fields map[string]field) {
 			l.doc.Extra[key] = strings.TrimRight(strings.TrimLeft(f.raw, " \t"), " \t\n")
 		}
 		if f.broken != nil {
-			l.warn("skill_field_invalid", f.broken.Line, "%s cannot be read: %s; %s", quote(f.key), f.broken.Cause, f.broken.Hint)
+			l.warn("skill_field_invalid", f.broken.Line, "%s cannot be read: %s; %s", format.Quote(f.key), f.broken.Cause, f.broken.Hint)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -53,7 +54,7 @@ type section map[string]yaml.Node
 // readSidecar reads agents/openai.yaml, and the frontmatter's flag for the same policy.
 func (l *loader) readSidecar(b bundle.Bundle, flag field) {
 	if flag.key != "" && (flag.value == nil || yamlfile.DecodeNode(flag.value, &l.doc.ExplicitOnly) != nil) {
-		l.unreadablePolicy(flag.line, quote(flag.key)+" is neither true nor false")
+		l.unreadablePolicy(flag.line, format.Quote(flag.key)+" is neither true nor false")
 	}
 	file, ok := b.Find(sidecarName)
 	if !ok {
@@ -92,10 +93,10 @@ func (l *loader) setPolicy(node yaml.Node) {
 		switch value := policy[key]; {
 		case strings.ReplaceAll(strings.ToLower(key), "-", "_") != implicitKey:
 			if resembles(key, implicitKey) {
-				l.unreadablePolicy(max(value.Line, node.Line), quote(key)+" is not "+quote(implicitKey))
+				l.unreadablePolicy(max(value.Line, node.Line), format.Quote(key)+" is not "+format.Quote(implicitKey))
 			}
 		case value.IsZero() || yamlfile.DecodeNode(&value, &implicit) != nil:
-			l.unreadablePolicy(max(value.Line, node.Line), quote(implicitKey)+" is neither true nor false")
+			l.unreadablePolicy(max(value.Line, node.Line), format.Quote(implicitKey)+" is neither true nor false")
 		case !implicit:
 			l.doc.ExplicitOnly = true
 		}
@@ -107,7 +108,7 @@ func (l *loader) findStrayPolicy(top section) {
 	for _, key := range slices.Sorted(maps.Keys(top)) {
 		node, inner := top[key], section{}
 		if key != "policy" && (resembles(key, implicitKey) || yamlfile.DecodeNode(&node, &inner) == nil && inner[implicitKey].Kind != 0) {
-			l.unreadablePolicy(node.Line, quote(implicitKey)+` is not indented with spaces below "policy:"`)
+			l.unreadablePolicy(node.Line, format.Quote(implicitKey)+` is not indented with spaces below "policy:"`)
 		}
 	}
 }
@@ -142,7 +143,7 @@ func (l *loader) setInterface(s section, b bundle.Bundle) {
 		if _, inside := b.Find(path.Clean(written)); inside {
 			return path.Clean(written)
 		} else if written != "" {
-			l.warn("skill_field_invalid", s[key].Line, "%q is left out, since the skill has no file %s; give a path from the skill's folder", key, quote(written))
+			l.warn("skill_field_invalid", s[key].Line, "%q is left out, since the skill has no file %s; give a path from the skill's folder", key, format.Quote(written))
 		}
 		return ""
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/skill/bundle"
 )
@@ -131,11 +132,11 @@ func (l *loader) setName(f field, folder string, read bool) {
 	if fallback, _ := Canonical(folder); ValidName(fallback) {
 		l.doc.Name = fallback
 	}
-	code, cause := "skill_name_invalid", "the name "+quote(written)+" is not kebab-case"
+	code, cause := "skill_name_invalid", "the name "+format.Quote(written)+" is not kebab-case"
 	if written == "" {
 		code, cause = "skill_name_missing", "the skill has no name"
 	} else if len(written) > maxNameBytes {
-		cause = "the name " + quote(written) + " is too long"
+		cause = "the name " + format.Quote(written) + " is too long"
 	}
 	switch {
 	case !read:

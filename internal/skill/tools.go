@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/remit/remit/internal/base/format"
 )
 
 // portableTools are other harnesses' names for Remit's tools.
@@ -45,7 +47,7 @@ func (l *loader) setTools(f field) {
 		}
 	}
 	if len(l.doc.InactiveTools) > 0 {
-		l.warn("skill_tool_inactive", f.line, `entries with arguments, such as %s, allow nothing; name the whole tool to allow it`, quote(l.doc.InactiveTools[0]))
+		l.warn("skill_tool_inactive", f.line, `entries with arguments, such as %s, allow nothing; name the whole tool to allow it`, format.Quote(l.doc.InactiveTools[0]))
 	}
 }
 

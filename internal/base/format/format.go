@@ -2,7 +2,9 @@
 package format
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,6 +90,25 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Shorten cuts text after so many characters, and marks the cut.
+func Shorten(text string, chars int) string {
+	if short := fmt.Sprintf("%.*s", chars, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+// Quote shows an author's text in a message.
+func Quote(text string) string { return strconv.Quote(Shorten(text, 60)) }
+
+// WriteJSON writes v and a line end, with no escapes for HTML. With no indent it is one line.
+func WriteJSON(w io.Writer, v any, indent string) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder.Encode(v)
 }
 
 // Neutral spells out control characters, and those that reorder text, but for newline and tab.

@@ -3,14 +3,36 @@
 package textfile
 
 import (
+	"cmp"
+	"errors"
 	"io"
+	"io/fs"
+	"os"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// ErrIrregular is the error for a folder, a FIFO or a device.
+var ErrIrregular = errors.New("it is not a regular file")
+
+// Load reads a regular file by way of open, which is os.OpenFile or that of an os.Root. It does
+// not wait on a FIFO. Of a larger file it reads limit+1 bytes, for the caller to refuse.
+func Load(open func(string, int, fs.FileMode) (*os.File, error), name string, limit int64) ([]byte, error) {
+	file, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, cmp.Or(err, ErrIrregular)
+	}
+	return io.ReadAll(io.LimitReader(file, limit+1))
+}
 
 // Reader decodes a file that has a mark, and passes on any other as it is.
 func Reader(file io.Reader) io.Reader {

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 )
 
 // DecodeNode is Decode for a part of a parsed file. An UnmarshalYAML calls it in
@@ -144,7 +145,7 @@ func decodeScalar(node *yaml.Node, out reflect.Value, at place) *Problem {
 }
 
 func (at place) mismatch(node *yaml.Node, want, hint string) *Problem {
-	got := quoted(node.Value)
+	got := format.Quote(node.Value)
 	switch node.Kind {
 	case yaml.MappingNode:
 		got = "keys and values"
@@ -175,12 +176,4 @@ func resolved(node *yaml.Node) *yaml.Node {
 		return node.Alias
 	}
 	return node
-}
-
-// quoted shows a user's text in a message, shortened.
-func quoted(text string) string {
-	if short := fmt.Sprintf("%.60s", text); short != text {
-		text = short + "…"
-	}
-	return strconv.Quote(text)
 }

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/base/textfile"
 )
 
@@ -67,7 +68,7 @@ func edit(name string, data []byte, key string, drop func(*yaml.Node) bool, add 
 		edited = encode(&doc)
 	}
 	if !reflect.DeepEqual(meaning(edited), with(want, path, items)) || lostComments(text, edited, dropped) != "" {
-		return nil, Invalid(name, 1, "%s cannot be changed without changing something else in the file", quoted(key)).
+		return nil, Invalid(name, 1, "%s cannot be changed without changing something else in the file", format.Quote(key)).
 			WithHint("edit it by hand, or write the list out with no anchor or alias")
 	}
 	e := textfile.Encoding(string(data))
@@ -80,7 +81,7 @@ func edit(name string, data []byte, key string, drop func(*yaml.Node) bool, add 
 // reach returns the entry of each key on the way to a list, and adds those that are missing.
 func reach(node *yaml.Node, path []string) (way []pair, _ *Problem) {
 	for n, key := range path {
-		entries, problem := pairs(node, place{"what holds " + quoted(key), node.Line})
+		entries, problem := pairs(node, place{"what holds " + format.Quote(key), node.Line})
 		if problem != nil {
 			return nil, problem
 		}

@@ -11,11 +11,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 )
 
 type pair struct{ key, value *yaml.Node }
 
-func (p pair) place() place { return place{quoted(p.key.Value), p.key.Line} }
+func (p pair) place() place { return place{format.Quote(p.key.Value), p.key.Line} }
 
 // pairs returns a mapping's own entries, then those that "<<" merges into it.
 func pairs(node *yaml.Node, at place) ([]pair, *Problem) {
@@ -31,9 +32,9 @@ func pairs(node *yaml.Node, at place) ([]pair, *Problem) {
 		case key.Kind != yaml.ScalarNode:
 			return nil, problemAt(key, "if it is text with brackets, put it in quotes", "a key must be text")
 		case node.Style&yaml.FlowStyle != 0 && value.ShortTag() == "!!null" && len(key.Value) == 3 && strings.Trim(key.Value, "0123456789") == "":
-			return nil, problemAt(key, "leave the commas out of the number, or put it in quotes", "between braces, a comma ends a value, and %s is left over", quoted(key.Value))
+			return nil, problemAt(key, "leave the commas out of the number, or put it in quotes", "between braces, a comma ends a value, and %s is left over", format.Quote(key.Value))
 		case repeated:
-			return nil, problemAt(key, "keep one of the two", "%s is already set on line %d", quoted(key.Value), first)
+			return nil, problemAt(key, "keep one of the two", "%s is already set on line %d", format.Quote(key.Value), first)
 		case key.ShortTag() != "!!merge":
 			out = append(out, pair{key, value})
 		case value.Kind == yaml.SequenceNode:
@@ -115,5 +116,5 @@ func unknownKey(key *yaml.Node, known []string) *Problem {
 	} else if strings.Contains(key.Value, " ") { // between braces, a comma ends a value
 		hint = "put quotes around a value that has a comma; " + hint
 	}
-	return problemAt(key, hint, "unknown key %s", quoted(key.Value))
+	return problemAt(key, hint, "unknown key %s", format.Quote(key.Value))
 }

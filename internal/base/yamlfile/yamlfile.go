@@ -9,13 +9,12 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"syscall"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 )
 
 const maxBytes = 1 << 20
@@ -41,19 +40,11 @@ func Decode(name string, data []byte, into any) error {
 // ReadFile reads a file for Decode. It does not wait on a FIFO, and reads no
 // more of a huge file than Decode needs to refuse it.
 func ReadFile(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
+	data, err := textfile.Load(os.OpenFile, path, maxBytes)
+	if errors.Is(err, textfile.ErrIrregular) {
 		return nil, (&Problem{Line: 1, Cause: "this is not a regular file", Hint: "put a YAML file in its place"}).in(path)
 	}
-	return io.ReadAll(io.LimitReader(file, maxBytes+1))
+	return data, err
 }
 
 // Located is a value with the line of its key, or of its place in a list, for

@@ -3,14 +3,13 @@ package broker
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/secret"
 )
 
@@ -26,7 +25,7 @@ func (b *Broker) withCredentials(masks secret.Set) (secret.Set, error) {
 		content, err := b.readCredentials(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err != nil {
+		} else if err != nil || len(content) > maxCredentialBytes {
 			return masks, fault.New("integration_failed", "%s, whose credentials must be masked, is not a readable file of at most %d KiB", name, maxCredentialBytes>>10)
 		}
 		masks = masks.Hiding(b.Name, content)
@@ -46,14 +45,6 @@ func (b *Broker) readCredentials(name string) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxCredentialBytes {
-		return "", fs.ErrInvalid
-	}
-	content, err := io.ReadAll(io.LimitReader(file, maxCredentialBytes))
+	content, err := textfile.Load(root.OpenFile, name, maxCredentialBytes)
 	return string(content), err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/secret"
@@ -66,7 +67,7 @@ func (c *Client) Tools(ctx context.Context) ([]model.Tool, error) {
 	for _, wanted := range c.server.Tools {
 		if err == nil && offers.named(toolName(c.server.Name, wanted)).remote == "" {
 			return nil, fault.New("mcp_tools_invalid", "the MCP server %q has no tool %q", c.server.Name, wanted).
-				WithHint(`in "tools", write each name as the server does: %s`, shorten(c.secrets.Mask(strings.Join(c.listed, ", ")), 400))
+				WithHint(`in "tools", write each name as the server does: %s`, format.Shorten(c.secrets.Mask(strings.Join(c.listed, ", ")), 400))
 		}
 	}
 	return offers.schemas(), err

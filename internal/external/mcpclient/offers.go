@@ -12,6 +12,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/model"
 )
 
@@ -74,7 +75,7 @@ func (c *Client) offersOf(listed []*mcp.Tool) (all offers, err error) {
 		schema, renamed := portable(t.InputSchema)
 		o := offer{remote: t.Name, arguments: renamed, Tool: model.Tool{
 			Name:        toolName(c.server.Name, c.secrets.Mask(t.Name)),
-			Description: shorten(c.secrets.Mask(t.Description), maxDescriptionChars),
+			Description: format.Shorten(c.secrets.Mask(t.Description), maxDescriptionChars),
 			Parameters:  c.maskJSON(event.Marshal(schema)),
 		}}
 		switch {

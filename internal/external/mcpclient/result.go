@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/format"
 )
 
 // textOf is a result as text. What is not text is named, and left out.
@@ -68,16 +69,7 @@ func leftOut(what, mediaType string, data []byte) string {
 	return fmt.Sprintf("[%s is left out: %s, %d bytes]", what, mediaType, len(data))
 }
 
-func shorten(text string, chars int) string {
-	for i := range text {
-		if chars--; chars < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
-
 // brief fits a server's words into one line of an error.
 func brief(text string) string {
-	return shorten(strings.Join(strings.Fields(strings.ToValidUTF8(text, "?")), " "), 1000)
+	return format.Shorten(strings.Join(strings.Fields(strings.ToValidUTF8(text, "?")), " "), 1000)
 }

@@ -33,11 +33,7 @@ func (n notice) concerns(c *call) bool {
 type notices struct {
 	mu        sync.Mutex
 	listeners map[chan notice]bool
-	touched   map[string]bool // runs with commits that have not been announced
-}
-
-func newNotices() *notices {
-	return &notices{listeners: map[chan notice]bool{}, touched: map[string]bool{}}
+	touched   sync.Map // runs with commits that have not been announced
 }
 
 func (n *notices) locked(do func()) {
@@ -91,29 +87,14 @@ func (s *server) listen(c *call, _ service.None) error {
 
 // watchRuns announces each run that has changed, at most five times a second.
 func (s *server) watchRuns(ctx context.Context) error {
-	var announcer sync.WaitGroup
-	defer announcer.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	announcer.Go(func() {
-		tick := time.NewTicker(200 * time.Millisecond)
-		defer tick.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick.C:
-			}
-			touched := map[string]bool{}
-			s.notices.locked(func() { touched, s.notices.touched = s.notices.touched, touched })
-			for run := range touched {
-				s.notices.publish(runChanged(run))
-			}
-		}
-	})
 	return s.host.Log.Announcements(ctx, func(run string) {
 		s.metrics.commits.Inc()
-		s.notices.locked(func() { s.notices.touched[run] = true })
+		if _, due := s.notices.touched.LoadOrStore(run, true); !due {
+			time.AfterFunc(200*time.Millisecond, func() {
+				s.notices.touched.Delete(run)
+				s.notices.publish(runChanged(run))
+			})
+		}
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/host"
@@ -40,10 +39,6 @@ func newMetrics(runs *host.Host) *metrics {
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "remit_runs_working", Help: "Runs that this server is carrying out."}, func() float64 { return float64(runs.Working()) }),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
-}
-
-func (m *metrics) handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
 // writeTimeout is how long a caller may leave one write unread.

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/remit/remit/internal/base/fault"
@@ -83,7 +84,7 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 		defer release()
 	}
 	group, serving := errgroup.WithContext(ctx)
-	s := &server{opts: opts, host: opts.Host, notices: newNotices(), stopping: serving}
+	s := &server{opts: opts, host: opts.Host, notices: &notices{listeners: map[chan notice]bool{}}, stopping: serving}
 	s.home = &service.Home{
 		Host: s.host, Served: true, Trace: opts.Trace, LastGood: s.library.Load,
 		Changed: func(run string, former ...string) { s.notices.publish(runChanged(run, former...)) },
@@ -136,7 +137,7 @@ func (s *server) handler(loopback bool) http.Handler {
 	}
 	mux.Handle("/api/", s.guarded(access.Viewer, 0, func(c *call) error { return noRoute(c, mux) }))
 	mux.Handle("GET /healthz", s.open(s.health))
-	if scrape := s.metrics.handler(); loopback {
+	if scrape := promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}); loopback {
 		mux.Handle("GET /metrics", scrape)
 	} else {
 		mux.Handle("GET /metrics", s.guarded(access.Viewer, 0, passTo(scrape)))

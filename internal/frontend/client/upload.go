@@ -1,7 +1,6 @@
 package client
 
 import (
-	"archive/zip"
 	"bytes"
 	"errors"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/library/pack"
+	"github.com/remit/remit/internal/library/store"
 	"github.com/remit/remit/internal/service"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -54,17 +55,5 @@ func zipped(dir string) (*bytes.Buffer, error) {
 		return nil, err
 	}
 	var content bytes.Buffer
-	archive := zip.NewWriter(&content)
-	for _, f := range files {
-		header := &zip.FileHeader{Name: f.Path, Method: zip.Deflate}
-		header.SetMode(map[bool]fs.FileMode{true: 0o755, false: 0o644}[f.Executable])
-		w, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = w.Write(f.Content)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return &content, archive.Close()
+	return &content, pack.WriteZip(&content, store.Tree(files))
 }

@@ -9,6 +9,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
@@ -71,6 +72,5 @@ func (c client) name(req *mcp.CallToolRequest) string {
 	if info := req.ClientInfo(); info != nil {
 		name = cmp.Or(info.Name, name)
 	}
-	runes := []rune(cmp.Or(name, "mcp"))
-	return string(runes[:min(len(runes), 100)])
+	return fmt.Sprintf("%.100s", cmp.Or(name, "mcp"))
 }

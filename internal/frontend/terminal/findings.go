@@ -16,14 +16,11 @@ func (c *Screen) Judged(f *audit.Finding) { c.Out.Line("%s", c.Out.finding(*f)) 
 func (c *Screen) Finding(f *audit.Finding) {
 	p := c.Out
 	p.Line("%s", p.finding(*f))
-	judged := ""
+	p.fact("weakness", f.CWE)
+	p.fact("detail", f.Detail)
+	p.fact("remedy", f.Remedy)
 	if f.Status != audit.FindingOpen {
-		judged = strings.TrimSuffix(cmp.Or(f.Actor, "the home's owner")+": "+f.Note, ": ")
-	}
-	for _, fact := range [][2]string{{"weakness", f.CWE}, {"detail", f.Detail}, {"remedy", f.Remedy}, {"judged by", judged}} {
-		if fact[1] != "" {
-			p.fact(fact[0], fact[1])
-		}
+		p.fact("judged by", strings.TrimSuffix(cmp.Or(f.Actor, "the home's owner")+": "+f.Note, ": "))
 	}
 	for _, e := range f.Evidence {
 		p.Line("\n%s  %s\n    %s", p.paint(bold, "%s, event %d", e.Delegation, e.Seq), DescribeCall(e.Tool, e.Arguments), strings.ReplaceAll(e.Quote, "\n", "\n    "))

@@ -72,9 +72,7 @@ func factCell[T any](f model.Fact[T], text func(T) string) cell {
 
 // Nodes prints a cluster's as a table.
 func (c *Screen) Nodes(all host.Nodes) {
-	for _, warning := range all.Warnings {
-		c.Warn(warning)
-	}
+	WarnOf(c, all.Warnings)
 	if !all.Clustered {
 		c.Err.Line("This home is no part of a cluster: each run has workers of its own. See: remit serve --help")
 		return

@@ -6,16 +6,11 @@ import (
 	"time"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/orchestrator"
 )
 
 // How rules, and what came of them, are printed.
-
-func (p *Printer) rules(r event.Rules) { p.facts(format.RuleFacts(r)) }
-
-func (p *Printer) scope(s *event.Scope) { p.facts(format.ScopeFacts(s)) }
 
 func (p *Printer) facts(all []format.Fact) {
 	for _, f := range all {
@@ -31,7 +26,7 @@ func (c *Screen) Preview(v *orchestrator.Preview) {
 	p.fact("model", cmp.Or(v.Model, "none is set yet"))
 	p.fact("sandbox", v.Sandbox)
 	p.Line("\n%s", p.paint(bold, "Rules"))
-	p.rules(v.Rules)
+	p.facts(format.RuleFacts(v.Rules))
 	if len(v.Steps) > 0 {
 		p.Line("\n%s", p.paint(bold, "Steps"))
 	}

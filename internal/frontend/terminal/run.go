@@ -75,7 +75,7 @@ func (c *Screen) Cancelled(run *audit.Run, typed string) {
 
 // Scope prints a run's scope and its connections.
 func (c *Screen) Scope(run *audit.Run) {
-	c.Out.scope(run.Scope())
+	c.Out.facts(format.ScopeFacts(run.Scope()))
 	for _, d := range run.Delegations {
 		for _, contact := range d.Contacts {
 			c.Out.Line("%s  %s", d.ID, c.Out.contact(contact))

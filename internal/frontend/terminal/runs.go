@@ -10,6 +10,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/format"
 )
 
 // Runs prints them as a table.
@@ -95,7 +96,7 @@ func (c *Screen) Run(r *audit.Run, folder string) {
 		rules := *r.Rules
 		rules.Scope = r.Scope()
 		p.Line("\n%s", p.paint(dim, "rules"))
-		p.rules(rules)
+		p.facts(format.RuleFacts(rules))
 	}
 
 	if len(r.Delegations) > 0 {
@@ -125,13 +126,10 @@ func (c *Screen) Run(r *audit.Run, folder string) {
 		p.Line("")
 		p.Findings(r)
 	}
-	if r.Result != "" && r.Status != audit.Completed {
-		p.Line("\n%s", p.paint(dim, "An earlier turn's result:"))
+	if result := strings.TrimRight(r.Result, "\n"); r.Result != "" && r.Status != audit.Completed {
+		p.Line("\n%s\n%s", p.paint(dim, "An earlier turn's result:"), result)
 	} else if r.Result != "" {
-		p.Line("")
-	}
-	if r.Result != "" {
-		p.Line("%s", strings.TrimRight(r.Result, "\n"))
+		p.Line("\n%s", result)
 	}
 	switch {
 	case r.Error != nil:

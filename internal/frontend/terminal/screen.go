@@ -1,13 +1,13 @@
 package terminal
 
 import (
-	"encoding/json"
 	"io"
 	"log/slog"
 	"strings"
 	"sync/atomic"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/service"
 )
@@ -58,10 +58,7 @@ func (c *Screen) Ask(format string, args ...any) {
 // Report prints a verb's one JSON document.
 func (c *Screen) Report(v any) {
 	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(v); err != nil {
+	if err := format.WriteJSON(&text, v, "  "); err != nil {
 		c.Out.Failed = err
 	}
 	c.Document(text.String())

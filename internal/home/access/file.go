@@ -15,6 +15,7 @@ import (
 
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 )
 
 // file is the path of a home's own tokens.
@@ -49,11 +50,7 @@ func (f file) update(ctx context.Context, name string, change func(*stored) (sto
 		if err != nil {
 			return err
 		}
-		return disk.Write(string(f), func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(all)
-		})
+		return disk.Write(string(f), func(w io.Writer) error { return format.WriteJSON(w, all, "  ") })
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -54,12 +54,7 @@ func NewSecret() string {
 
 // Same compares two secrets in a time that depends on neither.
 func Same(a, b string) bool {
-	return subtle.ConstantTimeCompare([]byte(digest(a)), []byte(digest(b))) == 1
-}
-
-func digest(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
+	return subtle.ConstantTimeCompare([]byte(event.Digest([]byte(a))), []byte(event.Digest([]byte(b)))) == 1
 }
 
 func (t Tokens) read(ctx context.Context) ([]stored, error) {
@@ -73,7 +68,7 @@ func (t Tokens) read(ctx context.Context) ([]stored, error) {
 // Identify returns the holder of a secret, if it is that of a token in force.
 func (t Tokens) Identify(ctx context.Context, secret string) (id Identity, ok bool, err error) {
 	all, err := t.read(ctx)
-	given := []byte(digest(secret))
+	given := []byte(event.Digest([]byte(secret)))
 	for _, s := range all {
 		if subtle.ConstantTimeCompare(given, []byte(s.Digest)) == 1 && s.Revoked.IsZero() {
 			return s.Identity, true, nil
@@ -117,7 +112,7 @@ func (t Tokens) Issue(ctx context.Context, id Identity, now time.Time) (Issued, 
 		return Issued{}, err
 	}
 	issued := Issued{Token{Identity: id, Created: now.UTC().Truncate(time.Second)}, NewSecret()}
-	fresh := stored{issued.Token, digest(issued.Secret)}
+	fresh := stored{issued.Token, event.Digest([]byte(issued.Secret))}
 	err := t.store.update(ctx, id.Name, func(old *stored) (stored, error) {
 		if old != nil && old.Digest != fresh.Digest {
 			return fresh, fault.New("token_exists", "the name %q is taken", id.Name).WithHint("choose another: events record the name, so it is never used twice")

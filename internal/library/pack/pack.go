@@ -87,9 +87,7 @@ func (m Manifest) Check() error {
 	switch {
 	case !skill.ValidName(m.Name):
 		return fault.New("pack_invalid", "%.60q cannot be a pack's name", m.Name).WithOption("give one in kebab-case with {}", "name")
-	case m.Version == "":
-		return fault.New("pack_invalid", "pack %q has no version", m.Name).WithHint("give one with --version, such as 1.0.0")
-	case len(m.Version) > 64 || strings.Trim(m.Version, versionCharacters) != "":
+	case m.Version == "" || len(m.Version) > 64 || strings.Trim(m.Version, versionCharacters) != "":
 		return fault.New("pack_invalid", "%.70q cannot be a pack's version", m.Version).WithHint("give one with --version, such as 1.0.0")
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/base/yamlfile"
@@ -159,6 +160,5 @@ func inside(root, path string) bool {
 	if errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path) {
 		return inside(root, filepath.Dir(path))
 	}
-	rel, unrelated := filepath.Rel(root, resolved)
-	return err == nil && unrelated == nil && filepath.IsLocal(rel)
+	return err == nil && disk.Within(resolved, root)
 }

@@ -19,17 +19,17 @@ const (
 )
 
 // rows has every write that came before the call. It leaves out those that name no entry, which a later release may have written.
-func (r *Replica) rows(ctx context.Context) (map[string]string, error) {
+func (r *Replica) rows(ctx context.Context) (map[entry]string, error) {
 	if err := r.Log.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	table, rows := r.Log.Table(libraryName), map[string]string{}
+	table, rows := r.Log.Table(libraryName), map[entry]string{}
 	keys, err := table.Keys()
 	for _, key := range keys {
 		if row, err := table.Get(key); err != nil {
 			return nil, err
 		} else if row != nil && entry(key).kind() != noEntry {
-			rows[key] = string(row)
+			rows[entry(key)] = string(row)
 		}
 	}
 	return rows, err

@@ -3,7 +3,6 @@ package replica
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -159,15 +158,4 @@ func (r *Replica) write(files store.Files, e entry, data []byte) error {
 		return err
 	}
 	return files.WriteTree(string(e), store.Tree(b))
-}
-
-func sortedEntries(all ...[]entry) []entry {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(all...))))
-}
-
-func keysOf[V any](m map[string]V) (entries []entry) {
-	for key := range maps.Keys(m) {
-		entries = append(entries, entry(key))
-	}
-	return entries
 }

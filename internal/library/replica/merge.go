@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,8 +44,8 @@ func rowOf(content []byte) string {
 
 // agreement is what a home and its cluster last had in common.
 type agreement struct {
-	Cluster string            `json:"cluster"`
-	Entries map[string]agreed `json:"entries"`
+	Cluster string           `json:"cluster"`
+	Entries map[entry]agreed `json:"entries"`
 }
 
 type agreed struct {
@@ -56,28 +57,28 @@ type agreed struct {
 func (r *Replica) agreement() (a agreement) {
 	data, _ := os.ReadFile(filepath.Join(r.Home, agreementFile)) // with none, nothing is deleted or overwritten
 	if json.Unmarshal(data, &a) != nil || a.Cluster != r.Log.Cluster.ID() || a.Entries == nil {
-		return agreement{r.Log.Cluster.ID(), map[string]agreed{}}
+		return agreement{r.Log.Cluster.ID(), map[entry]agreed{}}
 	}
 	return a
 }
 
 // behind lists the entries that have changed in the cluster.
-func (a agreement) behind(rows map[string]string) []entry {
-	return slices.DeleteFunc(keysOf(rows), func(e entry) bool { return a.Entries[string(e)].Row == rows[string(e)] })
+func (a agreement) behind(rows map[entry]string) []entry {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(rows)), func(e entry) bool { return a.Entries[e].Row == rows[e] })
 }
 
 // merge is one comparison of a home with its cluster, under the home's lock.
 type merge struct {
 	*Replica
 	files   store.Files
-	rows    map[string]string
+	rows    map[entry]string
 	agreed  agreement
 	unsaved bool
 }
 
 func (m *merge) agree(e entry, now agreed) {
-	if m.agreed.Entries[string(e)] != now {
-		m.agreed.Entries[string(e)], m.unsaved = now, true
+	if m.agreed.Entries[e] != now {
+		m.agreed.Entries[e], m.unsaved = now, true
 	}
 }
 
@@ -103,7 +104,7 @@ func (m *merge) local(e entry) (row string, c content, err error) {
 
 // pull takes every change of the cluster's. Skills and packs come before the agents that are granted them.
 func (m *merge) pull(ctx context.Context) error {
-	behind := sortedEntries(m.agreed.behind(m.rows))
+	behind := m.agreed.behind(m.rows)
 	slices.SortStableFunc(behind, func(a, b entry) int { return int(a.kind() - b.kind()) })
 	for _, e := range behind {
 		if err := m.take(ctx, e); err != nil {
@@ -115,7 +116,7 @@ func (m *merge) pull(ctx context.Context) error {
 
 // take gives the disk the cluster's version of an entry.
 func (m *merge) take(ctx context.Context, e entry) error {
-	row, was := m.rows[string(e)], m.agreed.Entries[string(e)].Row
+	row, was := m.rows[e], m.agreed.Entries[e].Row
 	has, c, unread := m.local(e)
 	if unread != nil && e.kind() == itemEntry {
 		return unread
@@ -190,12 +191,14 @@ type edit struct {
 
 // edits finds those among the chosen entries, and says why any cannot be shared.
 func (m *merge) edits(chosen func(entry) bool) (found []edit, problems []error) {
-	for _, e := range sortedEntries(m.onDisk(), keysOf(m.rows)) {
+	all := slices.AppendSeq(m.onDisk(), maps.Keys(m.rows))
+	slices.Sort(all)
+	for _, e := range slices.Compact(all) {
 		if !chosen(e) {
 			continue
 		}
-		began, row, s := time.Now(), m.rows[string(e)], store.StampAt(m.path(e))
-		if was := m.agreed.Entries[string(e)]; s.Complete && was == (agreed{row, s.Sum}) {
+		began, row, s := time.Now(), m.rows[e], store.StampAt(m.path(e))
+		if was := m.agreed.Entries[e]; s.Complete && was == (agreed{row, s.Sum}) {
 			continue
 		}
 		_, unplaced := os.Stat(m.container(e))
@@ -224,7 +227,7 @@ func (m *merge) push(ctx context.Context, edits []edit) error {
 		}
 		stored := false
 		if row == e.row {
-			if stored, err = m.swap(ctx, string(e.entry), m.rows[string(e.entry)], row, c.bytes); err != nil {
+			if stored, err = m.swap(ctx, string(e.entry), m.rows[e.entry], row, c.bytes); err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/internal/wire"
 )
@@ -166,8 +167,6 @@ func (cs *calls) neutral() []model.Call {
 // encode writes values that were themselves read from JSON, so it cannot fail.
 func encode[T string | fields | []fields](value T) string {
 	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
+	_ = format.WriteJSON(&out, value, "")
 	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/model"
 )
@@ -21,14 +21,14 @@ type session struct {
 }
 
 type reply struct {
-	Say   string                          `yaml:"say"`
-	Calls []yamlfile.Located[call]        `yaml:"calls"`
-	Delay yamlfile.Located[time.Duration] `yaml:"delay"`
+	Say   string                   `yaml:"say"`
+	Calls []yamlfile.Located[call] `yaml:"calls"`
+	Delay time.Duration            `yaml:"delay"`
 }
 
 type call struct {
-	Tool string    `yaml:"tool"`
-	Args arguments `yaml:"args"`
+	Tool string     `yaml:"tool"`
+	Args *arguments `yaml:"args"`
 }
 
 // New returns the model scripted in the file at path.
@@ -70,9 +70,6 @@ func (s session) check(name string, line int) error {
 		return yamlfile.Invalid(name, line, "the session has no agent").WithHint(`give an agent's id, or "*" for any`)
 	}
 	for _, r := range s.Replies {
-		if r.Delay.Value < 0 {
-			return yamlfile.Invalid(name, r.Delay.Line, "the delay is negative")
-		}
 		for _, c := range r.Calls {
 			if c.Value.Tool == "" {
 				return yamlfile.Invalid(name, c.Line, "the call has no tool").WithHint("write it like {tool: exec, args: {command: ls}}")
@@ -83,24 +80,13 @@ func (s session) check(name string, line int) error {
 }
 
 // arguments is the text that a call sends.
-type arguments struct {
-	text  string
-	given bool
-}
-
-func (a arguments) String() string {
-	if !a.given {
-		return "{}"
-	}
-	return a.text
-}
+type arguments string
 
 // UnmarshalYAML takes a string as it is, so that a script can send what is not
 // JSON, and writes a mapping as JSON.
 func (a *arguments) UnmarshalYAML(node *yaml.Node) error {
-	a.given = true
 	if node.Kind == yaml.ScalarNode {
-		a.text = node.Value
+		*a = arguments(node.Value)
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
@@ -111,11 +97,9 @@ func (a *arguments) UnmarshalYAML(node *yaml.Node) error {
 		return err
 	}
 	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
+	if format.WriteJSON(&text, value, "") != nil {
 		return errors.New("must hold only what JSON can, which .inf and .nan are not")
 	}
-	a.text = strings.TrimSuffix(text.String(), "\n")
+	*a = arguments(strings.TrimSuffix(text.String(), "\n"))
 	return nil
 }

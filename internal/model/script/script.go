@@ -4,6 +4,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,7 +44,7 @@ func (c *client) Complete(ctx context.Context, req model.Request) (model.Reply, 
 			WithHint("add one; a turn ends at a reply with no calls")
 	}
 	next := matched.Replies[step-1]
-	if delay := next.Delay.Value; delay > 0 {
+	if delay := next.Delay; delay > 0 {
 		select {
 		case <-ctx.Done():
 		case <-time.After(delay):
@@ -54,7 +55,7 @@ func (c *client) Complete(ctx context.Context, req model.Request) (model.Reply, 
 	}
 	out := model.Reply{Text: next.Say, Stop: model.StopDone}
 	for i, call := range next.Calls {
-		out.Calls = append(out.Calls, model.Call{ID: fmt.Sprintf("call_%d_%d", step, i+1), Name: call.Value.Tool, Arguments: call.Value.Args.String()})
+		out.Calls = append(out.Calls, model.Call{ID: fmt.Sprintf("call_%d_%d", step, i+1), Name: call.Value.Tool, Arguments: string(*cmp.Or(call.Value.Args, new(arguments("{}"))))})
 	}
 	return out, nil
 }

@@ -8,10 +8,10 @@
 package importer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +19,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/record/importer/dsh"
 	"github.com/remit/remit/internal/record/signer"
 )
@@ -91,13 +92,11 @@ func (im *importer) refuse(source string, why error) {
 }
 
 func (im *importer) file(ctx context.Context, path string) error {
-	open := func() (fs.File, error) { return os.Open(path) }
-	zipped, err := isZIP(open)
-	switch {
+	switch start, err := textfile.Load(os.OpenFile, path, 2); {
 	case err != nil:
 		return err
-	case !zipped:
-		return im.sessions(ctx, []*logFile{{source: path, open: open}})
+	case !bytes.HasPrefix(start, []byte("PK")):
+		return im.sessions(ctx, []*logFile{{source: path, open: func() (fs.File, error) { return os.Open(path) }}})
 	}
 	return audit.WithArchive(path, func(archive *audit.Archive) error {
 		archive.Own = func(fingerprint string) bool {
@@ -110,16 +109,6 @@ func (im *importer) file(ctx context.Context, path string) error {
 		}
 		return err
 	})
-}
-
-func isZIP(open func() (fs.File, error)) (bool, error) {
-	file, err := open()
-	if err != nil {
-		return false, err
-	}
-	defer file.Close()
-	magic, err := io.ReadAll(io.LimitReader(file, 2))
-	return string(magic) == "PK", err
 }
 
 func (im *importer) folder(ctx context.Context, path string) error {

@@ -24,6 +24,7 @@ import (
 const (
 	maxOutputBytes = 64 << 20
 	maxOutputFiles = 10_000
+	maxTextBytes   = 16 << 20
 
 	unknownTask = "An imported delegation, whose task was not recorded."
 	handover    = "The work so far was done under another program. Its tools and its skill catalog are gone: use only those that you are offered now."
@@ -195,7 +196,7 @@ func isTask(step dsh.Step) bool {
 }
 
 func (f *legacyFolder) text(names ...string) (string, error) {
-	content, err := readOptional(f, names...)
+	content, _, err := manifest.ReadFirst(f, maxTextBytes, names...)
 	f.identify(names[0], event.Digest(content))
 	return strings.TrimSpace(string(content)), err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
+	"github.com/remit/remit/manifest"
 )
 
 // An older program's own record of loads.
@@ -24,11 +25,11 @@ const (
 
 // readState keeps both files as they are, and takes the names from each.
 func (f *legacyFolder) readState() (*event.LegacyState, error) {
-	state, err := readOptional(f, stateFile, "snapshot/"+stateFile)
+	state, _, err := manifest.ReadFirst(f, maxTextBytes, stateFile, "snapshot/"+stateFile)
 	if err != nil {
 		return nil, err
 	}
-	listing, err := readOptional(f, loadedFile)
+	listing, _, err := manifest.ReadFirst(f, maxTextBytes, loadedFile)
 	if err != nil {
 		return nil, err
 	}

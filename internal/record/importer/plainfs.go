@@ -2,7 +2,6 @@ package importer
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -51,24 +50,4 @@ func (s subFS) Open(name string) (fs.File, error) {
 		return nil, &fs.PathError{Op: "open", Path: strings.TrimPrefix(failed.Path, s.dir+"/"), Err: failed.Err}
 	}
 	return file, err
-}
-
-const maxTextBytes = 16 << 20
-
-// readOptional returns the first of the files that exists, or nil.
-func readOptional(folder fs.FS, names ...string) ([]byte, error) {
-	for _, name := range names {
-		file, err := folder.Open(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		content, err := io.ReadAll(io.LimitReader(file, maxTextBytes+1))
-		if len(content) > maxTextBytes {
-			err = fault.New("import_too_large", "%s is larger than %d MiB", name, maxTextBytes>>20)
-		}
-		return content, errors.Join(err, file.Close())
-	}
-	return nil, nil
 }

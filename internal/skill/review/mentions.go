@@ -10,19 +10,17 @@ import (
 	"github.com/remit/remit/internal/skill/bundle"
 )
 
-// mentions knows which names of the bundle's files and folders its texts use.
-type mentions struct {
-	// by maps a name to a file that uses it: "" if none does, and several if more do.
-	by map[string]string
-}
+// mentions maps each name of the bundle's files and folders to a file whose
+// text uses it: "" if none does, and several if more do.
+type mentions map[string]string
 
 const several = "/"
 
 func newMentions(b bundle.Bundle) mentions {
-	m := mentions{by: map[string]string{}}
+	m := mentions{}
 	for _, f := range b {
 		for _, name := range namesOf(f.Path) {
-			m.by[name] = ""
+			m[name] = ""
 		}
 	}
 	return m
@@ -49,10 +47,10 @@ func endsWord(r rune) bool {
 }
 
 func (m mentions) note(name, file string) {
-	if by, known := m.by[name]; known && by == "" {
-		m.by[name] = file
+	if by, known := m[name]; known && by == "" {
+		m[name] = file
 	} else if known && by != file {
-		m.by[name] = several
+		m[name] = several
 	}
 }
 
@@ -69,7 +67,7 @@ func (m mentions) read(file, text string) {
 
 // cover reports whether a file other than this one leads to it.
 func (m mentions) cover(file string) bool {
-	return slices.ContainsFunc(namesOf(file), func(name string) bool { return m.by[name] != "" && m.by[name] != file })
+	return slices.ContainsFunc(namesOf(file), func(name string) bool { return m[name] != "" && m[name] != file })
 }
 
 // needsNoMention knows the files that people and tools find by convention.

@@ -1,33 +1,26 @@
 package review
 
 import (
-	"encoding/json"
 	"io"
 	"path"
 	"path/filepath"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 )
 
 // Render writes the reports as one document, in the format "md", "json" or "sarif".
-func Render(w io.Writer, format string, reports []Report) error {
-	switch format {
+func Render(w io.Writer, form string, reports []Report) error {
+	switch form {
 	case "md":
 		_, err := io.WriteString(w, markdown(reports))
 		return err
 	case "json":
-		return writeJSON(w, asJSON(reports))
+		return format.WriteJSON(w, asJSON(reports), "  ")
 	case "sarif":
-		return writeJSON(w, asSARIF(reports))
+		return format.WriteJSON(w, asSARIF(reports), "  ")
 	}
-	return fault.New("usage", "%q is not a format of a review", format).WithHint("use md, json or sarif")
-}
-
-func writeJSON(w io.Writer, document any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
+	return fault.New("usage", "%q is not a format of a review", form).WithHint("use md, json or sarif")
 }
 
 func asJSON(reports []Report) any {

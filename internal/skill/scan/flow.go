@@ -40,8 +40,6 @@ type value struct {
 	client  bool // an HTTP client, whose methods make requests
 }
 
-func newFlow(s *scanner) *flow { return &flow{scanner: s} }
-
 // hold notes that st has a string which r would find if it were run.
 func (f *flow) hold(r *Rule, st statement) {
 	if r.Severity == Critical && st.place == inScript {

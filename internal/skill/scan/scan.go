@@ -98,7 +98,7 @@ func (s *scanner) checkText(src *source) {
 	s.checkHiddenText(src)
 	checks := checksFor(src)
 	for region := range src.regions() {
-		flow := newFlow(s)
+		flow := &flow{scanner: s}
 		for st := range region.statements() {
 			if s.work < 0 {
 				return

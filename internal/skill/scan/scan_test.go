@@ -109,11 +109,12 @@ func TestNoPlaceInALongLineEscapes(t *testing.T) {
 
 func TestEncodingsHideNothing(t *testing.T) {
 	for name, text := range map[string]string{
-		"UTF-16":             "\xff\xfe" + strings.Join(strings.Split(install, ""), "\x00") + "\x00",
-		"a false UTF-16":     "\xff\xfe\n" + install + "\n",
-		"a NUL in a word":    "ls\ncu\x00" + install[2:],
-		"bytes of no text":   "ls\n\x80\x81\n" + install,
-		"an image's opening": "GIF89a\x00\n" + install,
+		"UTF-16":              "\xff\xfe" + strings.Join(strings.Split(install, ""), "\x00") + "\x00",
+		"UTF-16 with no mark": strings.Join(strings.Split(install, ""), "\x00") + "\x00",
+		"a false UTF-16":      "\xff\xfe\n" + install + "\n",
+		"a NUL in a word":     "ls\ncu\x00" + install[2:],
+		"bytes of no text":    "ls\n\x80\x81\n" + install,
+		"an image's opening":  "GIF89a\x00\n" + install,
 	} {
 		assert.Len(t, scanOne("run.sh", text).Critical(), 1, name)
 	}

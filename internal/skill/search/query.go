@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -114,10 +115,7 @@ func (x *Index) addParts(c *concept, part string) {
 		}
 	}
 	slices.SortFunc(whole, func(a, b string) int {
-		if more := len(x.postingsOf(x.termIDs[b])) - len(x.postingsOf(x.termIDs[a])); more != 0 {
-			return more
-		}
-		return strings.Compare(a, b)
+		return cmp.Or(len(x.postingsOf(x.termIDs[b]))-len(x.postingsOf(x.termIDs[a])), strings.Compare(a, b))
 	})
 	for _, t := range whole[:min(len(whole), maxParts)] {
 		x.addWay(c, way{weight: partWeight}, t)

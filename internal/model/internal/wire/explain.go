@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -61,15 +62,10 @@ func (s *Server) explain(settings model.Settings, err error) error {
 
 // unreachable reports whether no conversation with the server could begin.
 func unreachable(err error) bool {
-	var (
-		op          *net.OpError
-		certificate *tls.CertificateVerificationError
-		notTLS      tls.RecordHeaderError
-	)
-	if errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect") {
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ECONNRESET)
 	}
-	return errors.As(err, &certificate) || errors.As(err, &notTLS) || errors.Is(err, http.ErrSchemeMismatch)
+	return errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError)) || errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // explainRejection reads the words before the status, since servers give the
@@ -159,10 +155,5 @@ func aboutMissingModel(words string, status int) bool {
 }
 
 func mentions(words string, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(words, phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
 }

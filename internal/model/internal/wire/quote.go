@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/remit/remit/internal/base/format"
 )
 
 const (
@@ -28,11 +30,7 @@ func (s *Server) quote(text string) string {
 			text = alone.ReplaceAllString(text, "${1}"+hidden+"${2}")
 		}
 	}
-	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
-	if len(line) > maxQuoteRunes {
-		return string(line[:maxQuoteRunes]) + "…"
-	}
-	return string(line)
+	return format.Shorten(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "), maxQuoteRunes)
 }
 
 // secrets lists the credentials in each spelling that a server may echo,

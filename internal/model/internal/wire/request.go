@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/model"
 )
 
@@ -90,9 +91,7 @@ func (s *Server) send(ctx context.Context, call Call) (*watchedBody, error) {
 func (s *Server) sendAs(ctx context.Context, call Call, bearer bool) (*watchedBody, error) {
 	method, content := http.MethodGet, new(bytes.Buffer)
 	if call.Body != nil {
-		encoder := json.NewEncoder(content)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(call.Body); err != nil {
+		if err := format.WriteJSON(content, call.Body, ""); err != nil {
 			return nil, err
 		}
 		method = http.MethodPost

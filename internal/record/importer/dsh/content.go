@@ -41,22 +41,12 @@ func Sniff(r io.Reader) bool {
 
 // content returns a file's text, and says what was wrong with its compression.
 func content(r io.Reader) (text []byte, damage string, err error) {
-	var sized []byte
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > maxLogBytes {
 			return nil, "", errTooLarge
-		} else if err == nil {
-			sized = make([]byte, 0, info.Size()+bytes.MinRead)
 		}
 	}
-	if r = io.LimitReader(r, maxLogBytes+1); sized == nil {
-		text, err = io.ReadAll(r)
-	} else {
-		read := bytes.NewBuffer(sized)
-		_, err = read.ReadFrom(r)
-		text = read.Bytes()
-	}
-	switch {
+	switch text, err = io.ReadAll(io.LimitReader(r, maxLogBytes+1)); {
 	case err != nil:
 		return nil, "", err
 	case len(text) > maxLogBytes:

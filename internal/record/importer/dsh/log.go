@@ -94,7 +94,7 @@ func readHeader(text []byte) (h Header, rows []byte, err error) {
 
 // Session retells the log's usable rows.
 func (l *Log) Session() (*Session, error) {
-	t := newTeller(l.Header)
+	t := &teller{now: l.Created, open: map[string]*openCalls{}, skipped: map[string]int{}}
 	var next uint64 // the seq that is due
 	for n, rest := 2, l.rows; len(rest) > 0; n++ {
 		line, after, whole := bytes.Cut(rest, []byte("\n"))

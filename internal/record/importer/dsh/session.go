@@ -51,10 +51,6 @@ type openCalls struct {
 	steps []uint64
 }
 
-func newTeller(h Header) *teller {
-	return &teller{now: h.Created, open: map[string]*openCalls{}, skipped: map[string]int{}}
-}
-
 func (t *teller) add(data event.Data) { t.Steps = append(t.Steps, Step{t.now, data}) }
 
 func (t *teller) note(format string, args ...any) {
