@@ -13,7 +13,7 @@ func TestOnlyTimeAtWorkCounts(t *testing.T) {
 	start, m := time.Now(), New()
 	at := func(minute int) time.Time { return start.Add(time.Duration(minute) * time.Minute) }
 	apply := func(minute int, session string, data event.Data) {
-		m.Apply(event.Event{Session: session, Time: at(minute)}, data)
+		m.Apply(event.Event{Session: session, Type: data.Type(), Time: at(minute)}, data)
 	}
 	apply(0, "run", event.RunStarted{})
 	apply(0, "run", event.Rules{Budget: event.Budget{Limits: event.Limits{TimeMS: 20 * 60e3}, PerDelegation: event.Limits{TimeMS: 10 * 60e3}}})
