@@ -65,6 +65,7 @@ func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, e
 	if err := im.copyEvents(ctx); err != nil {
 		return 0, err
 	}
+	log.Secure(ctx)
 	return im.missing, log.SetPartial(ctx, record.ID(), false)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -17,6 +18,8 @@ type backend interface {
 	scan(ctx context.Context, stream, subject string, after uint64, each func(*message) error) error
 	// publish makes one of the attempts, begun at since, to store msg after the one at after. It returns once msg is on disk.
 	publish(ctx context.Context, stream string, msg *nats.Msg, after uint64, since time.Time) (uint64, error)
+	// room refuses a write that would take the last of the disk.
+	room(events []event.Event, objectBytes int) error
 	// retry runs try until it gives an answer. try must be safe to run again after an attempt whose outcome is unknown.
 	retry(ctx context.Context, try func(context.Context) error) error
 	// explain adds what it knows of the cause of a refusal.
@@ -41,8 +44,8 @@ type eraser interface {
 	closeGate(ctx context.Context, t *Tenure) (closedGate, error)
 	// erased reports whether an object that has just been read is gone all the same.
 	erased(ctx context.Context, digest string) (bool, error)
-	// unerased says why a block of the home still has a removed run.
-	unerased(block string) *fault.Error
+	// shred takes what an erasure has deleted out of the home's own files.
+	shred(ctx context.Context, gone func(subject string) bool, out *Erasure) error
 }
 
 // pace is how a log is best read at its back end's distance.

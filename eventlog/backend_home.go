@@ -30,7 +30,7 @@ func (l inHome) ask(ctx context.Context, name string, question []byte) ([]byte, 
 	return l.Holder.Ask(ctx, name, question)
 }
 
-func (l inHome) table(name string) Table { return folderTable{l.home, name} }
+func (l inHome) table(name string) Table { return folderTable{l.Log, name} }
 
 func (inHome) refresh(context.Context) error { return nil }
 
@@ -45,8 +45,3 @@ func (l inHome) leased(_ context.Context, name string) (live, driven bool, err e
 }
 
 func (inHome) erased(context.Context, string) (bool, error) { return false, nil }
-
-func (inHome) unerased(block string) *fault.Error {
-	return fault.New("erasure_unfinished", "%s still has a record of a removed run, which a running server cannot erase", block).
-		WithHint(`end every other remit command on this home, and run "remit check"`)
-}

@@ -8,7 +8,10 @@ import (
 )
 
 // chain checks one session against itself and against its mark.
-type chain struct{ head, mark event.Head }
+type chain struct {
+	head, mark event.Head
+	commit     uint64 // the last that a runReader has passed on
+}
 
 // extend returns the commit's events, as far as they continue the chain.
 func (c *chain) extend(commit Commit) ([]event.Event, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -164,8 +163,3 @@ func (c *Cluster) erased(ctx context.Context, digest string) (bool, error) {
 }
 
 func (*Cluster) explain(f *fault.Error) error { return f }
-
-func (c *Cluster) unerased(string) *fault.Error {
-	return fault.New("erasure_unfinished", "the store that this home had before it joined the cluster still has a removed run").
-		WithHint(`delete %s once the cluster is backed up, and run "remit check"`, filepath.Join(c.log.home.store(), "jetstream"))
-}

@@ -11,7 +11,7 @@ import (
 
 // ErrCorrupt matches every error that reports damage to the log.
 var ErrCorrupt = fault.New("log_corrupt", "the log is damaged").
-	WithHint(`"remit check" lists all damage; "remit restore" rebuilds a home from a backup`)
+	WithHint(`the second copy could not repair it: "remit check" lists all damage, and "remit restore" rebuilds a home from a backup`)
 
 // Damage names the first event of a session that cannot be trusted.
 type Damage struct {

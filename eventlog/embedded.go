@@ -45,12 +45,24 @@ var streams = []jetstream.StreamConfig{{
 type embedded struct {
 	*server.Server
 	logger *logger
+	// nc and js are the store's own, which work while no other connection is let in.
+	nc *nats.Conn
+	js jetstream.JetStream
 }
 
-func startEmbedded(h home, token string, stores bool, alarm func()) (*embedded, error) {
+// storage is what a server does with the home's streams.
+type storage int
+
+const (
+	noStreams storage = iota
+	synced
+	unsynced
+)
+
+func startServer(h home, token string, stores storage, alarm func()) (*embedded, error) {
 	s, err := server.NewServer(&server.Options{
 		ServerName: "remit", DontListen: true, NoSigs: true, Authorization: token,
-		JetStream: stores, StoreDir: h.store(), SyncAlways: true, DisableJetStreamBanner: true,
+		JetStream: stores != noStreams, StoreDir: h.store(), SyncAlways: stores == synced, DisableJetStreamBanner: true,
 		// The disk is the limit. The default is a share of what was free at start.
 		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 1 << 30,
 		// Only views, which never leave this machine, exceed maxMessage.
@@ -61,14 +73,25 @@ func startEmbedded(h home, token string, stores bool, alarm func()) (*embedded, 
 	}
 	e := &embedded{Server: s, logger: &logger{alarm: alarm}}
 	s.SetLogger(e.logger, false, false)
-	s.Start()
-	if !stores {
-		return e, nil
+	if s.Start(); stores != noStreams && !s.JetStreamEnabled() {
+		e.stop()
+		return nil, errors.New("JetStream did not start: " + e.logger.last())
 	}
-	if !s.JetStreamEnabled() {
-		err = errors.New("JetStream did not start: " + e.logger.last())
-	} else {
-		err = e.createStreams(token)
+	return e, nil
+}
+
+// startEmbedded starts a server that has the streams. It calls alarm at each error, after which requests may go unanswered.
+func startEmbedded(h home, token string, alarm func()) (*embedded, error) {
+	e, err := startServer(h, token, synced, alarm)
+	if err != nil {
+		return nil, err
+	}
+	e.nc, err = nats.Connect("", nats.InProcessServer(e), nats.Token(token), nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	if err == nil {
+		e.js, err = jetstream.New(e.nc)
+	}
+	if err == nil {
+		err = e.createStreams()
 	}
 	if err != nil {
 		e.stop()
@@ -77,25 +100,16 @@ func startEmbedded(h home, token string, stores bool, alarm func()) (*embedded, 
 	return e, nil
 }
 
-func (e *embedded) createStreams(token string) error {
-	nc, err := nats.Connect("", nats.InProcessServer(e), nats.Token(token))
-	if err != nil {
-		return err
-	}
-	defer nc.Close()
-	js, err := jetstream.New(nc)
-	if err != nil {
-		return err
-	}
+func (e *embedded) createStreams() error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	for _, config := range streams {
 		config.AllowAtomicPublish = config.Storage == jetstream.FileStorage
-		stream, err := js.Stream(ctx, config.Name)
+		stream, err := e.js.Stream(ctx, config.Name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			_, err = js.CreateStream(ctx, config)
+			_, err = e.js.CreateStream(ctx, config)
 		} else if err == nil && stream.CachedInfo().Config.AllowAtomicPublish != config.AllowAtomicPublish {
-			_, err = js.UpdateStream(ctx, config)
+			_, err = e.js.UpdateStream(ctx, config)
 		}
 		if err != nil {
 			return fmt.Errorf("stream %s: %w", config.Name, err)
@@ -104,7 +118,38 @@ func (e *embedded) createStreams(token string) error {
 	return nil
 }
 
+func (e *embedded) lastSequence(ctx context.Context, stream string) (uint64, error) {
+	s, err := e.js.Stream(ctx, stream)
+	if err != nil {
+		return 0, err
+	}
+	return s.CachedInfo().State.LastSeq, nil
+}
+
+func (e *embedded) batch(ctx context.Context, stream string, from uint64) (batch []*message, more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	return fetchBatch(ctx, e.nc, stream, "", from)
+}
+
+// scan is a scanner of all subjects.
+func (e *embedded) scan(ctx context.Context, stream, _ string, after uint64, each func(*message) error) error {
+	for {
+		batch, more, err := e.batch(ctx, stream, after+1)
+		for i := 0; i < len(batch) && err == nil; i++ {
+			after, err = batch[i].seq, each(batch[i])
+		}
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+// broken reports whether the server has given up on a stream, as it does when a write fails.
+func (e *embedded) broken() bool { return !e.JetStreamEnabled() || e.logger.stored.Load() }
+
 func (e *embedded) stop() {
+	e.nc.Close()
 	e.Shutdown()
 	e.WaitForShutdown()
 }
@@ -112,8 +157,9 @@ func (e *embedded) stop() {
 // logger keeps the server's last error, which is often the only account of why
 // a write failed.
 type logger struct {
-	line  atomic.Value
-	alarm func()
+	line   atomic.Value
+	stored atomic.Bool // an error was about the store
+	alarm  func()
 }
 
 func (l *logger) last() string {
@@ -126,6 +172,9 @@ func (l *logger) Errorf(format string, v ...any) {
 		return
 	}
 	l.line.Store(fmt.Sprintf(format, v...))
+	if line := strings.ToLower(l.last()); strings.Contains(line, "jetstream") || strings.Contains(line, "store") {
+		l.stored.Store(true)
+	}
 	l.alarm()
 }
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/eventlog/internal/segment"
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -30,7 +30,7 @@ type Erasure struct {
 	Runs    []string `json:"runs,omitempty"`
 	Commits int      `json:"commits"`
 	Objects int      `json:"objects"`
-	// SetAside are the copies of damaged blocks that were deleted, since a bad record could be anyone's.
+	// SetAside are the copies of damaged files that were deleted, since a bad record could be anyone's.
 	SetAside []string `json:"setAside,omitempty"`
 	// Unfinished says what had to be left, and what lets a later call finish.
 	Unfinished *fault.Error `json:"unfinished,omitempty"`
@@ -38,6 +38,7 @@ type Erasure struct {
 
 // Erase takes out of the home's files whatever is left of the runs that have a
 // tombstone. Each step can be repeated, so it finishes an erasure that was cut short.
+// Only the home's holder may call it.
 func (r Removals) Erase(ctx context.Context, above Eraser) (out Erasure, err error) {
 	turn, err := r.log.Leases.claim(ctx, "erasure", false)
 	for errors.Is(err, ErrBusy) && pause(ctx, 20*time.Millisecond) == nil {
@@ -56,12 +57,11 @@ func (r Removals) Erase(ctx context.Context, above Eraser) (out Erasure, err err
 		return out, nil
 	}
 	for _, step := range []func() error{
-		func() error { return mark(r.log.home.shredding()) },
 		func() error { return r.log.eraseCommits(ctx, &out) },
-		func() error { return r.log.eraseFiles(ctx, &out) },
 		func() error { return above.Forget(ctx, out.Runs) },
 		func() error { return r.log.eraseObjects(ctx, turn.Tenure, above, &out) },
-		func() error { return r.log.conclude(ctx, &out) },
+		func() error { return r.log.eraseFiles(ctx, &out) },
+		func() error { return r.log.conclude(ctx, above, &out) },
 	} {
 		if err := r.log.opts.Intercept(step); err != nil {
 			return out, err
@@ -70,22 +70,15 @@ func (r Removals) Erase(ctx context.Context, above Eraser) (out Erasure, err err
 	return out, nil
 }
 
-func mark(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	_, err := disk.ReadOrCreate(path, func() []byte { return nil })
-	return err
-}
-
 // eraseCommits goes round again for a commit that was on its way when the tombstone was written.
 func (l *Log) eraseCommits(ctx context.Context, out *Erasure) error {
+	_ = l.Holder.order(ctx, order{Copy: true}) // so that the copy takes no deletion for a loss
 	for _, run := range out.Runs {
 		for before := -1; before < out.Commits; {
 			before = out.Commits
 			if _, err := l.Scan(ctx, run, 0, func(c Commit) error {
 				out.Commits++
-				return l.opts.Intercept(func() error { return l.delete(ctx, eventStream, c.Seq, true) })
+				return l.opts.Intercept(func() error { return l.delete(ctx, eventStream, c.Seq, l.Cluster != nil) })
 			}); err != nil {
 				return err
 			}
@@ -98,21 +91,60 @@ func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
 	out.SetAside = l.Holder.SetAside()
 	errs := []error{os.RemoveAll(l.home.damaged())}
 	for _, run := range out.Runs {
-		errs = append(errs, l.Removals.Unmark(run), l.SetPartial(ctx, run, false), os.RemoveAll(filepath.Join(l.home.leases(), run)))
+		errs = append(errs, l.Removals.Unmark(run), l.SetPartial(ctx, run, false), l.Repairs.Judge(ctx, run, nil), os.RemoveAll(filepath.Join(l.home.leases(), run)))
 	}
 	return errors.Join(errs...)
 }
 
-// conclude looks at the blocks themselves, since the server hides a bad record rather than erase it.
-func (l *Log) conclude(ctx context.Context, out *Erasure) error {
-	if path, err := l.home.blockWith(out.Runs); err != nil {
-		return err
-	} else if path != "" {
-		out.Unfinished = l.backend.unerased(path)
-		return nil
+// shred overwrites the records in JetStream's blocks, and rewrites the second copy. If either is damaged, it rebuilds both.
+func (l inHome) shred(_ context.Context, gone func(subject string) bool, _ *Erasure) error {
+	s := l.host.store.Load()
+	s.unsure = true
+	err := s.copy.erase(gone, false)
+	for _, stream := range storedStreams {
+		for _, path := range l.home.blocks(stream) {
+			if err == nil {
+				if err = overwrite(stream, path, gone); errors.Is(err, errUnknownBlock) { // it may have been read during a write
+					err = overwrite(stream, path, gone)
+				}
+			}
+		}
 	}
-	if err := os.RemoveAll(l.home.shredding()); err != nil || out.Unfinished != nil {
-		return err
+	if errors.Is(err, errUnknownBlock) || errors.Is(err, errCopyDamaged) {
+		// The first brings back what a damaged segment still had of the objects.
+		err = cmp.Or(s.restartAndRepair(), s.copy.erase(gone, true))
+		if err == nil {
+			err = s.rebuildAll()
+		}
+		l.host.fail(err)
+	}
+	if err == nil {
+		s.stamps, _ = stamps(nil).renewed(l.home)
+		s.unsure = false
+	}
+	return err
+}
+
+// shred has nothing to do, since NATS overwrites what it deletes, unless the home had a log of its own.
+func (c *Cluster) shred(_ context.Context, gone func(subject string) bool, out *Erasure) error {
+	h := c.log.home
+	old, found := secondCopy{folder: h.path("log", copyFolder)}, false
+	err := old.each(eventStream, gone, func(segment.Message) error { found = true; return nil })
+	if found {
+		out.Unfinished = fault.New("erasure_unfinished", "the store that this home had before it joined the cluster still has a removed run").
+			WithHint(`delete %s and %s once the cluster is backed up, and run "remit check"`, h.jetStream(), old.folder)
+	}
+	return err
+}
+
+func (l *Log) conclude(ctx context.Context, above Eraser, out *Erasure) error {
+	if l.Cluster != nil {
+		if err := l.Removals.EraseCopy(ctx, above); err != nil {
+			return err
+		}
+	}
+	if out.Unfinished != nil {
+		return nil
 	}
 	for _, run := range out.Runs {
 		if err := SetFlag(ctx, l.Table(removedTable), run+erasedSuffix, true); err != nil {

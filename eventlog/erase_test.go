@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/eventlog/internal/segment"
 )
 
 // bare is a log with nothing above it.
@@ -38,50 +39,59 @@ func remove(t *testing.T, l *Log, run string) Erasure {
 	return erased
 }
 
-func inBlocks(t *testing.T, h home, text string) bool {
-	for _, b := range h.blocks() {
-		content, err := os.ReadFile(b.path)
-		require.NoError(t, err)
-		if bytes.Contains(content, []byte(text)) {
-			return true
+// stored reports whether the blocks or the second copy have the text.
+func stored(t *testing.T, h home, text string) (found bool) {
+	for _, stream := range storedStreams {
+		for _, path := range h.blocks(stream) {
+			content, err := os.ReadFile(path)
+			require.NoError(t, err)
+			found = found || bytes.Contains(content, []byte(text))
 		}
+		second := secondCopy{folder: h.path("log", copyFolder)}
+		require.NoError(t, second.each(stream, func(string) bool { return true }, func(m segment.Message) error {
+			found = found || bytes.Contains(m.Data, []byte(text))
+			return nil
+		}))
 	}
-	return false
+	return found
 }
 
-func TestAMessageThatWasDeletedButNotOverwrittenIsScrubbed(t *testing.T) {
-	dir := t.TempDir()
-	l, err := Open(dir, Options{})
-	require.NoError(t, err)
-	first, run, last := saying(t, l, "before"), saying(t, l, "private one", "private two"), saying(t, l, "after")
-	_, err = l.Removals.AddTombstone(t.Context(), Tombstone{Run: run})
-	require.NoError(t, err)
-	// This is the store of a server that was killed between its two writes.
-	require.NoError(t, mark(l.home.shredding()))
-	stream, err := l.js.Stream(t.Context(), eventStream)
-	require.NoError(t, err)
-	require.NoError(t, stream.DeleteMsg(t.Context(), 2))
-	erased, err := l.Removals.Erase(t.Context(), bare{})
-	require.NoError(t, err)
-	require.ErrorContains(t, erased.Unfinished, "a running server cannot erase")
-	require.NoError(t, l.Close())
-	halfWritten := filepath.Join(l.home.blocksOf(eventStream), "1.blk.tmp")
-	require.NoError(t, os.WriteFile(halfWritten, []byte("private two"), 0o600))
-	require.True(t, inBlocks(t, l.home, "private"))
+func TestAnErasureOverwritesInPlaceWhatItKnows(t *testing.T) {
+	for _, known := range []bool{true, false} {
+		dir := t.TempDir()
+		l := open(t, dir)
+		first, run, last := saying(t, l, "before"), saying(t, l, "private one", "private two"), saying(t, l, "after")
+		l.Secure(t.Context())
+		// An erasure that was killed has deleted one, and has not overwritten it.
+		require.NoError(t, l.delete(t.Context(), eventStream, 2, false))
+		block := l.home.blocks(eventStream)[0]
+		if !known {
+			rewrite(t, block, func(content []byte) []byte {
+				return bytes.Replace(content, []byte("private two"), []byte("private 2!!"), 1)
+			})
+		}
+		require.NoError(t, os.Link(block, filepath.Join(dir, "block")))
+		require.True(t, stored(t, l.home, "private"))
 
-	l, err = Open(dir, Options{})
-	require.NoError(t, err)
-	assert.Nil(t, remove(t, l, run).Unfinished)
-	assert.False(t, inBlocks(t, l.home, "private"))
-	assert.NoFileExists(t, halfWritten)
-	require.NoError(t, l.Close())
+		_, err := l.Removals.AddTombstone(t.Context(), Tombstone{Run: run, Head: event.Head{Seq: 2}})
+		require.NoError(t, err)
+		erased, err := l.Removals.Erase(t.Context(), bare{})
+		require.NoError(t, err)
+		assert.Nil(t, erased.Unfinished)
+		assert.False(t, stored(t, l.home, "private"))
+		was, _ := os.Stat(filepath.Join(dir, "block"))
+		is, _ := os.Stat(block)
+		assert.Equal(t, known, os.SameFile(was, is), "the blocks of this release of the server are %s", knownBlocks)
+		require.NoError(t, l.Close())
 
-	l, err = Open(dir, Options{Thorough: true})
-	require.NoError(t, err)
-	defer l.Close()
-	assert.Empty(t, l.Holder.SetAside(), "an erased record is not damage")
-	assert.Equal(t, []string{"before"}, texts(t, l, first, first))
-	assert.Equal(t, []string{"after"}, texts(t, l, last, last))
+		require.NoError(t, os.RemoveAll(filepath.Join(filepath.Dir(block), "index.db")))
+		require.NoError(t, os.RemoveAll(l.home.stampsFile()))
+		l, err = Open(dir, Options{Warn: func(err error) { assert.NoError(t, err, "an erased record is not damage") }})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"before"}, texts(t, l, first, first))
+		assert.Equal(t, []string{"after"}, texts(t, l, last, last))
+		require.NoError(t, l.Close())
+	}
 }
 
 func TestNoWriterBringsARemovedRunBack(t *testing.T) {
@@ -94,7 +104,7 @@ func TestNoWriterBringsARemovedRunBack(t *testing.T) {
 	for _, s := range []*Session{writer, l.Session(run, run), l.Session(run, uuid.NewString())} {
 		assert.ErrorIs(t, s.Append(t.Context(), says("two")), ErrRemoved)
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(l.home.removed(), run), []byte("garbled"), 0o600))
+	require.NoError(t, os.WriteFile(l.home.path("log", removedTable, run), []byte("garbled"), 0o600))
 	_, err = l.Leases.Take(t.Context(), run)
 	assert.ErrorIs(t, err, ErrRemoved)
 }
@@ -109,7 +119,7 @@ func TestAHeldObjectIsSparedAndAnErasedOneIsStoredAnew(t *testing.T) {
 	assert.Zero(t, remove(t, eraser, saying(t, eraser, "one")).Objects)
 	hold.Release()
 	assert.Equal(t, 1, remove(t, eraser, saying(t, eraser, "two")).Objects)
-	assert.False(t, inBlocks(t, eraser.home, "two chunks"))
+	assert.False(t, stored(t, eraser.home, "two chunks"))
 
 	has, err := holding(t, other).HasObject(t.Context(), digest)
 	require.NoError(t, err)
@@ -117,23 +127,5 @@ func TestAHeldObjectIsSparedAndAnErasedOneIsStoredAnew(t *testing.T) {
 	_, err = holding(t, other).PutObject(t.Context(), content)
 	require.NoError(t, err)
 	_, err = eraser.Object(t.Context(), digest)
-	assert.NoError(t, err)
-}
-
-func TestTheLastRequestOfAKilledErasureCannotStrikeLater(t *testing.T) {
-	l := open(t, t.TempDir())
-	hold := l.Hold()
-	digest, err := hold.PutObject(t.Context(), []byte("wanted again"))
-	require.NoError(t, err)
-	hold.Release()
-	g, err := l.home.openGate()
-	require.NoError(t, err)
-	require.NoError(t, g.note(1, 1))
-	g.close()
-
-	_, err = holding(t, l).PutObject(t.Context(), []byte("wanted again"))
-	require.NoError(t, err)
-	require.NoError(t, l.delete(t.Context(), objectStream, 1, true))
-	_, err = l.Object(t.Context(), digest)
 	assert.NoError(t, err)
 }

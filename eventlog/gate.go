@@ -30,21 +30,18 @@ func (l inHome) closeGate(ctx context.Context, _ *Tenure) (shut closedGate, err 
 		return shut, err
 	}
 	return closedGate{held: func(digest string) bool { return held[digest] }, open: g.close, erase: func(chunk uint64) error {
-		if err := g.note(g.count+1, chunk); err != nil {
+		g.count++
+		if _, err := g.file.WriteAt(binary.BigEndian.AppendUint64(nil, g.count), 0); err != nil {
 			return err
 		}
-		if err := l.delete(ctx, objectStream, chunk, true); err != nil {
-			return err
-		}
-		return g.note(g.count, 0)
+		return l.delete(ctx, objectStream, chunk, false)
 	}}, nil
 }
 
-// gate is the locked file. It holds two numbers: how many chunks erasures have
-// gone for, and the sequence of one whose erasure has not been confirmed, or 0.
+// gate is the locked file. It holds how many chunks erasures have gone for.
 type gate struct {
-	file          *os.File
-	count, unsure uint64
+	file  *os.File
+	count uint64
 }
 
 func (h home) openGate() (*gate, error) {
@@ -55,36 +52,19 @@ func (h home) openGate() (*gate, error) {
 	return &gate{file: file}, nil
 }
 
-// enter locks the gate, and makes this process forget the objects that it knew
-// if any have been erased since. An erasure that died may have left a request on
-// its way to the server; making it again keeps it from striking later.
+// enter locks the gate, and makes this process forget the objects that it knew if any have been erased since.
 func (l *Log) enter(ctx context.Context, g *gate, how int) error {
 	if err := lockFile(ctx, g.file, how); err != nil {
 		return err
 	}
-	var state [16]byte
-	_, err := g.file.ReadAt(state[:], 0)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	g.count, g.unsure = binary.BigEndian.Uint64(state[:]), binary.BigEndian.Uint64(state[8:])
-	if err == nil && g.unsure != 0 {
-		if err = l.delete(ctx, objectStream, g.unsure, true); err == nil {
-			err = g.note(g.count, 0)
-		}
-	}
-	if err != nil {
+	var count [8]byte
+	if _, err := g.file.ReadAt(count[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		g.leave()
 		return err
 	}
+	g.count = binary.BigEndian.Uint64(count[:])
 	l.stored.advance(g.count)
 	return nil
-}
-
-func (g *gate) note(count, unsure uint64) error {
-	g.count, g.unsure = count, unsure
-	_, err := g.file.WriteAt(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, count), unsure), 0)
-	return err
 }
 
 func (g *gate) leave() { _ = syscall.Flock(int(g.file.Fd()), syscall.LOCK_UN) } // closing unlocks it too

@@ -84,7 +84,7 @@ func TestErasingTheEndOfABatchLeavesASoundHome(t *testing.T) {
 
 	l = open(t, dir)
 	assert.Empty(t, l.host.complaint())
-	assert.False(t, inBlocks(t, l.home, fmt.Sprint("writer ", len(sessions)-1)))
+	assert.False(t, stored(t, l.home, fmt.Sprint("writer ", len(sessions)-1)))
 	assert.Equal(t, []string{"writer 0"}, texts(t, l, sessions[0].run, sessions[0].id))
 }
 

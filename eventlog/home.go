@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,7 +14,7 @@ import (
 )
 
 // Format is the version of the stored format that this release writes.
-const Format = 1
+const Format = 2
 
 // home is the folder that holds the log.
 type home string
@@ -25,6 +24,7 @@ func (h home) path(parts ...string) string {
 }
 
 func (h home) store() string        { return h.path("log") }
+func (h home) jetStream() string    { return h.path("log", "jetstream") }
 func (h home) marks() string        { return h.path("log", "marks") }
 func (h home) clusterMarks() string { return h.path("log", "cluster", "marks") }
 func (h home) damaged() string      { return h.path("log", "damaged") }
@@ -33,12 +33,11 @@ func (h home) leases() string       { return h.path("tmp", "leases") }
 // prepare makes the home ready and returns the socket's token. It refuses a
 // format that it does not know before it writes anything.
 func (h home) prepare(marks string) (token string, err error) {
-	format := h.path("log", "format")
-	if err := checkFormat(format); err != nil {
+	if err := h.checkFormat(); err != nil {
 		return "", err
 	}
 	for _, dir := range []string{marks, h.leases(), h.holds(), h.path("keys")} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+		if err := disk.MkdirAll(dir); err != nil {
 			return "", unusable(h, err)
 		}
 	}
@@ -48,9 +47,6 @@ func (h home) prepare(marks string) (token string, err error) {
 			return "", unusable(h, err)
 		}
 	}
-	if _, err := disk.ReadOrCreate(format, func() []byte { return fmt.Appendf(nil, "%d\n", Format) }); err != nil {
-		return "", unusable(h, err)
-	}
 	secret, err := disk.ReadOrCreate(h.path("keys", "socket.token"), func() []byte { return []byte(rand.Text()) })
 	if err != nil {
 		return "", unusable(h, err)
@@ -58,22 +54,27 @@ func (h home) prepare(marks string) (token string, err error) {
 	return fmt.Sprintf("%x", secret), nil
 }
 
-func checkFormat(path string) error {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return unusable(home(filepath.Dir(filepath.Dir(path))), err)
-	}
-	switch n, err := strconv.Atoi(strings.TrimSpace(string(text))); {
-	case err != nil || n < 1:
-		return fault.New(ErrCorrupt.Code, "%s does not hold a format version", path).
-			WithHint("if this release wrote the home, put %d back in that file", Format)
-	case n > Format:
-		return fault.New("format_too_new", "%s says format %d, and this release reads up to %d", path, n, Format).
-			WithHint("upgrade Remit; nothing in the home was changed")
+// format returns 0 for a home that has none, or none that can be read.
+func (h home) format() int {
+	text, _ := os.ReadFile(h.path("log", "format"))
+	n, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return max(n, 0)
+}
+
+func (h home) checkFormat() error {
+	if n := h.format(); n > Format {
+		return fault.New("format_too_new", "%s says format %d, and this release reads up to %d", h.path("log", "format"), n, Format).
+			WithHint("upgrade Remit or, if no later release has used this home, put %d back in that file; nothing in the home was changed", Format)
 	}
 	return nil
+}
+
+// writeFormat shuts earlier releases out, which would not keep the second copy.
+func (h home) writeFormat() error {
+	if h.format() == Format {
+		return nil
+	}
+	return disk.WriteFile(h.path("log", "format"), fmt.Appendf(nil, "%d\n", Format))
 }
 
 func unusable(h home, err error) error {

@@ -4,9 +4,12 @@
 // stored before an event names it, that a session has one writer at a time,
 // and that a read gives a session whole or fails with ErrCorrupt.
 //
-// Any number of processes may open one home. The one that gets the lock runs
-// the server, and the others reach it through a unix socket. When it goes, one
-// of them takes over, and calls in flight are retried without being repeated.
+// All that it acknowledges gets a second copy, from which a read that meets
+// damage has the log repaired.
+//
+// Any number of processes may open one home. The holder of its lock runs the
+// server, and the others reach it through a unix socket. When it goes, another
+// takes over, and calls in flight are retried without being repeated.
 //
 // The log can also be that of a NATS cluster, which any number of machines
 // share. The guarantees are the same, as far as the cluster's settings allow.
@@ -16,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -30,9 +34,13 @@ type Options struct {
 	// Intercept, if set, stands around each append and must call commit to let
 	// it happen. Tests use it to fail or stop a process at any write.
 	Intercept func(commit func() error) error
-	// Thorough checks every block of the store before opening it, rather than
-	// those that have changed since they were last checked.
-	Thorough bool
+	// Warn is told of repairs, and of what else the holder has to say.
+	Warn func(error)
+	// Detach, if set, keeps this process from ever holding the home, where it would stall the others if it were
+	// suspended. It runs this program under that name instead, with the home as its argument, as the keeper.
+	Detach string
+	// Keeper is set in that process, to the line that it was given as descriptor 3.
+	Keeper net.Conn
 	// Cluster, if set, holds the log in place of the home.
 	Cluster *ClusterOptions
 }
@@ -41,6 +49,7 @@ type Options struct {
 type Log struct {
 	Leases   Leases
 	Removals Removals
+	Repairs  Repairs
 	Holder   Holder
 	// Cluster is nil unless one keeps the log.
 	Cluster *Cluster
@@ -56,7 +65,8 @@ type Log struct {
 	marks   *marks
 	link    link
 	stored  digestSet
-	masks   sync.Map // a func(string) string, by run
+	rows    sync.Mutex // of the holder's writes to the home's tables
+	masks   sync.Map   // a func(string) string, by run
 }
 
 // Open opens the log of the home at dir, and creates both if need be.
@@ -67,8 +77,11 @@ func Open(dir string, opts Options) (*Log, error) {
 	if opts.Intercept == nil {
 		opts.Intercept = func(commit func() error) error { return commit() }
 	}
+	if opts.Warn == nil {
+		opts.Warn = func(error) {}
+	}
 	l := &Log{opts: opts, home: home(dir)}
-	l.Leases, l.Removals, l.Holder = Leases{l}, Removals{l}, Holder{l}
+	l.Leases, l.Removals, l.Repairs, l.Holder = Leases{l}, Removals{l}, Repairs{l}, Holder{l}
 	l.link.renew()
 	if err := l.open(); err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -91,18 +104,20 @@ func (l *Log) open() (err error) {
 		return err
 	}
 	l.marks = openMarks(marks)
-	if c != nil { // first, so that a process that waits for it does not hold the home meanwhile
-		if err := l.join(*c); err != nil {
-			return err
-		}
-	}
-	// A server that fails may leave requests unanswered, so they are tried again at once.
-	l.host = newHost(l.home, token, l.opts.Thorough, c == nil, l.link.renew)
-	if err := l.connect(token); err != nil || c != nil {
+	l.host = newHost(l, token)
+	if c == nil {
+		l.backend, l.pace = inHome{l, map[string]*group{eventStream: {}, objectStream: {}}}, onThisMachine
+	} else if err := l.join(*c); err != nil { // first, so that a process that waits for it does not hold the home meanwhile
 		return err
 	}
-	l.nc, l.backend, l.pace = l.local, inHome{l, map[string]*group{eventStream: {}, objectStream: {}}}, onThisMachine
-	l.js, err = jetstream.New(l.nc)
+	if err := l.connect(token); err != nil {
+		return err
+	}
+	if c == nil {
+		l.nc = l.local
+		l.js, err = jetstream.New(l.nc)
+	}
+	l.host.serve()
 	return err
 }
 
@@ -122,25 +137,24 @@ func (l *Log) connect(token string) error {
 		if failed := l.host.failure(); failed != nil {
 			return failed
 		}
-		if time.Now().After(deadline) {
+		if l.host.busy.Load() {
+			deadline = time.Now().Add(patience)
+		} else if time.Now().After(deadline) {
 			return l.unavailable(err)
 		}
 		time.Sleep(retryPause)
 	}
 }
 
-// Holder is the one process of a home that has its lock, and what the others share with it on this machine.
-type Holder struct{ log *Log }
-
-// Holding is closed once this process holds the home's lock, which it then
-// keeps until Close. The holder owns whatever else only one process may open.
-func (h Holder) Holding() <-chan struct{} { return h.log.host.holding }
-
 // Close disconnects, and hands the home to another process if one wants it.
 func (l *Log) Close() error {
 	var err error
 	if l.marks != nil {
 		err = l.marks.close()
+	}
+	if l.host != nil {
+		l.host.stopServing()
+		l.host.served.Wait()
 	}
 	if l.Cluster != nil {
 		l.Cluster.leave()

@@ -51,33 +51,38 @@ func (l *Log) getDirect(ctx context.Context, stream string, q query) (found *mes
 
 // getBatch returns the next messages on subject, from seq on, and whether more follow.
 func (l *Log) getBatch(ctx context.Context, stream, subject string, seq uint64) (batch []*message, more bool, err error) {
-	q := query{Seq: seq, NextFor: subject, Batch: 4096, MaxBytes: 4 << 20}
-	err = l.retry(ctx, func(ctx context.Context) error {
-		// Not a synchronous subscription, whose queue is half a megabyte.
-		var replies []*nats.Msg
-		done := make(chan []*nats.Msg, 1)
-		inbox, err := l.nc.Subscribe(l.nc.NewInbox(), func(reply *nats.Msg) {
-			if replies = append(replies, reply); reply.Header.Get("Status") != "" && len(done) == 0 {
-				done <- replies
-			}
-		})
-		if err != nil {
-			return err
-		}
-		defer func() { _ = inbox.Unsubscribe() }() // fails only when the connection has gone
-		if err := l.nc.PublishRequest(directGet(stream), inbox.Subject, event.Marshal(q)); err != nil {
-			return err
-		}
-		select {
-		case all := <-done:
-			batch, more, err = readBatch(all)
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	err = l.retry(ctx, func(ctx context.Context) (err error) {
+		batch, more, err = fetchBatch(ctx, l.nc, stream, subject, seq)
+		return err
 	})
 	return batch, more, err
 }
+
+func fetchBatch(ctx context.Context, nc *nats.Conn, stream, subject string, seq uint64) (batch []*message, more bool, err error) {
+	// Not a synchronous subscription, whose queue is half a megabyte.
+	var replies []*nats.Msg
+	done := make(chan []*nats.Msg, 1)
+	inbox, err := nc.Subscribe(nc.NewInbox(), func(reply *nats.Msg) {
+		if replies = append(replies, reply); reply.Header.Get("Status") != "" && len(done) == 0 {
+			done <- replies
+		}
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	defer func() { _ = inbox.Unsubscribe() }() // fails only when the connection has gone
+	if err := nc.PublishRequest(directGet(stream), inbox.Subject, event.Marshal(query{Seq: seq, NextFor: subject, Batch: 4096, MaxBytes: 4 << 20})); err != nil {
+		return nil, false, err
+	}
+	select {
+	case all := <-done:
+		return readBatch(all)
+	case <-ctx.Done():
+		return nil, false, ctx.Err()
+	}
+}
+
+var errUnreadable = fmt.Errorf("the server cannot read a message: %w", ErrCorrupt)
 
 // readBatch takes replies that end with one that has a status.
 func readBatch(replies []*nats.Msg) (batch []*message, more bool, err error) {
@@ -104,7 +109,7 @@ func readReply(reply *nats.Msg) (*message, error) {
 	}
 	seq, err := strconv.ParseUint(reply.Header.Get(jetstream.SequenceHeader), 10, 64)
 	if err != nil {
-		return nil, fmt.Errorf("read the log: a message has no sequence: %w", err)
+		return nil, errUnreadable
 	}
 	return &message{seq: seq, subject: reply.Header.Get(jetstream.SubjectHeader), header: reply.Header, data: reply.Data}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 
@@ -23,11 +24,23 @@ const (
 
 func chunkSubject(digest string, n int) string { return objectPrefix + digest + "." + strconv.Itoa(n) }
 
+// digestIn returns "" for a subject that is no chunk's.
+func digestIn(subject string) string {
+	rest, _ := strings.CutPrefix(subject, objectPrefix)
+	if digest, _, _ := strings.Cut(rest, "."); event.IsDigest(digest) {
+		return digest
+	}
+	return ""
+}
+
 func chunkCount(size int) int { return max(1, (size+chunkSize-1)/chunkSize) }
 
 func (l *Log) putObject(ctx context.Context, digest string, content []byte) error {
 	if l.stored.has(digest) {
 		return nil
+	}
+	if err := l.backend.room(nil, len(content)); err != nil {
+		return err
 	}
 	epoch := l.stored.now()
 	for n := range chunkCount(len(content)) {
@@ -47,7 +60,7 @@ func (l *Log) hasObject(ctx context.Context, digest string) (bool, error) {
 	if l.stored.has(digest) {
 		return true, nil
 	}
-	_, err := l.Object(ctx, digest)
+	_, err := l.readObject(ctx, digest)
 	if err == nil {
 		var erased bool
 		if erased, err = l.backend.erased(ctx, digest); erased {
@@ -63,7 +76,18 @@ func (l *Log) hasObject(ctx context.Context, digest string) (bool, error) {
 
 // Object returns the content with that SHA-256, or ErrCorrupt: an event only
 // ever names an object that was stored.
-func (l *Log) Object(ctx context.Context, digest string) ([]byte, error) {
+func (l *Log) Object(ctx context.Context, digest string) (content []byte, err error) {
+	if !event.IsDigest(digest) {
+		ctx = AsIs(ctx)
+	}
+	err = l.Mending(ctx, digest, func() (err error) {
+		content, err = l.readObject(ctx, digest)
+		return err
+	})
+	return content, err
+}
+
+func (l *Log) readObject(ctx context.Context, digest string) ([]byte, error) {
 	lost := func(how string) error {
 		l.stored.remove(digest)
 		return fault.New(ErrCorrupt.Code, "object %s %s", digest, how).WithHint("%s", ErrCorrupt.Hint)

@@ -14,7 +14,10 @@ func (s *Session) Read(ctx context.Context) ([]event.Event, error) {
 	s.staged, s.size = nil, 0
 	clear(s.objects)
 	var events []event.Event
-	events, s.err = s.read(ctx)
+	s.err = s.log.Mending(ctx, s.run, func() (err error) {
+		events, err = s.read(ctx)
+		return err
+	})
 	if removed := s.log.Removed(s.run); removed != nil { // afterwards, since its erasure looks like damage
 		events, s.err = nil, removed
 	}

@@ -10,18 +10,41 @@ import (
 	"github.com/remit/remit/eventlog/event"
 )
 
-// ReadRun passes each event of a run to each, in log order. It goes on past a
-// damaged session, leaving out the rest of that session, and then returns
-// every Damage that it found.
+// maxHeldBytes is how much of a run ReadRun keeps in memory while it makes sure of the rest. A larger run is read twice.
+const maxHeldBytes = 32 << 20
+
+// ReadRun passes each event of a run to each, in log order, after any repair that it needs. It goes on past a
+// session that stays damaged, leaving out the rest of that session, and then returns every Damage that it found.
 func (l *Log) ReadRun(ctx context.Context, run string, each func(event.Event) error) error {
-	r, err := l.newRunReader(run, each)
-	if err != nil {
+	read := func(each func(event.Event) error) error {
+		r, err := l.newRunReader(run, each)
+		if err != nil {
+			return err
+		}
+		return r.catchUp(AsIs(ctx))
+	}
+	var held []event.Event
+	size := 0
+	err := l.Mending(ctx, run, func() error {
+		held, size = nil, 0
+		return read(func(e event.Event) error {
+			if size += len(e.Line()); size <= maxHeldBytes {
+				held = append(held, e)
+			}
+			return nil
+		})
+	})
+	if err != nil && DamageIn(err) == nil {
 		return err
+	} else if size > maxHeldBytes {
+		return read(each)
 	}
-	if _, err := l.Scan(ctx, run, 0, r.take); err != nil {
-		return cmp.Or(l.Removed(run), err)
+	for _, e := range held {
+		if err := each(e); err != nil {
+			return err
+		}
 	}
-	return r.finish()
+	return err
 }
 
 // FollowRun is ReadRun that goes on with new events for as long as a process
@@ -37,16 +60,12 @@ func (l *Log) FollowRun(ctx context.Context, run string, each func(event.Event) 
 	if err != nil {
 		return err
 	}
-	var after uint64
 	err = l.Watch(ctx, run, 20*time.Millisecond, func() error {
 		leased, err := l.Leases.Tended(ctx, run) // before the scan, which then has all that the process wrote
 		if err != nil {
 			return err
 		}
-		if after, err = l.Scan(ctx, run, after, r.take); err != nil {
-			return err
-		}
-		if err := r.finish(); err != nil || (leased && !stopped) {
+		if err := r.catchUp(ctx); err != nil || (leased && !stopped) {
 			return err
 		}
 		return io.EOF
@@ -64,6 +83,8 @@ type runReader struct {
 	each    func(event.Event) error
 	chains  map[string]*chain
 	damaged map[string]*Damage
+	// from is the commit after which it began, and after the last that it has seen.
+	from, after uint64
 	// midway is set for a read that takes up each chain wherever it first meets it.
 	midway bool
 }
@@ -84,6 +105,22 @@ func (l *Log) unmarkedReader(run string, each func(event.Event) error) *runReade
 	return &runReader{log: l, run: run, each: each, chains: map[string]*chain{}, damaged: map[string]*Damage{}}
 }
 
+// catchUp reads to the end of the log. After a repair it goes back for what it missed.
+func (r *runReader) catchUp(ctx context.Context) error {
+	again := false
+	return r.log.Mending(ctx, r.run, func() (err error) {
+		if again {
+			r.after = r.from
+			clear(r.damaged)
+		}
+		again = true
+		if r.after, err = r.log.Scan(ctx, r.run, r.after, r.take); err != nil {
+			return cmp.Or(r.log.Removed(r.run), err)
+		}
+		return r.finish()
+	})
+}
+
 func (r *runReader) take(commit Commit) error {
 	if _, damaged := r.damaged[commit.Session]; damaged {
 		return nil
@@ -98,8 +135,13 @@ func (r *runReader) take(commit Commit) error {
 		}
 		r.chains[commit.Session] = c
 	}
+	if commit.Seq <= c.commit {
+		return nil
+	}
 	events, broken := c.extend(commit)
-	r.note(commit.Session, broken)
+	if r.note(commit.Session, broken); broken == nil {
+		c.commit = commit.Seq
+	}
 	for _, e := range events {
 		if err := r.each(e); err != nil {
 			return err

@@ -8,50 +8,65 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 )
 
-// relay joins each connection to the home's unix socket with an in-process
-// connection to the server, which asks for the token.
-type relay struct {
-	listener *net.UnixListener
-	path     string
-	cancel   context.CancelFunc
-	wg       sync.WaitGroup
+// listener accepts connections to a unix socket.
+type listener struct {
+	*net.UnixListener
+	path string
 }
 
-func (h home) socket() string { return h.path("tmp", "socket") }
-
-func startRelay(h home, connect func() (net.Conn, error)) (*relay, error) {
-	r := &relay{path: h.socket()}
-	if err := os.Remove(r.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// listen calls accept with each connection, one at a time, until the listener is closed.
+func listen(path string, accept func(net.Conn)) (*listener, error) {
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	err := withShortPath(r.path, func(path string) (err error) {
-		r.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	l := &listener{path: path}
+	err := withShortPath(path, func(path string) (err error) {
+		l.UnixListener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.listener.SetUnlinkOnClose(false) // its name may have been the short one
-	ctx, cancel := context.WithCancel(context.Background())
-	r.cancel = cancel
-	r.wg.Go(func() {
-		for ctx.Err() == nil {
-			client, err := r.listener.Accept()
-			if err != nil {
-				_ = pause(ctx, retryPause) // out of descriptors, or stopped
-				continue
+	l.SetUnlinkOnClose(false) // its name may have been the short one
+	go func() {
+		for {
+			if conn, err := l.Accept(); err == nil {
+				accept(conn)
+			} else if errors.Is(err, net.ErrClosed) {
+				return
+			} else {
+				time.Sleep(retryPause) // out of descriptors
 			}
-			r.wg.Go(func() { r.join(ctx, client, connect) })
 		}
-	})
-	return r, nil
+	}()
+	return l, nil
 }
 
-func (r *relay) join(ctx context.Context, client net.Conn, connect func() (net.Conn, error)) {
+func (l *listener) close() { _, _ = os.Remove(l.path), l.Close() } // the next holder would replace it anyway
+
+// relay joins each connection to the home's unix socket with an in-process
+// connection to the server, which asks for the token.
+type relay struct {
+	listener *listener
+	cancel   context.CancelFunc
+}
+
+func (h home) socket() string { return h.path("tmp", "socket") }
+
+func startRelay(path string, connect func() (net.Conn, error)) (*relay, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	l, err := listen(path, func(client net.Conn) { go forward(ctx, client, connect) })
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return &relay{l, cancel}, nil
+}
+
+func forward(ctx context.Context, client net.Conn, connect func() (net.Conn, error)) {
 	defer client.Close()
 	server, err := connect()
 	if err != nil {
@@ -63,21 +78,19 @@ func (r *relay) join(ctx context.Context, client net.Conn, connect func() (net.C
 		_, _ = io.Copy(to, from) // either end going away ends both
 		hangUp()
 	}
-	r.wg.Go(func() { pipe(server, client) })
-	r.wg.Go(func() { pipe(client, server) })
+	go pipe(server, client)
+	go pipe(client, server)
 	<-ctx.Done()
 }
 
 func (r *relay) stop() {
 	r.cancel()
-	_ = r.listener.Close()
-	_ = os.Remove(r.path) // the next holder would replace it anyway
-	r.wg.Wait()
+	r.listener.close()
 }
 
-func dialRelay(h home) (conn net.Conn, err error) {
-	err = withShortPath(h.socket(), func(path string) (err error) {
-		conn, err = net.DialTimeout("unix", path, time.Second)
+func dialSocket(path string) (conn *net.UnixConn, err error) {
+	err = withShortPath(path, func(path string) (err error) {
+		conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
 		return err
 	})
 	return conn, err

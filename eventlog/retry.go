@@ -6,21 +6,19 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 )
 
 const (
 	retryPause     = 5 * time.Millisecond
 	attemptTimeout = 10 * time.Second
-	// patience covers a change of holder, with the recovery of a large store.
+	// patience covers a change of holder. A repair does not count against it.
 	patience = 30 * time.Second
 
 	codeUnavailable = "log_unavailable"
@@ -28,7 +26,7 @@ const (
 
 func (l *Log) retryHolder(ctx context.Context, timeout time.Duration, try func(context.Context) error) error {
 	var deadline time.Time
-	for {
+	for rest := retryPause / 16; ; rest = min(2*rest, retryPause) {
 		err := l.attempt(ctx, timeout, try)
 		switch {
 		case err == nil:
@@ -37,14 +35,14 @@ func (l *Log) retryHolder(ctx context.Context, timeout time.Duration, try func(c
 			return context.Cause(ctx)
 		case !transient(err):
 			return err
-		case l.host.failure() != nil || l.home.full():
+		case l.host.failure() != nil:
 			return l.unavailable(err)
-		case deadline.IsZero():
+		case deadline.IsZero() || l.host.busy.Load():
 			deadline = time.Now().Add(patience)
-		case time.Now().After(deadline):
+		case time.Now().After(deadline), l.home.full() && time.Until(deadline) < patience-2*copyRest: // by when the reserve is free
 			return l.unavailable(err)
 		}
-		if err := pause(ctx, retryPause); err != nil {
+		if err := pause(ctx, rest); err != nil {
 			return err
 		}
 	}
@@ -90,19 +88,8 @@ func (l *Log) unavailable(err error) error {
 	}
 	// The cause is quoted, not wrapped, so that it never passes for a cancellation.
 	return l.home.explain(fault.New(codeUnavailable, "the log in %s does not answer: %s", l.home.store(), err.Error()).
-		WithHint("if another remit command on this home is suspended, continue it or end it"))
+		WithHint("see %s", l.home.path("tmp", "keeper.log")))
 }
-
-// explain recognises a full disk. The server reports one only in words, and
-// then shuts JetStream down, which to other processes looks like any outage.
-func (h home) explain(err *fault.Error) error {
-	if h.full() || strings.Contains(err.Message, syscall.ENOSPC.Error()) || strings.Contains(err.Message, syscall.EDQUOT.Error()) {
-		return fault.From(fmt.Errorf("cannot write to the log in %s: %w", h.store(), syscall.ENOSPC))
-	}
-	return err
-}
-
-func (h home) full() bool { return !disk.HasRoom(h.store(), maxMessage) }
 
 func pause(ctx context.Context, d time.Duration) error {
 	timer := time.NewTimer(d)

@@ -133,6 +133,9 @@ func (s *Session) Commit(ctx context.Context) error {
 	if s.err == nil {
 		s.err = s.log.Removed(s.run)
 	}
+	if s.err == nil {
+		s.err = s.log.backend.room(s.staged, 0)
+	}
 	if s.err == nil && len(s.objects) > 0 {
 		s.err = s.putObjects(ctx, hold)
 	}
@@ -174,6 +177,9 @@ func (s *Session) publish(ctx context.Context) error {
 	}
 	s.commit, s.stored, s.staged, s.size = commit, s.Head(), nil, 0
 	s.log.marks.note(s.run, s.id, s.stored)
+	if slices.Contains(types, string(event.RunSealed{}.Type())) {
+		s.log.Secure(ctx)
+	}
 	return nil
 }
 

@@ -21,7 +21,7 @@ const memoryStaging = "/dev/shm/remit-batches-"
 const unfinishedBatch = "  Failed restoring partial batch write"
 
 func (h home) staging(stream string) string {
-	return filepath.Join(filepath.Dir(h.blocksOf(stream)), "batches")
+	return filepath.Join(h.streamDir(stream), "batches")
 }
 
 // stageInMemory reports whether the stream's next batch will be.
@@ -55,7 +55,7 @@ func private(dir string) bool {
 
 // clearStaging deletes what a server that is not running has staged.
 func (h home) clearStaging() (err error) {
-	for _, stream := range []string{eventStream, objectStream} {
+	for _, stream := range storedStreams {
 		if target, _ := os.Readlink(h.staging(stream)); private(target) {
 			err = errors.Join(err, os.RemoveAll(target))
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -23,6 +22,22 @@ func (l *Log) eraseObjects(ctx context.Context, t *Tenure, above Eraser, out *Er
 	if err := c.catchUp(ctx); err != nil { // the long part, while writers go on
 		return err
 	}
+	if len(c.unreadable) > 0 {
+		if err := l.Repairs.All(ctx); err != nil {
+			return err
+		}
+		if c, err = l.newCensus(ctx, above); err != nil {
+			return err
+		}
+	}
+	tombstones, err := l.removedRuns()
+	if err != nil {
+		return err
+	}
+	removed := func(subject string) bool {
+		_, found := slices.BinarySearch(tombstones, commitOf(&message{subject: subject}).Run)
+		return found
+	}
 	// The holds come first: what one has let go by then is named in the log.
 	shut, err := l.backend.closeGate(ctx, t)
 	if err != nil {
@@ -37,15 +52,25 @@ func (l *Log) eraseObjects(ctx context.Context, t *Tenure, above Eraser, out *Er
 		run := slices.Sorted(maps.Keys(c.unreadable))[0]
 		out.Unfinished = fault.New("erasure_unfinished", "skills, output files and large texts were kept, since run %.8s is damaged and may use any of them", run).
 			WithHint(`"remit check" lists the damaged runs; they are erased once those are removed too`)
-	} else if out.Objects, err = l.sweep(ctx, shut, inUse); err != nil {
+	}
+	unused := func(digest string) bool { return digest != "" && len(c.unreadable) == 0 && !inUse(digest) }
+	s := l.host.store.Load()
+	s.upkeep.Lock() // a repair would put back what is deleted
+	defer s.upkeep.Unlock()
+	_ = s.catchUp(ctx) // so that the copy takes no deletion for a loss
+	if out.Objects, err = l.sweep(ctx, shut, unused); err != nil {
+		return err
+	}
+	gone := func(subject string) bool { return unused(digestIn(subject)) || removed(subject) }
+	if err := l.opts.Intercept(func() error { return l.backend.shred(ctx, gone, out) }); err != nil {
 		return err
 	}
 	return above.Prune(inUse)
 }
 
-func (l *Log) sweep(ctx context.Context, shut closedGate, inUse func(string) bool) (int, error) {
-	var chunks map[string]uint64
-	err := l.retry(ctx, func(ctx context.Context) error {
+// chunks returns how many messages each subject of the objects has.
+func (l *Log) chunks(ctx context.Context) (chunks map[string]uint64, err error) {
+	err = l.retry(ctx, func(ctx context.Context) error {
 		stream, err := l.js.Stream(ctx, objectStream)
 		if err != nil {
 			return err
@@ -56,21 +81,19 @@ func (l *Log) sweep(ctx context.Context, shut closedGate, inUse func(string) boo
 		}
 		return err
 	})
-	if err != nil {
-		return 0, err
-	}
+	return chunks, err
+}
+
+func (l *Log) sweep(ctx context.Context, shut closedGate, unused func(string) bool) (int, error) {
+	chunks, err := l.chunks(ctx)
 	erased := map[string]bool{}
-	for subject := range chunks {
-		digest, _, _ := strings.Cut(strings.TrimPrefix(subject, objectPrefix), ".")
-		if inUse(digest) {
-			continue
+	for subject, count := range chunks {
+		for ; count > 0 && err == nil && unused(digestIn(subject)); count-- {
+			erased[digestIn(subject)] = true
+			err = l.opts.Intercept(func() error { return l.eraseChunk(ctx, shut, subject) })
 		}
-		if err := l.opts.Intercept(func() error { return l.eraseChunk(ctx, shut, subject) }); err != nil {
-			return 0, err
-		}
-		erased[digest] = true
 	}
-	return len(erased), nil
+	return len(erased), err
 }
 
 func (l *Log) eraseChunk(ctx context.Context, shut closedGate, subject string) error {

@@ -45,16 +45,12 @@ func (t Tail) Follow(ctx context.Context, each func(event.Event) error, caughtUp
 	if err != nil {
 		return err
 	}
-	var scanned uint64
 	if r.midway = t.after.Commit > 0; r.midway {
-		scanned = t.after.Commit - 1
+		r.from, r.after = t.after.Commit-1, t.after.Commit-1
 		clear(r.chains)
 	}
-	return t.log.Watch(ctx, t.run, 5*time.Millisecond, func() (err error) {
-		if scanned, err = t.log.Scan(ctx, t.run, scanned, r.take); err != nil {
-			return err
-		}
-		if err := r.finish(); err != nil {
+	return t.log.Watch(ctx, t.run, 5*time.Millisecond, func() error {
+		if err := r.catchUp(ctx); err != nil {
 			return err
 		}
 		return caughtUp()

@@ -44,8 +44,6 @@ func (t Tombstone) err() error {
 		WithHint("this home never takes it back; an export of it can be imported with another REMIT_HOME")
 }
 
-func (h home) removed() string { return h.path("log", removedTable) }
-
 // removedTable has each tombstone under its run's id, and an empty RUN.erased once that is done.
 const removedTable, erasedSuffix = "removed", ".erased"
 

@@ -24,6 +24,9 @@ func (c *cli) backup() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if summary.File != path {
+				c.Warn(fault.New("backup_incomplete", "%s stays as it was, since it may have what this backup lacks; this one is %s", path, summary.File))
+			}
 			return c.summarise("Backed up", summary)
 		}),
 	}

@@ -13,11 +13,10 @@ import (
 func (c *cli) check() *cobra.Command {
 	return &cobra.Command{
 		Use:     "check",
-		Short:   "Verify the whole home, and name each damaged session and event",
+		Short:   "Verify the whole home, repair it, and name what cannot be repaired",
 		Long:    "It also puts back any file under runs/ that differs from the log, and finishes an \"rm\" that was cut short.",
 		Example: "  remit check",
 		Args:    arguments,
-		PreRun:  func(*cobra.Command, []string) { c.home.Options.Log.Thorough = true },
 		RunE: c.at(func(ctx context.Context, at service.Service, _ []string) error {
 			checked, err := service.CheckHome.Call(ctx, at, service.None{})
 			if err != nil {
@@ -25,7 +24,7 @@ func (c *cli) check() *cobra.Command {
 			}
 			c.reportErasure(checked.Erased)
 			for _, path := range checked.SetAside {
-				c.Warn(fault.New("block_set_aside", "a block of the store had a bad record; its copy is %s", path))
+				c.Warn(fault.New("block_set_aside", "a file of the log was damaged; its copy is %s", path))
 			}
 			if damage := checked.Damage.Err(); damage != nil {
 				return c.Damaged(checked, damage, `the other runs are sound; "remit backup" keeps those, and "remit restore" adds an earlier backup`)

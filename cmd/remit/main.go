@@ -55,7 +55,7 @@ type cli struct {
 
 func newCLI(stdout, stderr io.Writer) *cli {
 	c := &cli{Screen: terminal.New(stdout, stderr), home: service.Home{Trace: web.WriteTrace}}
-	c.home.Options.Warn = c.Warn
+	c.home.Options.Warn, c.home.Options.Detached = c.Warn, true
 	return c
 }
 

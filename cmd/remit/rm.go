@@ -28,7 +28,6 @@ func (c *cli) rm() *cobra.Command {
 			"Exports and backups that were made earlier still hold the run.",
 		Example: "  remit rm 3f2a\n  remit rm 3f2a --yes",
 		Args:    arguments,
-		PreRun:  func(*cobra.Command, []string) { c.home.Options.Log.Thorough = true },
 		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
 			if !yes {
 				if err := c.confirmRemoval(ctx, at, args[0]); err != nil {
@@ -38,7 +37,7 @@ func (c *cli) rm() *cobra.Command {
 			slow, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 			defer cancel()
 			hush := aside(slow, func() {
-				c.Err.Line(`Erasing run %.8s. A long run takes minutes; if this is cut short, "remit check" finishes it.`, args[0])
+				c.Err.Line(`Erasing run %.8s. If this is cut short, "remit check" finishes it.`, args[0])
 			})
 			removal, err := service.RemoveRun.Call(ctx, at, theRun(args))
 			if hush(); err != nil {
@@ -94,7 +93,7 @@ func (c *cli) confirmRemoval(ctx context.Context, at service.Service, id string)
 
 func (c *cli) warnOfCopies(erased eventlog.Erasure) {
 	for _, path := range erased.SetAside {
-		c.Warn(fault.New("block_set_aside", "%s, the copy of a damaged block, was deleted too, since it could hold a removed run's text", path))
+		c.Warn(fault.New("block_set_aside", "%s, the copy of a damaged file, was deleted too, since it could hold a removed run's text", path))
 	}
 }
 

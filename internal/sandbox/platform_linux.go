@@ -22,9 +22,6 @@ func (s *Sandbox) locate() (err error) {
 	return nil
 }
 
-// executable names this very program, even if an upgrade has replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }
-
 // start confines the calling thread as the plan says, and starts the command.
 func start(p plan) (child, error) {
 	switch p.Kind {

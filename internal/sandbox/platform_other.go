@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"errors"
-	"os"
 	"syscall"
 )
 
@@ -15,8 +14,6 @@ const openFiles = "/dev/fd"
 func (s *Sandbox) locate() error { return errors.New("it needs Linux") }
 
 func remedy(kind Kind, _ error) string { return "use " + string(kind) + " in a Linux container" }
-
-func executable() (string, error) { return os.Executable() }
 
 func start(p plan) (child, error) { return spawn(p, p.Argv) }
 

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -169,7 +170,7 @@ func (s *Sandbox) newPlan(argv, hidden []string) plan {
 // as the command may live. The kernel closes it if we die, and unlike a
 // parent-death signal it does not depend on the thread that started the child.
 func runSupervisor(ctx context.Context, p plan, s streams) (report, error) {
-	self, err := executable()
+	self, err := disk.Executable()
 	if err != nil {
 		return report{}, err
 	}

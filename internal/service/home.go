@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/home/access"
@@ -98,7 +102,7 @@ func faults(all ...error) (out []*fault.Error) {
 
 // checkHome first finishes any erasure that was cut short.
 func (l *Local) checkHome(ctx context.Context, _ None) (*index.Checked, error) {
-	erased, err := index.Erase(ctx, l.Log, l.Dir)
+	erased, err := index.Erase(ctx, l.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -132,16 +136,28 @@ func (l *Local) backupHome(ctx context.Context, _ None) (out BackupFile, err err
 	return out, err
 }
 
-// Backup writes the home to path. Runs may be going on.
+// Backup writes the home to path. Runs may be going on. A backup that lacks
+// a run never replaces a file, which may have it, and gets a name of its own.
 func Backup(ctx context.Context, s Service, path string) (*backup.Summary, error) {
 	file, err := BackupHome.Call(ctx, s, None{})
-	if err == nil {
-		err = file.Save(path)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || file.summary != nil {
-		return file.summary, err
+	err = disk.WriteAs(path, file.Write, func() string {
+		if _, absent := os.Lstat(path); absent == nil && file.summary != nil && len(file.summary.Failed) > 0 {
+			ext := filepath.Ext(path)
+			path = strings.TrimSuffix(path, ext) + "-incomplete-" + time.Now().UTC().Format("20060102T150405") + ext
+		}
+		return path
+	})
+	if err == nil && file.summary == nil {
+		file.summary, err = backup.Describe(ctx, path)
 	}
-	return backup.Describe(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	file.summary.File = path
+	return file.summary, nil
 }
 
 func (l *Local) restoreHome(ctx context.Context, in Upload) (*backup.Summary, error) {

@@ -112,6 +112,6 @@ func (l *Local) removeRun(ctx context.Context, in RunRef) (*index.Removal, error
 	}
 	was, _ := l.Sharing().Access(ctx, in.Run) // only for the notice
 	defer l.changed(in.Run, was)
-	removal, err := index.Remove(ctx, l.Log, l.Dir, t)
+	removal, err := index.Remove(ctx, l.Log, t)
 	return removal, cmp.Or(err, l.Owners().DisownRemoved(ctx))
 }

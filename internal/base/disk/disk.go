@@ -38,6 +38,43 @@ func Write(path string, write func(io.Writer) error) error {
 	return durably(path, os.Rename, write)
 }
 
+// WriteAs is Write for a file whose name, in the folder of path, is chosen once it is written.
+func WriteAs(path string, write func(io.Writer) error, name func() string) error {
+	return durably(path, func(from, _ string) error { return os.Rename(from, name()) }, write)
+}
+
+// WriteFile is Write for content that is at hand.
+func WriteFile(path string, content []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// MkdirAll makes a private folder and those above it, durably.
+func MkdirAll(dir string) error {
+	if _, absent := os.Stat(dir); absent == nil {
+		return nil
+	}
+	if err := MkdirAll(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return Sync(filepath.Dir(dir))
+}
+
+// Remove deletes a file durably, if it is there.
+func Remove(path string) error {
+	if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(path))
+}
+
 // ReadOrCreate returns the content of path, which it first creates, durably,
 // if it is absent. Processes that race to create it all get the same content.
 func ReadOrCreate(path string, create func() []byte) ([]byte, error) {
@@ -94,12 +131,6 @@ func stage(path string, place func(from, to string) error, fill func(*os.File) e
 		return err
 	}
 	return place(f.Name(), path)
-}
-
-// HasRoom reports whether the disk of dir has that many bytes free, or does not say.
-func HasRoom(dir string, bytes uint64) bool {
-	var stat syscall.Statfs_t
-	return syscall.Statfs(dir, &stat) != nil || stat.Blocks == 0 || stat.Bavail*uint64(stat.Bsize) >= bytes
 }
 
 // RemoveAll is os.RemoveAll for a tree in which a command may have taken away

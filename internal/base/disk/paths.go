@@ -7,7 +7,6 @@ import (
 	"strings"
 )
 
-// Resolved is path with its links followed, or as it is if they cannot be.
 // Resolved is path without symlinks, or as it is if it leads nowhere.
 func Resolved(path string) string {
 	target, _ := filepath.EvalSymlinks(path)

@@ -31,6 +31,8 @@ type Options struct {
 	// Models, if set, stands in for the providers.
 	Models func(model.Settings) (model.Client, error)
 	Log    eventlog.Options
+	// Detached leaves the home's server and index to a keeper, so that no other process depends on this one.
+	Detached bool
 	// Cluster, if set, opens the home as a server of that cluster or, with no URL, of the one that it belongs to, if any.
 	Cluster *eventlog.ClusterOptions
 	// Sandbox, if set, says that a run which asks for this kind comes next, so that it is tried while the log opens.
@@ -89,7 +91,7 @@ func Open(opts Options) (*App, error) {
 	go func() {
 		select {
 		case <-log.Holder.Holding():
-			a.indexDone <- index.Serve(ctx, log, a.Dir, a.Warn)
+			a.indexDone <- index.Serve(ctx, log, a.Dir)
 		case <-ctx.Done():
 			a.indexDone <- nil
 		}

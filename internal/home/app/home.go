@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library/withdrawal"
 )
@@ -31,6 +32,5 @@ func (o Options) getenv() func(string) string {
 // HasWithdrawals reports whether a home's own log has any. It does not open the log.
 func HasWithdrawals(opts Options) bool {
 	home, err := opts.Home()
-	rows, _ := os.ReadDir(filepath.Join(home, "log", withdrawal.Table)) // absent until there is one
-	return err == nil && len(rows) > 0 && !InCluster(opts)
+	return err == nil && eventlog.HasRows(home, withdrawal.Table) && !InCluster(opts)
 }

@@ -87,6 +87,10 @@ func (a *App) openLog() (*eventlog.Log, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The others of a home that belongs to a cluster have their work done by its server in any case.
+	if opts.Warn = a.Warn; a.Detached && a.Self.Role != eventlog.Server {
+		opts.Detach = keeperName
+	}
 	log, err := eventlog.Open(a.Dir, opts)
 	if err == nil && a.Self.Role == eventlog.Server {
 		if err = a.enrol(log, opts.Cluster); err != nil {

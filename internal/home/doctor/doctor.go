@@ -116,9 +116,9 @@ func (a patient) tryDisk(_ context.Context, d *Diagnosis) error {
 	d.Found = fmt.Sprintf("%.1f GiB free; a durable write took %s", float64(free)/(1<<30), took.Round(100*time.Microsecond))
 	const fix = `free some space, erase old runs with "remit rm", or move REMIT_HOME`
 	switch {
-	case !disk.HasRoom(a.Dir, leastFree):
+	case disk.SpaceOf(a.Dir).Free < leastFree:
 		return fault.New("disk_full", "only %d MiB are free", free>>20).WithHint(fix)
-	case !disk.HasRoom(a.Dir, ampleFree):
+	case disk.SpaceOf(a.Dir).Free < ampleFree:
 		d.warn(fault.New("disk_low", "only %d MiB are free", free>>20).WithHint(fix))
 	}
 	return nil

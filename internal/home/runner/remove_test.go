@@ -2,14 +2,17 @@ package runner_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -56,17 +59,31 @@ func (r *rig) copied() *rig {
 	return other
 }
 
-// holding lists the files of the home that have the text.
-func (r *rig) holding(text string) (paths []string) {
-	require.NoError(r.t, fs.WalkDir(os.DirFS(r.dir), ".", func(path string, entry fs.DirEntry, err error) error {
+func (r *rig) holding(text string) []string { return r.holdingIn(".", text) }
+
+// holdingIn lists the files in a folder of the home that have the text, compressed or not.
+func (r *rig) holdingIn(dir, text string) (paths []string) {
+	require.NoError(r.t, fs.WalkDir(os.DirFS(r.dir), dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			if content, _ := os.ReadFile(filepath.Join(r.dir, path)); bytes.Contains(content, []byte(text)) {
+			if content, _ := os.ReadFile(filepath.Join(r.dir, path)); bytes.Contains(inflated(path, content), []byte(text)) {
 				paths = append(paths, path)
 			}
 		}
 		return nil // a live index drops files as it goes
 	}))
 	return paths
+}
+
+var unzstd, _ = zstd.NewReader(nil)
+
+// inflated adds to a segment of the second copy what its frames hold.
+func inflated(path string, content []byte) []byte {
+	for rest := content; filepath.Ext(path) == ".seg" && len(rest) > 28; {
+		end := min(len(rest), 28+int(binary.BigEndian.Uint32(rest[4:])))
+		content, _ = unzstd.DecodeAll(rest[28:end], slices.Clip(content))
+		rest = rest[end:]
+	}
+	return content
 }
 
 func (r *rig) remove(run string) *index.Removal {
@@ -101,7 +118,7 @@ func TestARemovedRunIsInNoFile(t *testing.T) {
 	r.write(filepath.Join(r.dir, "tmp", "runs", unwanted, "left by a kill"), private)
 	r.write(filepath.Join(r.dir, "cache", "bundles", ".evicted-1", "entry", "SKILL.md"), private)
 	before := strings.Join(r.holding(private), " ")
-	for _, place := range []string{"REMIT_EVENTS", "REMIT_OBJECTS", ".sst", "cache/bundles", "output/note"} {
+	for _, place := range []string{"REMIT_EVENTS", "REMIT_OBJECTS", "copy/REMIT_EVENTS", "copy/REMIT_OBJECTS", ".sst", "cache/bundles", "output/note"} {
 		require.Contains(t, before, place)
 	}
 	events := r.events(unwanted)
@@ -125,14 +142,13 @@ func TestARemovedRunIsInNoFile(t *testing.T) {
 
 	// The newest commit has gone, and the index must neither stall nor start over at each start.
 	r.view(kept)
-	r.options.Log.Thorough = true
 	r.close()
 	witness := filepath.Join(r.dir, "index", "witness")
 	r.write(witness, "")
 	r.open().requireClean(1)
 	assert.FileExists(t, witness)
 	for _, path := range r.holding(unwanted) {
-		assert.Equal(t, "log/removed/"+unwanted, path)
+		assert.Regexp(t, "/removed/"+unwanted+"$|^index/", path)
 	}
 
 	r.close()
@@ -231,11 +247,8 @@ func TestDamageAndRemoval(t *testing.T) {
 	original.close()
 	damagedAt := func(text string) *rig {
 		r := original.copied()
-		path := filepath.Join(r.dir, "log/jetstream/$G/streams/REMIT_EVENTS/msgs/1.blk")
-		content, err := os.ReadFile(path)
-		require.NoError(t, err)
-		content[bytes.Index(content, []byte(text))] ^= 1
-		require.NoError(t, os.WriteFile(path, content, 0o600))
+		r.flip(eventBlock, text)
+		r.loseCopy()
 		require.NotEmpty(t, r.open().Log.Holder.SetAside())
 		return r
 	}

@@ -104,7 +104,7 @@ func (a *Runner) Resume(ctx context.Context, r Resumption) (*Job, *orchestrator.
 }
 
 func (a *Runner) hasCopy(ctx context.Context, plan *orchestrator.Plan) error {
-	_, err := a.Log.Object(ctx, plan.Workspace.Copy)
+	_, err := a.Log.Object(eventlog.AsIs(ctx), plan.Workspace.Copy)
 	if errors.Is(err, eventlog.ErrCorrupt) { // a backup leaves it out
 		return fault.New("workspace_not_found", "the cluster has no copy of the workspace of run %.8s", plan.Run).WithOption("name the folder with {}", "workspace")
 	}

@@ -59,6 +59,8 @@ type Summary struct {
 	Runs         int `json:"runs"`
 	Open         int `json:"open"` // how many of them had not finished
 	LibraryFiles int `json:"libraryFiles"`
+	// File is where a backup was written.
+	File string `json:"file,omitempty"`
 	// Failed holds an error for each run that was left out.
 	Failed []*fault.Error `json:"failed,omitempty"`
 	// Skipped says why each file of the library was left out.

@@ -11,7 +11,7 @@ import (
 
 // restoreTombstones also erases those of the runs that the home has, so that
 // the order in which backups are laid on each other does not matter.
-func restoreTombstones(ctx context.Context, log *eventlog.Log, home string, tombstones []eventlog.Tombstone, summary *Summary) error {
+func restoreTombstones(ctx context.Context, log *eventlog.Log, tombstones []eventlog.Tombstone, summary *Summary) error {
 	for _, t := range tombstones {
 		heads, _ := log.Acknowledged(t.Run) // only for the summary
 		switch _, err := log.Removals.AddTombstone(ctx, t); fault.Code(err) {
@@ -25,7 +25,7 @@ func restoreTombstones(ctx context.Context, log *eventlog.Log, home string, tomb
 			return err
 		}
 	}
-	erased, err := index.Erase(ctx, log, home)
+	erased, err := index.Erase(ctx, log)
 	summary.Unfinished = erased.Unfinished
 	return err
 }

@@ -41,7 +41,7 @@ func Restore(ctx context.Context, log *eventlog.Log, home, path string) (*Summar
 	}
 
 	summary := &Summary{}
-	if err := restoreTombstones(ctx, log, home, b.index.Removed, summary); err != nil {
+	if err := restoreTombstones(ctx, log, b.index.Removed, summary); err != nil {
 		return nil, err
 	}
 	library := lacking(home, b.library, summary)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 )
@@ -18,10 +19,9 @@ import (
 const viewsName = "views"
 
 type question struct {
-	Op   string   `json:"op"`
-	Run  string   `json:"run,omitempty"`
-	Runs []string `json:"runs,omitempty"`
-	Page Page     `json:"page,omitzero"`
+	Op   string `json:"op"`
+	Run  string `json:"run,omitempty"`
+	Page Page   `json:"page,omitzero"`
 }
 
 const (
@@ -33,14 +33,16 @@ const (
 	opList    = "list" // one run, as a list shows it
 	opRepair  = "repair"
 	opLocate  = "locate"
-	opForget  = "forget"
+	opErase   = "erase"
 )
 
 type reply struct {
-	IDs     []string     `json:"ids,omitempty"`
-	Run     *audit.Run   `json:"run,omitempty"`
-	Located located      `json:"located,omitzero"`
-	Error   *fault.Error `json:"error,omitempty"`
+	IDs     []string         `json:"ids,omitempty"`
+	Run     *audit.Run       `json:"run,omitempty"`
+	Located located          `json:"located,omitzero"`
+	Erased  eventlog.Erasure `json:"erased,omitzero"`
+	Edited  []string         `json:"edited,omitempty"`
+	Error   *fault.Error     `json:"error,omitempty"`
 }
 
 func (x *index) answer(ctx context.Context, encoded []byte) []byte {
@@ -57,7 +59,7 @@ func (x *index) answer(ctx context.Context, encoded []byte) []byte {
 		err = cmp.Or(x.log.Removed(q.Run), err)
 	}
 	if err != nil {
-		out = reply{Error: fault.From(err)}
+		out = reply{Error: fault.From(err), Erased: out.Erased}
 	}
 	return event.Marshal(out)
 }
@@ -73,16 +75,32 @@ func (x *index) reply(ctx context.Context, q question) (out reply, err error) {
 	case opResolve:
 		err = x.use(ctx, func() (err error) { out.IDs, err = x.resolve(q.Run); return err })
 	case opShow, opLook, opList, opRepair:
-		out.Run, err = x.view(ctx, q)
+		err = x.mending(ctx, q.Run, func() (err error) { out.Run, err = x.view(ctx, q, &out.Edited); return err })
+		if q.Op == opList && out.Run != nil {
+			err = nil
+		}
 	case opLocate:
-		out.Located, err = x.locate(ctx, q.Run, q.Page)
-	case opForget:
-		err = x.forget(ctx, q.Runs)
+		err = x.mending(ctx, q.Run, func() (err error) { out.Located, err = x.locate(ctx, q.Run, q.Page); return err })
+	case opErase:
+		out.Erased, err = x.log.Removals.Erase(ctx, eraser{x})
 	default:
 		err = fault.New("release_mismatch", "the remit process that holds this home does not know %q", q.Op).
 			WithHint("it is an older release; let it finish first")
 	}
 	return out, err
+}
+
+// mending first settles which runs a repair has had to leave damaged.
+func (x *index) mending(ctx context.Context, run string, read func() error) error {
+	if x.log.Repairs.Doubtful() {
+		x.judging.Lock()
+		var ids []string
+		if x.log.Repairs.Doubtful() && x.use(ctx, func() (err error) { ids, err = x.ids(); return err }) == nil {
+			_ = judge(eventlog.AsIs(ctx), x.log, ids, &Checked{}, func(string) {}) // the doubt stays
+		}
+		x.judging.Unlock()
+	}
+	return x.log.Mending(ctx, run, read)
 }
 
 // ids lists the runs, newest first. One of which every commit is lost comes last.
@@ -158,7 +176,7 @@ func (x *index) present(ctx context.Context, op, id string) (s standing, err err
 		err = x.use(ctx, func() error {
 			p, err := x.entry(id)
 			if err == nil {
-				s.Run, s.damage = p.Run(), cmp.Or(p.Damage(acknowledged).Err(), x.log.Partial(id))
+				s.Run, s.damage = p.Run(), cmp.Or(x.damage(id, p, acknowledged), x.log.Partial(id))
 			}
 			if op != opLook && x.stale[id] != nil {
 				s.stale = true
@@ -181,8 +199,13 @@ func (x *index) present(ctx context.Context, op, id string) (s standing, err err
 	return s, err
 }
 
+// damage also has what was lost after the run was folded.
+func (x *index) damage(run string, p *entry, acknowledged map[string]event.Head) error {
+	return cmp.Or(p.Damage(acknowledged).Err(), x.log.Repairs.Left(run).Err())
+}
+
 // view returns a run and, unless that is only looked at, mends its folder.
-func (x *index) view(ctx context.Context, q question) (*audit.Run, error) {
+func (x *index) view(ctx context.Context, q question, edited *[]string) (*audit.Run, error) {
 	if !event.IsID(q.Run) {
 		return nil, fault.New("run_not_found", "%q is not a run's id", q.Run)
 	}
@@ -207,15 +230,13 @@ func (x *index) view(ctx context.Context, q question) (*audit.Run, error) {
 		return r, s.damage
 	}
 	f := x.files(ctx)
+	f.edited = edited
 	_, behind := x.folders.failed.Load(q.Run)
 	if f.deep = q.Op == opRepair && !s.leased; q.Op != opList || s.stale || behind || !f.current(r) {
 		err = x.write(f, r, everyDelegation)
 	}
-	switch q.Op {
-	case opShow:
-		return r, s.damage
-	case opRepair:
+	if q.Op == opRepair {
 		return r, cmp.Or(s.damage, err)
 	}
-	return r, nil
+	return r, s.damage
 }

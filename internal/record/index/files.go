@@ -22,6 +22,8 @@ type files struct {
 	fetch event.Fetch
 	// deep also checks the content of snapshots and of output, not just that they are there.
 	deep bool
+	// edited, if set, gains the files of an output that differ from the log.
+	edited *[]string
 	// remote is set if the workers have folders of their own, so that output/ is only ever a copy.
 	remote bool
 }

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"hash/crc32"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/base/disk"
 )
 
 // folders is what the index knows of the files under runs/.
@@ -82,7 +84,7 @@ func (x *index) takeChanges(run string, anyway bool) (*audit.Run, map[string]boo
 	}
 	delete(x.stale, run)
 	r := p.Run()
-	if damage := p.Damage(nil).Err(); damage != nil {
+	if damage := x.damage(run, p, nil); damage != nil {
 		r.MarkCorrupt(damage)
 	}
 	return &r, changed, nil
@@ -94,4 +96,18 @@ func (x *index) write(f files, r *audit.Run, match func(*audit.Delegation) bool)
 		x.folders.failed.Store(r.ID, true)
 	}
 	return err
+}
+
+// clearScratch deletes what the commands of killed runs have left under tmp/, where a secret may lie unmasked.
+func (x *index) clearScratch(ctx context.Context) {
+	entries, _ := os.ReadDir(x.home.Scratch("")) // absent until a run has had a command
+	for _, entry := range entries {
+		if held, err := x.log.Holder.Locked(entry.Name()); held || err != nil {
+			continue
+		}
+		if release, err := x.log.Holder.Lock(ctx, entry.Name()); err == nil {
+			_ = disk.RemoveAll(x.home.Scratch(entry.Name())) // the next holder tries again
+			release()
+		}
+	}
 }

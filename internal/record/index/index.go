@@ -34,6 +34,7 @@ type index struct {
 	log     *eventlog.Log
 	home    layout.Home
 	warn    func(error)
+	judging sync.Mutex
 	folders folders
 	// forgotten are the removed runs of which nothing derived is left. Only keepUp uses it.
 	forgotten map[string]bool
@@ -69,8 +70,8 @@ func newIndex(log *eventlog.Log, home string, warn func(error)) *index {
 
 // Serve keeps the index and the files up to date, and answers each process's
 // Views, until ctx ends. Only the home's holder may call it.
-func Serve(ctx context.Context, log *eventlog.Log, home string, warn func(error)) error {
-	x := newIndex(log, home, warn)
+func Serve(ctx context.Context, log *eventlog.Log, home string) error {
+	x := newIndex(log, home, log.Holder.Tell)
 	group, serving := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return log.Holder.Answer(serving, viewsName, func(question []byte) []byte { return x.answer(serving, question) })
@@ -88,6 +89,7 @@ func Serve(ctx context.Context, log *eventlog.Log, home string, warn func(error)
 	if ctx.Err() != nil {
 		err = nil
 	}
+	x.clearScratch(context.WithoutCancel(ctx))
 	if x.store == nil {
 		return err
 	}
@@ -123,6 +125,8 @@ func (x *index) use(ctx context.Context, fn func() error) error {
 		}
 		if err := x.catchUp(ctx); err != nil {
 			return err
+		} else if !fresh && x.at.Repair != x.log.Repairs.Latest() {
+			return errOutdated
 		}
 		return fn()
 	}
@@ -152,7 +156,9 @@ func (x *index) reopen(ctx context.Context, fresh bool) (err error) {
 	if err != nil {
 		return errors.Join(err, store.close(false))
 	}
-	at.Version, at.SetAside = indexVersion, len(x.log.Holder.SetAside())
+	if at == (cursor{}) {
+		at.Version, at.Repair = indexVersion, x.log.Repairs.Latest()
+	}
 	x.store, x.at = store, at
 	x.open, x.unsaved, x.starts = map[string]*entry{}, map[string]*entry{}, nil
 	return nil
@@ -164,7 +170,7 @@ var errOutdated = errors.New("the index is that of another log, or of another re
 // may have been restored from a copy, or have lost some of what they hold.
 func (x *index) matches(ctx context.Context, at cursor) error {
 	commit, found, err := x.log.CommitAt(ctx, at.Commit)
-	if err == nil && (!found || commit.Digest() != at.Digest || at.Version != indexVersion || at.SetAside != len(x.log.Holder.SetAside())) {
+	if err == nil && (at.Version != indexVersion || x.log.Removed(at.Run) == nil && (!found || commit.Digest() != at.Digest)) {
 		return errOutdated
 	}
 	return err
@@ -189,7 +195,7 @@ func (x *index) catchUp(ctx context.Context) error {
 	folded := 0
 	save := func() error {
 		if last.Seq > x.at.Commit {
-			x.at.Commit, x.at.Digest = last.Seq, last.Digest()
+			x.at.Commit, x.at.Digest, x.at.Run = last.Seq, last.Digest(), last.Run
 		}
 		return x.save()
 	}

@@ -21,11 +21,11 @@ func serving(t *testing.T, home string) (log *eventlog.Log, stop func()) {
 }
 
 func servingWith(t *testing.T, home string, warn func(error)) (log *eventlog.Log, stop func()) {
-	log, err := eventlog.Open(home, eventlog.Options{})
+	log, err := eventlog.Open(home, eventlog.Options{Warn: warn})
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
-	go func() { done <- Serve(ctx, log, home, warn) }()
+	go func() { done <- Serve(ctx, log, home) }()
 	return log, func() {
 		cancel()
 		require.NoError(t, <-done)

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
-	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/manifest"
 )
 
@@ -24,14 +24,14 @@ type Removal struct {
 
 // Remove gives a run the tombstone t and erases it. For a run that has one, it
 // finishes the erasure or, with nothing left to do, fails with eventlog.ErrRemoved.
-func Remove(ctx context.Context, log *eventlog.Log, home string, t eventlog.Tombstone) (*Removal, error) {
+func Remove(ctx context.Context, log *eventlog.Log, t eventlog.Tombstone) (*Removal, error) {
 	before := log.Removed(t.Run)
 	finished := before != nil && log.Removals.Erased(t.Run)
 	t, err := log.Removals.AddTombstone(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	erased, err := Erase(ctx, log, home)
+	erased, err := Erase(ctx, log)
 	if err != nil {
 		return nil, err
 	} else if finished {
@@ -41,8 +41,9 @@ func Remove(ctx context.Context, log *eventlog.Log, home string, t eventlog.Tomb
 }
 
 // Erase takes whatever is left of removed runs out of the home's files.
-func Erase(ctx context.Context, log *eventlog.Log, home string) (eventlog.Erasure, error) {
-	erased, err := log.Removals.Erase(ctx, &eraser{log: log, home: layout.Home(home)})
+func Erase(ctx context.Context, log *eventlog.Log) (eventlog.Erasure, error) {
+	out, err := NewViews(log).ask(ctx, opErase, "")
+	erased := out.Erased
 	if err != nil && len(erased.Runs) > 0 {
 		err = fault.From(fmt.Errorf("run %.8s is removed, but not yet wholly erased: %w", erased.Runs[0], err)).WithHint(`"remit check" finishes the erasure`)
 	}
@@ -50,18 +51,12 @@ func Erase(ctx context.Context, log *eventlog.Log, home string) (eventlog.Erasur
 }
 
 // eraser is the part of an erasure that lies outside the log.
-type eraser struct {
-	log  *eventlog.Log
-	home layout.Home
-}
+type eraser struct{ *index }
 
-func (e *eraser) Forget(ctx context.Context, runs []string) error {
-	_, err := NewViews(e.log).put(ctx, question{Op: opForget, Runs: runs})
-	return err
-}
+func (e eraser) Forget(ctx context.Context, runs []string) error { return e.forget(ctx, runs) }
 
 // Needs gives the parts of a workspace's copy, and a snapshot's bundles, also from a manifest that would not mount.
-func (e *eraser) Needs(ctx context.Context, of event.Event) (revisions []string, err error) {
+func (e eraser) Needs(ctx context.Context, of event.Event) (revisions []string, err error) {
 	if of.Type == (event.RunStarted{}).Type() || of.Type == (event.RunResumed{}).Type() {
 		return e.copyOf(ctx, of)
 	}
@@ -82,12 +77,12 @@ func (e *eraser) Needs(ctx context.Context, of event.Event) (revisions []string,
 	return revisions, err
 }
 
-func (e *eraser) copyOf(ctx context.Context, opening event.Event) ([]string, error) {
+func (e eraser) copyOf(ctx context.Context, opening event.Event) ([]string, error) {
 	var opened struct{ Workspace event.Workspace }
 	if _ = json.Unmarshal(opening.Data, &opened); opened.Workspace.Copy == "" { // a malformed event is found elsewhere
 		return nil, nil
 	}
-	content, err := e.log.Object(ctx, opened.Workspace.Copy)
+	content, err := e.log.Object(eventlog.AsIs(ctx), opened.Workspace.Copy)
 	if errors.Is(err, eventlog.ErrCorrupt) {
 		return nil, nil // an imported run comes without it
 	}
@@ -97,19 +92,19 @@ func (e *eraser) copyOf(ctx context.Context, opening event.Event) ([]string, err
 }
 
 // Prune also drops the library's listings, which may describe a skill that it no longer has.
-func (e *eraser) Prune(inUse func(string) bool) error {
+func (e eraser) Prune(inUse func(string) bool) error {
 	return errors.Join(manifest.PruneCache(e.home.Cache("bundles"), inUse), disk.RemoveAll(e.home.Cache("library")))
 }
 
-// forget deletes the runs' folders and starts the index afresh. Deleting rows
-// would leave them in Pebble's files for as long as it sees fit.
+// forget deletes the runs' rows and folders.
 func (x *index) forget(ctx context.Context, runs []string) error {
+	_ = x.use(ctx, func() error { return nil }) // a store that is not open is deleted whole
 	x.mu.Lock()
-	if x.store != nil {
-		_ = x.store.close(false) // it is about to be deleted
+	var errs []error
+	if x.store == nil || x.store.drop(ctx, runs) != nil {
+		errs = append(errs, disk.RemoveAll(x.home.Index()))
 	}
 	x.store = nil
-	errs := []error{disk.RemoveAll(x.home.Index()), x.reopen(ctx, true)}
 	x.mu.Unlock()
 	for _, run := range runs {
 		if errors.Is(x.log.Removed(run), eventlog.ErrRemoved) {
@@ -136,7 +131,7 @@ func (x *index) forgetRemoved(ctx context.Context) error {
 			x.forgotten[id] = true
 		}
 	}
-	if err != nil || len(known) == 0 {
+	if err = cmp.Or(err, x.log.Removals.EraseCopy(ctx, eraser{x})); err != nil || len(known) == 0 {
 		return err
 	}
 	// What a live run needs is unpacked again.

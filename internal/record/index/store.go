@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -19,7 +20,7 @@ import (
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 7
+const indexVersion = 8
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //
@@ -37,10 +38,11 @@ type store struct {
 
 // cursor says how much of which log the rows hold.
 type cursor struct {
-	Version  int    `json:"version"`
-	Commit   uint64 `json:"commit"`
-	Digest   string `json:"digest"`
-	SetAside int    `json:"setAside"` // damaged blocks known when the rows were made
+	Version int    `json:"version"`
+	Commit  uint64 `json:"commit"`
+	Digest  string `json:"digest"`
+	Run     string `json:"run"`    // whose commit that is
+	Repair  string `json:"repair"` // the latest when the rows were begun
 }
 
 // errStore marks trouble with the index itself, which a rebuild mends.
@@ -83,7 +85,7 @@ func openStore(dir string, fresh bool, warn func(error)) (*store, error) {
 }
 
 // hasRoom keeps Pebble off a full disk, where it waits for ever or ends the process.
-func hasRoom(dir string) bool { return disk.HasRoom(dir, 32<<20) }
+func hasRoom(dir string) bool { return disk.SpaceOf(dir).Free >= 32<<20 }
 
 func indexTrouble(format string, args ...any) *fault.Error {
 	return fault.New("index_failed", format, args...)
@@ -153,6 +155,24 @@ func (s *store) rows(prefix string, each func(rest string, value []byte) error) 
 		return fmt.Errorf("%w: %w", errStore, err)
 	}
 	return nil
+}
+
+// drop takes the runs' rows out of the files too, and closes the store, since only then has Pebble deleted those that it replaced.
+func (s *store) drop(ctx context.Context, runs []string) (err error) {
+	var ranges [][2][]byte
+	for _, run := range runs {
+		for _, prefix := range []string{"extent/", "row/", "start/"} {
+			bounds := [2][]byte{[]byte(prefix + run), []byte(prefix + run + "\xff")}
+			ranges, err = append(ranges, bounds), cmp.Or(err, s.db.DeleteRange(bounds[0], bounds[1], pebble.NoSync))
+		}
+	}
+	if !hasRoom(s.dir) {
+		err = errStore
+	}
+	for i := 0; i < len(ranges) && err == nil; i++ {
+		err = s.db.Compact(ctx, ranges[i][0], ranges[i][1], false)
+	}
+	return errors.Join(err, s.close(err == nil))
 }
 
 // start is where the events of a run, or of one of its sessions, go on from the Nth.

@@ -62,7 +62,7 @@ func (x *index) bounds(run string, page Page, acknowledged map[string]event.Head
 	if err != nil {
 		return located{}, err
 	}
-	if err := p.Damage(acknowledged).Err(); err != nil {
+	if err := x.damage(run, p, acknowledged); err != nil {
 		return located{}, err
 	}
 	l := located{Total: p.Events, Last: p.Last}
@@ -116,7 +116,12 @@ func (v Views) CommandOutput(ctx context.Context, run, session string, seq int) 
 	return v.log.Object(ctx, result.Output)
 }
 
-func (v Views) transcript(ctx context.Context, run string, page Page) (*Transcript, error) {
+func (v Views) transcript(ctx context.Context, run string, page Page) (t *Transcript, err error) {
+	err = v.log.Mending(ctx, run, func() (err error) { t, err = v.readPage(ctx, run, page); return err })
+	return t, err
+}
+
+func (v Views) readPage(ctx context.Context, run string, page Page) (*Transcript, error) {
 	if page.Session != "" && !event.IsID(page.Session) {
 		return nil, fault.New("session_not_found", "%q is not a session's id", page.Session)
 	}

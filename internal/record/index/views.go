@@ -134,10 +134,10 @@ func (f Filter) matches(r *audit.Run) bool {
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(f.Words)), func(word string) bool { return !strings.Contains(text, word) })
 }
 
-// repair compares every file of the run's folder with the log, and puts back what differs.
-func (v Views) repair(ctx context.Context, id string) error {
-	_, err := v.ask(ctx, opRepair, id)
-	return err
+// repair compares every file of the run's folder with the log. It puts back what differs, but for edited outputs, which it returns.
+func (v Views) repair(ctx context.Context, id string) (edited []string, err error) {
+	out, err := v.ask(ctx, opRepair, id)
+	return out.Edited, err
 }
 
 // Output returns the files that a delegation left, as the log has them.

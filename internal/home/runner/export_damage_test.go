@@ -3,26 +3,21 @@ package runner_test
 import (
 	"archive/zip"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
-	"github.com/remit/remit/internal/home/app"
 	"github.com/remit/remit/internal/home/runner"
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 )
@@ -61,158 +56,6 @@ func spoil(random *rand.Rand, content []byte) (spoiled []byte, how string) {
 	spoiled = bytes.Clone(content)
 	spoiled[at] ^= 1 << random.IntN(8)
 	return spoiled, fmt.Sprint("flipped at ", at)
-}
-
-func TestDamageToTheStoreIsReportedOrHarmless(t *testing.T) {
-	t.Parallel()
-	original := smallRig(t)
-	want := map[string]string{}
-	for range 3 {
-		id := original.run("review", "").ID
-		want[id], _ = history(t, original.Record(id))
-	}
-	original.close()
-	var blocks, others []string
-	require.NoError(t, fs.WalkDir(os.DirFS(original.dir), ".", func(path string, entry fs.DirEntry, _ error) error {
-		info, err := entry.Info()
-		switch {
-		case entry.IsDir() || info.Size() == 0:
-		case strings.HasSuffix(path, ".blk"):
-			blocks = append(blocks, path)
-		case strings.HasPrefix(path, "log/") || strings.HasPrefix(path, "index/"):
-			others = append(others, path)
-		}
-		return err
-	}))
-
-	random, reported := rand.New(rand.NewPCG(3, 3)), 0
-	for _, path := range slices.Concat(slices.Repeat(blocks, 20), others, others) {
-		r := newRig(t)
-		require.NoError(t, os.CopyFS(r.dir, os.DirFS(original.dir)))
-		content, err := os.ReadFile(filepath.Join(r.dir, path))
-		require.NoError(t, err)
-		content, how := spoil(random, content)
-		how = path + " " + how
-		require.NoError(t, os.WriteFile(filepath.Join(r.dir, path), content, 0o600))
-
-		opened, err := app.Open(r.options)
-		if err != nil {
-			require.Equal(t, "log/format", path, "%s: %v", how, err)
-			require.Contains(t, []string{"log_corrupt", "format_too_new"}, fault.Code(err))
-			continue
-		}
-		r.Runner = runner.New(opened, runner.Settings{})
-		checked, err := r.Check(t.Context())
-		require.NoError(t, err, how)
-		require.Equal(t, len(want), checked.Runs, how)
-		hit := map[string]bool{}
-		for _, d := range checked.Damage {
-			require.True(t, event.IsID(d.Session) && d.Seq > 0, "%s: %v", how, d)
-			hit[d.Run] = true
-		}
-		for id := range want {
-			got, err := history(t, r.Record(id))
-			run, unshown := r.Run(t.Context(), id)
-			require.True(t, got == want[id] || (hit[id] && err != nil), "%s: a changed history passed for whole", how)
-			if unshown == nil {
-				require.Equal(t, "Done.", run.Result, how)
-			} else {
-				require.True(t, hit[id], "%s: %v", how, unshown)
-				require.ErrorIs(t, unshown, eventlog.ErrCorrupt, how)
-			}
-		}
-		if reported += len(hit); strings.Contains(how, "EVENTS") && strings.Contains(how, "flipped") {
-			require.LessOrEqual(t, len(hit), 1, "%s: one bit cost more than one run", how)
-		}
-		if !strings.HasSuffix(path, ".blk") {
-			require.Empty(t, hit, how)
-		}
-		r.close()
-	}
-	assert.GreaterOrEqual(t, reported, 20*len(blocks)-2)
-}
-
-// Rot changes neither a block's size nor its time.
-func TestRotIsReportedOrHarmless(t *testing.T) {
-	t.Parallel()
-	random := rand.New(rand.NewPCG(5, 5))
-	original := smallRig(t)
-	want := map[string]string{}
-	for range 3 {
-		id := original.run("review", "").ID
-		want[id], _ = history(t, original.Record(id))
-	}
-	original.close()
-	for i := range 6 {
-		r := newRig(t)
-		require.NoError(t, os.CopyFS(r.dir, os.DirFS(original.dir)))
-		r.open().close()
-		block := filepath.Join(r.dir, "log/jetstream/$G/streams", []string{"REMIT_EVENTS", "REMIT_OBJECTS"}[i%2], "msgs/1.blk")
-		info, err := os.Stat(block)
-		require.NoError(t, err)
-		content, err := os.ReadFile(block)
-		require.NoError(t, err)
-		at := random.IntN(len(content))
-		content[at] ^= 1 << random.IntN(8)
-		require.NoError(t, os.WriteFile(block, content, 0o600))
-		require.NoError(t, os.Chtimes(block, info.ModTime(), info.ModTime()))
-
-		r.open()
-		for id := range want {
-			got, err := history(t, r.Record(id))
-			require.True(t, got == want[id] || errors.Is(err, eventlog.ErrCorrupt), "%s at %d: %v", block, at, err)
-		}
-		r.options.Log.Thorough = true
-		checked, err := r.open().Check(t.Context())
-		require.NoError(t, err, "%s at %d", block, at)
-		hit := map[string]bool{}
-		for _, d := range checked.Damage {
-			hit[d.Run] = true
-		}
-		require.NotEmpty(t, hit, "%s at %d", block, at)
-		if i%2 == 0 {
-			require.Len(t, hit, 1, "%s at %d: one bit cost more than one run", block, at)
-		}
-		r.close()
-	}
-}
-
-func TestTheWayBackFromDamage(t *testing.T) {
-	r := smallRig(t)
-	old := r.run("review", "").ID
-	earlier, later := filepath.Join(t.TempDir(), "earlier.zip"), filepath.Join(t.TempDir(), "later.zip")
-	_, err := r.Backup(t.Context(), earlier)
-	require.NoError(t, err)
-	recent := r.run("review", "").ID
-	r.close()
-	block := filepath.Join(r.dir, "log/jetstream/$G/streams/REMIT_EVENTS/msgs/1.blk")
-	content, err := os.ReadFile(block)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(block, bytes.Replace(content, []byte("noted"), []byte("NOTED"), 1), 0o600))
-
-	_, _, err = r.open().Resume(t.Context(), runner.Resumption{Run: old, Message: "More."})
-	require.ErrorIs(t, err, eventlog.ErrCorrupt)
-	_, err = r.Export(t.Context(), old, later)
-	require.ErrorIs(t, err, eventlog.ErrCorrupt)
-	require.NoFileExists(t, later)
-	runs, err := r.Runs(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, audit.Completed, runs[0].Status)
-	assert.Equal(t, "log_corrupt", runs[1].Error.Code)
-	summary, err := r.Backup(t.Context(), later)
-	require.NoError(t, err)
-	assert.Equal(t, 1, summary.Runs)
-	assert.Len(t, summary.Failed, 1)
-
-	mended := newRig(t).inProcess(smallPlay.Reply).open()
-	for _, path := range []string{earlier, later} {
-		summary, err = mended.Restore(t.Context(), path)
-		require.NoError(t, err)
-		require.Empty(t, summary.Failed)
-	}
-	mended.sound(recent)
-	assert.Equal(t, "Done again.", mended.resume(runner.Resumption{Run: old, Message: "More."}).Result)
-	mended.sound(old)
 }
 
 func exported(t *testing.T, r *rig, run string) []byte {

@@ -1,0 +1,61 @@
+package eventlog
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/base/fault"
+)
+
+// A disk that fills stops commands first, at disk.Space's Floor. At a quarter of that, runs take no
+// further step. What is left, and a reserve that the holder gives up, is for stopping and removing.
+
+// furthers are the events with which a run goes on, as opposed to those with which it ends.
+var furthers = []event.Type{event.RunStarted{}.Type(), event.AssistantMessage{}.Type(), event.ToolCall{}.Type()}
+
+func (l inHome) room(events []event.Event, objectBytes int) error {
+	space := disk.SpaceOf(l.home.store())
+	goesOn := slices.ContainsFunc(events, func(e event.Event) bool { return slices.Contains(furthers, e.Type) })
+	// An object is stored twice.
+	if goesOn && space.Free < space.Floor/4 || objectBytes > chunkSize && space.Free-2*int64(objectBytes) < space.Floor/4 {
+		return l.home.noRoom()
+	}
+	return nil
+}
+
+func (*Cluster) room([]event.Event, int) error { return nil }
+
+// keepRoom sets the reserve aside while there is plenty, and gives it up when there is little else.
+func (h home) keepRoom() {
+	path, space := h.path("tmp", "reserve"), disk.SpaceOf(h.store())
+	if size := space.Floor / 16; space.Free < max(size, 2*maxMessage) {
+		_ = os.Remove(path) // it may be gone already
+	} else if _, absent := os.Lstat(path); absent != nil && space.Free > space.Floor {
+		_ = disk.Allocate(path, size) // the next call tries again
+	}
+}
+
+func (h home) full() bool { return disk.SpaceOf(h.store()).Free < maxMessage }
+
+func (h home) noRoom() error {
+	return fault.From(fmt.Errorf("cannot write to the log in %s: %w", h.store(), syscall.ENOSPC))
+}
+
+// isFull also knows the server's errors, which are only words.
+func isFull(err error) bool {
+	return err != nil && (errors.Is(err, syscall.ENOSPC) || strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), syscall.EDQUOT.Error()))
+}
+
+// explain recognises a full disk. The server shuts JetStream down at one, which to other processes looks like any outage.
+func (h home) explain(err *fault.Error) error {
+	if h.full() || isFull(err) {
+		return h.noRoom()
+	}
+	return err
+}
