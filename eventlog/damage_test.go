@@ -36,7 +36,7 @@ func copyOf(dir string) segment.Dir {
 // asFormat1 takes from a home all that format 1 did not have.
 func asFormat1(t *testing.T, dir string) {
 	require.NoError(t, os.RemoveAll(home(dir).path("log", copyFolder)))
-	require.NoError(t, os.RemoveAll(home(dir).path("tmp")))
+	require.NoError(t, os.RemoveAll(home(dir).stampsFile()))
 	require.NoError(t, os.WriteFile(home(dir).path("log", "format"), []byte("1\n"), 0o600))
 }
 

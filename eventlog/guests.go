@@ -130,8 +130,7 @@ func (h *host) join(line *net.UnixConn) error {
 		}
 		return err
 	}
-	_ = line.SetReadDeadline(time.Now().Add(patience + time.Second)) // the read fails too
-	if err := errors.Join(hear(), line.SetReadDeadline(time.Time{})); err != nil {
+	if err := hear(); err != nil {
 		return errors.Join(err, line.Close())
 	}
 	h.visit = v

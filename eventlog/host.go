@@ -27,17 +27,24 @@ type host struct {
 	failed  atomic.Pointer[fault.Error]
 	busy    atomic.Bool // the holder is repairing, which takes as long as it takes
 
-	mu     sync.Mutex
-	visit  *visit // of any other process
-	relay  *relay
-	closed bool
+	// work ends when the holder is to let go.
+	work     context.Context
+	stopWork context.CancelFunc
+	working  sync.WaitGroup
+	closing  atomic.Bool
 
-	stopServing context.CancelFunc
-	served      sync.WaitGroup
+	mu      sync.Mutex
+	visit   *visit // of any other process
+	relay   *relay
+	offered *listener // of a holder that hands over
+	shared  bool      // this process has met another in the home
+	asked   int       // the process that a keeper has asked to hand over
+	woken   bool
 }
 
 func newHost(l *Log, token string) *host {
-	h := &host{log: l, token: token, lock: flock.New(l.home.path("log", "lock")), began: time.Now(), holding: make(chan struct{}), stopServing: func() {}}
+	h := &host{log: l, token: token, lock: flock.New(l.home.path("log", "lock")), began: time.Now(), holding: make(chan struct{})}
+	h.work, h.stopWork = context.WithCancel(context.Background())
 	h.guests.keeps, h.guests.left = l.opts.Keeper != nil, make(chan struct{})
 	return h
 }
@@ -49,10 +56,10 @@ var ErrHeld = fault.New("home_held", "another process holds the home")
 func (h *host) InProcessConn() (net.Conn, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.closed {
-		return nil, net.ErrClosed
-	}
 	if h.store.Load() == nil && !h.visit.lasts() {
+		if h.closing.Load() {
+			return nil, net.ErrClosed
+		}
 		if err := h.findHolder(); err != nil {
 			return nil, err
 		}
@@ -67,57 +74,67 @@ func (h *host) InProcessConn() (net.Conn, error) {
 	return conn, nil
 }
 
-// findHolder joins the holder, starts one, or becomes it.
+// findHolder joins the holder, becomes it, or starts one.
 func (h *host) findHolder() error {
 	opts, home := h.log.opts, h.log.home
 	line, absent := dialSocket(home.guestSocket())
-	switch {
-	case absent == nil && opts.Keeper != nil:
+	if absent == nil && opts.Keeper != nil {
+		h.putBackToSleep()
 		h.fail(ErrHeld)
 		return errors.Join(ErrHeld, line.Close())
-	case absent == nil:
-		return h.join(line)
-	case opts.Detach != "":
-		if h.failure() != nil && time.Since(h.began) < time.Second { // each try is a process
-			return absent
-		}
-		h.began = time.Now()
-		line, err := startKeeper(opts.Detach, home)
-		if err != nil {
-			h.fail(err)
-			return err
-		}
+	} else if absent == nil {
+		h.shared = true
 		return h.join(line)
 	}
-	locked, err := h.lock.TryLock()
-	if err == nil && !locked {
-		if home.format() == 1 && time.Since(h.began) > 2*time.Second {
+	if opts.Detach == "" || !h.shared {
+		if locked, err := h.lock.TryLock(); locked || err != nil {
+			return h.hold(err)
+		}
+	}
+	if opts.Detach == "" {
+		if h.demand(); home.format() == 1 && h.asked == 0 && time.Since(h.began) > 2*time.Second {
 			h.fail(fault.New("release_mismatch", "a command of an earlier release is using %s", home).WithHint("let it finish, or end it"))
 		}
 		return absent
 	}
-	if err == nil {
-		err = h.hold()
+	if h.failure() != nil && time.Since(h.began) < time.Second { // each try is a process
+		return absent
+	}
+	h.shared, h.began = true, time.Now()
+	line, err := startKeeper(opts.Detach, home)
+	if err != nil {
+		h.fail(err)
+		return err
+	}
+	return h.join(line)
+}
+
+// hold is called with the lock, or with why it could not be tried.
+func (h *host) hold(err error) error {
+	h.busy.Store(false)
+	if h.putBackToSleep(); err == nil {
+		err = h.start()
 	}
 	if h.fail(err); err != nil {
 		h.letGo()
 		h.guests.dismiss()
-		return errors.Join(err, h.lock.Unlock())
+		return err
 	}
 	close(h.holding)
 	return nil
 }
 
-// hold listens before the server is up, so that the other processes know whom they wait for.
-func (h *host) hold() (err error) {
+// start listens before the server is up, so that the other processes know whom they wait for.
+func (h *host) start() (err error) {
 	s := &store{log: h.log, home: h.log.home, token: h.token}
 	s.starting.Lock()
 	defer s.starting.Unlock()
-	h.store.Store(s)
-	if h.relay, err = startRelay(h.log.home.socket(), s.connect); err != nil {
-		return err
+	if h.store.Store(s); h.log.opts.Detach != "" {
+		err = h.offer()
+	} else if h.relay, err = startRelay(h.log.home.socket(), s.connect); err == nil {
+		err = h.guests.listen(h.log.home.guestSocket(), h.log.opts.Keeper)
 	}
-	if err := h.guests.listen(h.log.home.guestSocket(), h.log.opts.Keeper); err != nil {
+	if err != nil {
 		return err
 	}
 	return s.open()
@@ -163,16 +180,30 @@ func (h *host) complaint() string {
 	return ""
 }
 
-// serve does the holder's work from when this process is the holder.
+// serve does the holder's work for as long as this process is the holder.
 func (h *host) serve() {
-	var ctx context.Context
-	ctx, h.stopServing = context.WithCancel(context.Background())
-	h.served.Go(func() {
+	h.working.Go(func() {
 		select {
 		case <-h.holding:
-			h.store.Load().serve(ctx)
-		case <-ctx.Done():
+		case <-h.work.Done():
 		}
+		s := h.store.Load()
+		if s == nil {
+			return
+		}
+		// The work above the log stops first, since it gives orders.
+		ctx, stop := context.WithCancel(context.Background())
+		var tending sync.WaitGroup
+		tending.Go(func() { s.serve(ctx) })
+		if above := h.log.opts.WhileHolding; above != nil {
+			if err := above(h.work, h.log); err != nil {
+				h.log.Holder.Tell(err)
+			}
+		}
+		<-h.work.Done()
+		stop()
+		tending.Wait()
+		h.handOver()
 	})
 }
 
@@ -185,25 +216,33 @@ func (h *host) letGo() {
 		s.close()
 	}
 	h.store.Store(nil)
-	h.relay = nil
+	_ = h.lock.Unlock() // it goes with the process at the latest
+	if h.offered != nil {
+		_ = h.offered.Close() // the next holder's socket may have its name by now
+		h.shared = h.work.Err() != nil
+	}
+	h.relay, h.offered = nil, nil
 }
 
-func (h *host) close() error {
+// stop ends the holder's work, while the log is still open.
+func (h *host) stop() {
+	h.closing.Store(true)
+	h.stopWork()
+	h.working.Wait()
+}
+
+func (h *host) close() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.closed = true
 	h.letGo()
-	err := h.lock.Unlock()
 	h.guests.dismiss()
 	h.visit.end()
-	return err
 }
 
 // Holder is the one process of a home that has its lock, and what the others share with it on this machine.
 type Holder struct{ log *Log }
 
-// Holding is closed once this process holds the home's lock, which it then
-// keeps until Close. The holder owns whatever else only one process may open.
+// Holding is closed once this process has held the home's lock.
 func (h Holder) Holding() <-chan struct{} { return h.log.host.holding }
 
 // Deserted is closed when the last process that used a keeper has gone.

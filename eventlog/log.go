@@ -36,8 +36,10 @@ type Options struct {
 	Intercept func(commit func() error) error
 	// Warn is told of repairs, and of what else the holder has to say.
 	Warn func(error)
-	// Detach, if set, keeps this process from ever holding the home, where it would stall the others if it were
-	// suspended. It runs this program under that name instead, with the home as its argument, as the keeper.
+	// WhileHolding, if set, runs for as long as this process holds the home, and owns whatever else only one process may open.
+	WhileHolding func(context.Context, *Log) error
+	// Detach, if set, lets no other process depend on this one. As soon as two share the home, this program
+	// is run again under that name, with the home as its argument, to be the keeper that holds it for them.
 	Detach string
 	// Keeper is set in that process, to the line that it was given as descriptor 3.
 	Keeper net.Conn
@@ -65,8 +67,7 @@ type Log struct {
 	marks   *marks
 	link    link
 	stored  digestSet
-	rows    sync.Mutex // of the holder's writes to the home's tables
-	masks   sync.Map   // a func(string) string, by run
+	masks   sync.Map // a func(string) string, by run
 }
 
 // Open opens the log of the home at dir, and creates both if need be.
@@ -153,15 +154,14 @@ func (l *Log) Close() error {
 		err = l.marks.close()
 	}
 	if l.host != nil {
-		l.host.stopServing()
-		l.host.served.Wait()
+		l.host.stop()
 	}
 	if l.Cluster != nil {
 		l.Cluster.leave()
 	}
 	if l.host != nil {
 		l.local.Close()
-		err = errors.Join(err, l.host.close())
+		l.host.close()
 	}
 	if err != nil {
 		return fmt.Errorf("close the log: %w", err)

@@ -47,8 +47,8 @@ func texts(t *testing.T, l *Log, run, session string) (all []string) {
 func TestTheServerSyncsAndOpensNoPort(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "home")
 	l := open(t, dir)
-	assert.Nil(t, l.host.server.Addr())
-	assert.True(t, l.host.server.JetStreamConfig().SyncAlways)
+	assert.Nil(t, l.host.store.Load().server.Load().Addr())
+	assert.True(t, l.host.store.Load().server.Load().JetStreamConfig().SyncAlways)
 	info, err := os.Stat(dir)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o700), info.Mode().Perm())
@@ -210,7 +210,7 @@ func TestNothingIsLostOrRepeatedWhenTheHolderChanges(t *testing.T) {
 
 type socketOnly struct{ home home }
 
-func (s socketOnly) InProcessConn() (net.Conn, error) { return dialRelay(s.home) }
+func (s socketOnly) InProcessConn() (net.Conn, error) { return dialSocket(s.home.socket()) }
 
 func TestTheSocketNeedsTheToken(t *testing.T) {
 	l := open(t, t.TempDir())

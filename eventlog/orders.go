@@ -29,7 +29,9 @@ const copyRest = 200 * time.Millisecond
 
 func (h Holder) order(ctx context.Context, o order) error {
 	if s := h.log.host.store.Load(); s != nil {
-		return s.obey(ctx, o)
+		if err := s.obey(ctx, o); !errors.Is(err, errLetGo) {
+			return err
+		}
 	}
 	answer, err := h.Ask(ctx, ordersName, event.Marshal(o))
 	if err != nil || len(answer) == 0 {
@@ -42,13 +44,22 @@ func (h Holder) order(ctx context.Context, o order) error {
 	return failed
 }
 
+var errLetGo = errors.New("this process no longer holds the home")
+
 func (s *store) obey(ctx context.Context, o order) error {
 	if o.Row != nil {
+		s.rows.Lock()
+		defer s.rows.Unlock()
+		if s.closed {
+			return errLetGo
+		}
 		return folderTable{s.log, o.Row.Table}.obey(*o.Row)
 	}
 	s.upkeep.Lock()
 	defer s.upkeep.Unlock()
 	switch {
+	case s.closed:
+		return errLetGo
 	case o.Copy:
 		return s.complete(ctx)
 	case o.Repair == nil:

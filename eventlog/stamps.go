@@ -32,7 +32,7 @@ type stamp struct {
 // changes neither a size nor a time. So is one other file. More would slow every command.
 const alwaysChecked = 16 << 20
 
-func (h home) stampsFile() string { return h.path("tmp", "stamps") }
+func (h home) stampsFile() string { return h.path("log", "stamps") }
 
 // takeStamps returns nil after a stop that was not clean, as it will until they are written again.
 func (h home) takeStamps() (s stamps) {

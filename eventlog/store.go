@@ -36,6 +36,9 @@ type store struct {
 	// connection is the one on which a cluster's streams were last found to continue the copy.
 	connection context.Context
 
+	rows   sync.Mutex // of writes to the home's tables
+	closed bool       // set with both locks
+
 	// starting holds connections back while the server is not fit to be seen.
 	starting sync.RWMutex
 	server   atomic.Pointer[embedded]
@@ -275,6 +278,9 @@ func (s *store) close() {
 	defer s.upkeep.Unlock()
 	server := s.server.Load()
 	clean := s.log.Cluster == nil && server != nil && !server.broken() && s.catchUp(context.Background()) == nil && !s.unsure
+	s.rows.Lock()
+	s.closed = true
+	s.rows.Unlock()
 	if s.stop(); !clean {
 		return
 	}

@@ -150,8 +150,6 @@ func (t folderTable) Update(ctx context.Context, key string, change func([]byte)
 }
 
 func (t folderTable) obey(o rowOrder) error {
-	t.log.rows.Lock()
-	defer t.log.rows.Unlock()
 	value, agreed, err := t.read(o.Key)
 	switch {
 	case err != nil && (value == nil || o.Mend):
@@ -207,7 +205,7 @@ func (l *Log) eachRow(take func(t folderTable, key string) error) error {
 
 func (l *Log) mendTables() error {
 	return l.eachRow(func(t folderTable, key string) error {
-		_ = t.obey(rowOrder{Key: key, Mend: true}) // a row that cannot be mended is still read as it should be
+		_, _ = t.Get(key) // a row that cannot be mended is still read as it should be
 		return nil
 	})
 }

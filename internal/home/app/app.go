@@ -31,7 +31,7 @@ type Options struct {
 	// Models, if set, stands in for the providers.
 	Models func(model.Settings) (model.Client, error)
 	Log    eventlog.Options
-	// Detached leaves the home's server and index to a keeper, so that no other process depends on this one.
+	// Detached leaves the home's server and index to a keeper whenever another process uses the home too.
 	Detached bool
 	// Cluster, if set, opens the home as a server of that cluster or, with no URL, of the one that it belongs to, if any.
 	Cluster *eventlog.ClusterOptions
@@ -52,9 +52,7 @@ type App struct {
 	Self     eventlog.Node
 	RelayKey relay.Key
 
-	early     earlySandbox
-	stopIndex context.CancelFunc
-	indexDone chan error
+	early earlySandbox
 }
 
 // New finds the home, and opens nothing.
@@ -65,7 +63,7 @@ func New(opts Options) (*App, error) {
 	}
 	opts.Models = opts.models()
 	dir, err := opts.Home()
-	return &App{Options: opts, Dir: dir, indexDone: make(chan error, 1)}, err
+	return &App{Options: opts, Dir: dir}, err
 }
 
 // Open opens the home, and creates it if need be.
@@ -86,29 +84,19 @@ func Open(opts Options) (*App, error) {
 	if unread != nil {
 		return nil, errors.Join(unread, log.Close())
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	a.Views, a.Log, a.stopIndex = index.NewViews(log), log, stop
-	go func() {
-		select {
-		case <-log.Holder.Holding():
-			a.indexDone <- index.Serve(ctx, log, a.Dir)
-		case <-ctx.Done():
-			a.indexDone <- nil
-		}
-	}()
+	a.Views, a.Log = index.NewViews(log), log
 	if log.Cluster != nil {
-		if err := a.share(ctx); err != nil {
+		if err := a.share(context.Background()); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}
 	}
 	return a, nil
 }
 
-// Close releases the home. The index closes first, since the next holder opens it.
+// Close releases the home.
 func (a *App) Close() error {
 	a.early.Wait()
-	a.stopIndex()
-	return errors.Join(<-a.indexDone, a.Log.Close())
+	return a.Log.Close()
 }
 
 // Orchestrator acts with those secrets, and with that user's library.

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"errors"
 	"net"
 	"os"
@@ -9,11 +8,10 @@ import (
 	"syscall"
 
 	"github.com/remit/remit/eventlog"
-	"github.com/remit/remit/internal/record/index"
 )
 
 // keeperName, with a home as the only argument, makes this program that home's keeper: the
-// process that runs its server and its index for the commands, and ends with the last of them.
+// process that runs its server and its index for commands that share it, and ends with the last of them.
 const keeperName = "remit-keeper"
 
 func init() {
@@ -38,13 +36,6 @@ func keep(dir string, line net.Conn) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	go func() {
-		<-log.Holder.Deserted()
-		stop()
-	}()
-	if err := index.Serve(ctx, log, dir); err != nil {
-		log.Holder.Tell(err)
-	}
+	<-log.Holder.Deserted()
 	return log.Close()
 }

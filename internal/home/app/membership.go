@@ -16,6 +16,7 @@ import (
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/config"
+	"github.com/remit/remit/internal/record/index"
 	"github.com/remit/remit/internal/record/signer"
 	"github.com/remit/remit/internal/secret/relay"
 )
@@ -87,6 +88,7 @@ func (a *App) openLog() (*eventlog.Log, error) {
 	if err != nil {
 		return nil, err
 	}
+	opts.WhileHolding = func(ctx context.Context, log *eventlog.Log) error { return index.Serve(ctx, log, a.Dir) }
 	// The others of a home that belongs to a cluster have their work done by its server in any case.
 	if opts.Warn = a.Warn; a.Detached && a.Self.Role != eventlog.Server {
 		opts.Detach = keeperName

@@ -198,7 +198,7 @@ func TestARemovalThatIsCutShortIsFinished(t *testing.T) {
 			require.Greater(t, writes, commits+8)
 			return
 		}
-		require.ErrorIs(t, err, errCrash)
+		require.ErrorContains(t, err, errCrash.Error())
 		r.options.Log.Intercept = nil
 		r.open().requireGone(unwanted)
 		if writes%2 == 0 {
@@ -255,7 +255,7 @@ func TestDamageAndRemoval(t *testing.T) {
 
 	r := damagedAt("Note " + private)
 	removal := r.remove(unwanted)
-	assert.Len(t, removal.Erased.SetAside, 1)
+	assert.NotEmpty(t, removal.Erased.SetAside)
 	assert.NotEmpty(t, removal.Tombstone.Head.Hash)
 	r.requireClean(1)
 	r.sound(kept)

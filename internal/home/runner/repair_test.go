@@ -128,14 +128,14 @@ func harm(t *testing.T, random *rand.Rand, path string) (how string) {
 // age makes a damaged file pass the check at the start, as an old one of a large home does.
 func age(t *testing.T, home, path string) {
 	var stamps map[string]map[string]int64
-	content, err := os.ReadFile(filepath.Join(home, "tmp", "stamps"))
+	content, err := os.ReadFile(filepath.Join(home, "log", "stamps"))
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(content, &stamps))
 	content, _ = os.ReadFile(filepath.Join(home, path))
 	if stamp := stamps[strings.TrimPrefix(path, "log/")]; stamp != nil && stamp["Size"] == int64(len(content)) {
 		stamp["Sum"] = int64(crc32.Checksum(content, crc32.MakeTable(crc32.Castagnoli)))
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(home, "tmp", "stamps"), event.Marshal(stamps), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(home, "log", "stamps"), event.Marshal(stamps), 0o600))
 }
 
 func (h keptHome) requireWhole(r *rig) {
@@ -178,7 +178,9 @@ func TestOneFaultCostsNoRun(t *testing.T) {
 			t.Parallel()
 			r, of := h.copy(t), files[names[(i*7+int(*damageSeed))%len(names)]]
 			path, state := of[random.IntN(len(of))], []string{"closed", "aged", "served"}[random.IntN(3)]
-			if state == "served" {
+			if path == "log/stamps" { // which a server takes away
+				state = "closed"
+			} else if state == "served" {
 				server := newRig(t)
 				server.env["REMIT_HOME"] = r.dir
 				server.open()
@@ -188,7 +190,7 @@ func TestOneFaultCostsNoRun(t *testing.T) {
 				age(t, r.dir, path)
 			}
 			if a, err := app.Open(r.options); fault.Code(err) == "format_too_new" { // which no program can tell from the truth
-				require.ErrorContains(t, err, "put 2 back")
+				require.Contains(t, fault.From(err).Hint, "put 2 back")
 				r.write(filepath.Join(r.dir, "log", "format"), "2\n")
 				r.open()
 			} else {

@@ -23,7 +23,7 @@ const benchSteps = 50
 // BenchmarkStep times whole runs of one worker, from Start to a view of the
 // sealed run, and divides by their steps. A step is a reply and one tool call
 // with 500 bytes of text, through the real log, chain and index. The model
-// answers at once, from this process or over HTTP.
+// answers at once, from this process or over HTTP. In a shared home, a keeper has the log.
 func BenchmarkStep(b *testing.B) {
 	for _, tool := range []struct{ label, name, arguments string }{
 		{"no-effect", "read_file", `{"path":"/workspace/text","step":%d}`},
@@ -32,7 +32,7 @@ func BenchmarkStep(b *testing.B) {
 		// The tool's own two syncs are counted too.
 		{"write", "write_file", `{"path":"note","content":"%500d"}`},
 	} {
-		for _, via := range []string{"in-process", "openai", "anthropic"} {
+		for _, via := range []string{"in-process", "shared", "openai", "anthropic"} {
 			b.Run(tool.label+"/"+via, func(b *testing.B) {
 				var replies []model.Reply
 				for n := range benchSteps {
@@ -42,12 +42,18 @@ func BenchmarkStep(b *testing.B) {
 				answer := func(req model.Request) (model.Reply, error) { return replies[len(req.Messages)/2], nil }
 				r := newRig(b).agent("bare")
 				r.write(filepath.Join(r.workspace, "text"), fmt.Sprintf("%500d", 0))
-				if r.env["REMIT_SANDBOX"] = "none"; via == "in-process" {
+				if r.env["REMIT_SANDBOX"] = "none"; via == "in-process" || via == "shared" {
 					r.inProcess(answer)
 				} else {
 					r.serve(via, answer).playBack(strings.ToUpper(via) + "_BASE_URL")
 				}
-				r.open().run("work", "bare")
+				r.options.Detached = true
+				if r.open(); via == "shared" {
+					other := newRig(b)
+					other.env["REMIT_HOME"], other.options.Detached = r.dir, true
+					other.open()
+				}
+				r.run("work", "bare")
 				for b.Loop() {
 					run := r.run("work", "bare")
 					require.Equal(b, benchSteps, run.Delegations[0].ToolCalls)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
@@ -19,8 +20,10 @@ import (
 const viewsName = "views"
 
 type question struct {
-	Op   string `json:"op"`
-	Run  string `json:"run,omitempty"`
+	Op  string `json:"op"`
+	Run string `json:"run,omitempty"`
+	// Once names an erasure. One that restarts the server is asked for again, and must not be done again.
+	Once string `json:"once,omitempty"`
 	Page Page   `json:"page,omitzero"`
 }
 
@@ -82,7 +85,8 @@ func (x *index) reply(ctx context.Context, q question) (out reply, err error) {
 	case opLocate:
 		err = x.mending(ctx, q.Run, func() (err error) { out.Located, err = x.locate(ctx, q.Run, q.Page); return err })
 	case opErase:
-		out.Erased, err = x.log.Removals.Erase(ctx, eraser{x})
+		erase, _ := x.erasures.LoadOrStore(q.Once, sync.OnceValues(func() (eventlog.Erasure, error) { return x.log.Removals.Erase(ctx, eraser{x}) }))
+		out.Erased, err = erase.(func() (eventlog.Erasure, error))()
 	default:
 		err = fault.New("release_mismatch", "the remit process that holds this home does not know %q", q.Op).
 			WithHint("it is an older release; let it finish first")

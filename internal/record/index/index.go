@@ -31,11 +31,12 @@ const (
 )
 
 type index struct {
-	log     *eventlog.Log
-	home    layout.Home
-	warn    func(error)
-	judging sync.Mutex
-	folders folders
+	log      *eventlog.Log
+	home     layout.Home
+	warn     func(error)
+	judging  sync.Mutex
+	erasures sync.Map // the outcome of each, by its name
+	folders  folders
 	// forgotten are the removed runs of which nothing derived is left. Only keepUp uses it.
 	forgotten map[string]bool
 

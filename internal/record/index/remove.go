@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func Remove(ctx context.Context, log *eventlog.Log, t eventlog.Tombstone) (*Remo
 
 // Erase takes whatever is left of removed runs out of the home's files.
 func Erase(ctx context.Context, log *eventlog.Log) (eventlog.Erasure, error) {
-	out, err := NewViews(log).ask(ctx, opErase, "")
+	out, err := NewViews(log).put(ctx, question{Op: opErase, Once: rand.Text()})
 	erased := out.Erased
 	if err != nil && len(erased.Runs) > 0 {
 		err = fault.From(fmt.Errorf("run %.8s is removed, but not yet wholly erased: %w", erased.Runs[0], err)).WithHint(`"remit check" finishes the erasure`)
