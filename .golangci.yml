@@ -23,7 +23,9 @@ linters:
             &model-only github.com/remit/remit/internal/model$,
             &skill github.com/remit/remit/internal/skill,
             &record-sarif github.com/remit/remit/internal/record/sarif,
-            &sandbox-hostpipe github.com/remit/remit/internal/sandbox/hostpipe]
+            &secret-only github.com/remit/remit/internal/secret$,
+            &sandbox-hostpipe github.com/remit/remit/internal/sandbox/hostpipe,
+            github.com/remit/remit/internal/sandbox/egress]
         providers:
           list-mode: lax
           files: ["**/internal/model/**", "!$test"]

@@ -79,9 +79,11 @@ tasks:
     cmds: ["go test ./... -p 1 -run '^TestJustPastEachLimit' -count 1 -v"]
 
   soak:
-    desc: Kill runs with SIGKILL at random moments, and check what survives (KILLS=500, SEED=1)
+    desc: Kill runs at random moments, damage the log's files, and check what survives (KILLS=500, DAMAGES=1000, SEED=1)
     deps: [packages]
-    cmds: ["go test ./cmd/remit -run '^TestSoak$' -count 1 -timeout 2h -v -kills {{.KILLS | default 500}} -seed {{.SEED | default 1}}"]
+    cmds:
+      - go test ./cmd/remit -run '^TestSoak$' -count 1 -timeout 2h -v -kills {{.KILLS | default 500}} -seed {{.SEED | default 1}}
+      - go test ./internal/home/runner -run '^TestOneFaultCostsNoRun$' -count 1 -timeout 2h -damages {{.DAMAGES | default 1000}} -seed {{.SEED | default 1}}
 
   cluster:
     desc: Run the demo on three NATS servers, two Remit servers and three workers (-- -stay keeps them running)

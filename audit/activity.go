@@ -60,10 +60,18 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 		s.Narrowings = append(s.Narrowings, Narrowing{e.Seq, e.Time, d})
 	case event.Compacted:
 		s.Compactions++
+	case event.OutputSaved:
+		if !d.Partial {
+			files := slices.DeleteFunc(slices.Concat(s.Output.Files, d.Changed), func(path string) bool {
+				_, removed := slices.BinarySearch(d.Removed, path)
+				return removed
+			})
+			s.Output = event.Output{Bundle: d.Bundle, Files: slices.Compact(slices.Sorted(slices.Values(files))), Skipped: d.Skipped}
+		}
 	case event.TurnEnded:
 		if d.Output.OnDisk {
-			s.Output.OnDisk, s.Output.Skipped = true, d.Output.Skipped
-		} else if d.Error == nil || d.Output.Bundle != "" {
+			s.Output.OnDisk, s.Output.Skipped = true, slices.Concat(s.Output.Skipped, d.Output.Skipped)
+		} else if d.Error == nil || d.Output.Files != nil {
 			s.Output = d.Output
 		}
 	}

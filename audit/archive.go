@@ -161,6 +161,9 @@ func (a *Archive) ID() string { return a.index.Run }
 
 // Object implements Record.
 func (a *Archive) Object(_ context.Context, digest string) ([]byte, error) {
+	if _, listed := slices.BinarySearch(a.index.Withheld, digest); listed && a.members[objectsFolder+digest] == nil {
+		return nil, eventlog.ErrWithheld
+	}
 	content, err := a.read(objectsFolder + digest)
 	if err == nil && event.Digest(content) != digest {
 		err = errors.New("does not match its digest")
@@ -224,6 +227,9 @@ func (a *Archive) checkEnd(heads map[string]event.Head, digest string) error {
 
 // holdsExactly refuses a file that carries more than its signature covers.
 func (a *Archive) holdsExactly(v *Verification) error {
+	if !slices.Equal(a.index.Withheld, slices.Sorted(maps.Keys(v.withheld))) {
+		return invalidArchive("what it says is withheld is not what it lacks")
+	}
 	for name := range a.members {
 		if digest, isObject := strings.CutPrefix(name, objectsFolder); isObject && !v.objects[digest] {
 			return invalidArchive("it holds %s, which no event names", name)

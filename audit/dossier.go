@@ -67,13 +67,9 @@ func (r *Run) Output(delegation string, fetch event.Fetch) (bundle.Bundle, error
 		return nil, err
 	}
 	if d.Output.Bundle == "" {
-		return nil, fault.New("output_not_found", "%s has no stored output: it left no files, or has not ended a turn", d.ID).WithHint("see: remit show %.8s", r.ID)
+		return nil, fault.New("output_not_found", "%s has no stored output: it has left no files", d.ID).WithHint("see: remit show %.8s", r.ID)
 	}
-	content, err := fetch(d.Output.Bundle)
-	if err != nil {
-		return nil, err
-	}
-	return bundle.Decode(content)
+	return bundle.Load(d.Output.Bundle, fetch)
 }
 
 // AtWork reports whether any of the delegations or, with none, the run has yet to end.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,6 +34,8 @@ type exportIndex struct {
 	Key    string                `json:"key"`
 	Events string                `json:"events"` // SHA-256 of events.jsonl
 	Heads  map[string]event.Head `json:"heads"`
+	// Withheld are the digests of the private values that it lacks, sorted.
+	Withheld []string `json:"withheld,omitempty"`
 }
 
 // Export writes a run as one signed file. It verifies what it writes, and fails
@@ -79,7 +82,7 @@ func Export(ctx context.Context, record Record, key signer.Key, now time.Time, w
 
 	index := append(event.Marshal(exportIndex{
 		Format: eventlog.Format, Run: v.Run, Time: now.UTC().Truncate(time.Second),
-		Key: key.Public(), Events: hex.EncodeToString(sum.Sum(nil)), Heads: v.heads,
+		Key: key.Public(), Events: hex.EncodeToString(sum.Sum(nil)), Heads: v.heads, Withheld: slices.Sorted(maps.Keys(v.withheld)),
 	}), '\n')
 	if err := add(indexMember, index); err != nil {
 		return nil, err

@@ -14,7 +14,8 @@ import (
 // what the home lacks, so it can be repeated, and can bring an open run up to date.
 // Until it has finished, the run is marked as incomplete.
 func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, err error) {
-	im := &importer{log: log, record: record, sessions: map[string]*importing{}}
+	_, moved := record.(logged)
+	im := &importer{log: log, record: record, moved: moved, sessions: map[string]*importing{}}
 	v, err := verify(ctx, record, func(e event.Event) error { return im.compare(ctx, e) })
 	if err != nil {
 		return 0, err
@@ -22,7 +23,7 @@ func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, e
 	if err := v.Damage.Err(); err != nil {
 		return 0, err
 	}
-	if im.missing == 0 && log.Partial(record.ID()) == nil {
+	if im.missing == 0 && log.Partial(record.ID()) == nil && !log.Withheld(record.ID()) {
 		return 0, nil
 	}
 	// No seal vouches for who opened a run that is still open, and a home resumes its own runs on trust.
@@ -59,8 +60,16 @@ func Import(ctx context.Context, log *eventlog.Log, record Record) (added int, e
 			return 0, err
 		}
 	}
+	if err := im.noteWithheld(ctx, hold, v); err != nil {
+		return 0, err
+	}
 	if err := log.SetPartial(ctx, record.ID(), true); err != nil {
 		return 0, err
+	}
+	if v.Open && im.missing > 0 && !im.moved {
+		if err := log.SetCopied(ctx, record.ID(), v.heads[v.Run]); err != nil {
+			return 0, err
+		}
 	}
 	if err := im.copyEvents(ctx); err != nil {
 		return 0, err
@@ -74,6 +83,7 @@ type importer struct {
 	record   Record
 	sessions map[string]*importing
 	missing  int
+	moved    bool // it comes from another log of this process, so the original does not go on
 }
 
 type importing struct {
@@ -103,6 +113,21 @@ func (im *importer) compare(ctx context.Context, e event.Event) error {
 		return im.conflict()
 	}
 	return nil
+}
+
+// noteWithheld keeps the values that the home lacks too from being taken for lost.
+func (im *importer) noteWithheld(ctx context.Context, hold *eventlog.Hold, v *Verification) error {
+	lacksCredential := false
+	for digest, kind := range v.withheld {
+		has, err := hold.HasObject(ctx, digest)
+		if err == nil && !has {
+			lacksCredential, err = lacksCredential || kind == event.Credential, im.log.SetWithheld(ctx, digest, true)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return im.log.SetWithheld(ctx, v.Run, lacksCredential)
 }
 
 func (im *importer) homeIsAhead(v *Verification) (bool, error) {

@@ -89,6 +89,14 @@ func code(text string) string {
 
 // ResultFile renders result.md: the result of the last turn that completed, and then what became of a later one.
 func (d *Delegation) ResultFile() []byte {
+	text := d.outcome()
+	for _, why := range d.Output.Skipped {
+		text = fmt.Appendf(text, "\nNot stored of /output: %s\n", why)
+	}
+	return text
+}
+
+func (d *Delegation) outcome() []byte {
 	answer := []byte(strings.TrimRight(d.Result, "\n") + "\n")
 	if d.Status == Completed {
 		return answer

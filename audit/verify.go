@@ -35,11 +35,16 @@ type Verification struct {
 	// Sealers are the fingerprints of the keys that have sealed the run.
 	Sealers []string         `json:"sealers,omitempty"`
 	Damage  eventlog.Damages `json:"damage,omitempty"`
+	// Withheld counts, by kind, the private values that the record does not have.
+	Withheld map[string]int `json:"withheld,omitempty"`
+	// PathsInClear is set for a run of format 1, whose local paths cannot be left out.
+	PathsInClear bool `json:"pathsInClear,omitempty"`
 
 	heads    map[string]event.Head
 	objects  map[string]bool
 	view     *Run
 	openedBy string
+	withheld map[string]string // kinds, by digest
 }
 
 // Verify checks a run's chains, objects, snapshots and seals. What is wrong
@@ -50,8 +55,8 @@ func Verify(ctx context.Context, record Record) (*Verification, error) {
 
 func verify(ctx context.Context, record Record, each func(event.Event) error) (*Verification, error) {
 	v := &verifier{
-		Verification: Verification{Run: record.ID(), objects: map[string]bool{}, heads: map[string]event.Head{}},
-		projection:   NewProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{},
+		Verification: Verification{Run: record.ID(), objects: map[string]bool{}, withheld: map[string]string{}, heads: map[string]event.Head{}},
+		projection:   NewProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{}, outputs: map[string]bool{},
 	}
 	err := record.Events(ctx, func(e event.Event) error {
 		if err := v.take(e); err != nil {
@@ -94,14 +99,14 @@ func (v *Verification) Pin(key string) error {
 
 type verifier struct {
 	Verification
-	projection *Projection
-	fetch      event.Fetch
-	granted    map[string]*grant // by session
-	bundles    map[string]bool
-	opener     string // the fingerprint in the last run/started or run/resumed
-	seal       *event.RunSealed
-	finished   bool // the last control event ended the run, or judged a finding after its seal
-	citations  []citation
+	projection       *Projection
+	fetch            event.Fetch
+	granted          map[string]*grant // by session
+	bundles, outputs map[string]bool
+	opener           string // the fingerprint in the last run/started or run/resumed
+	seal             *event.RunSealed
+	finished         bool // the last control event ended the run, or judged a finding after its seal
+	citations        []citation
 }
 
 type grant struct {
@@ -118,7 +123,7 @@ func (v *verifier) take(e event.Event) error {
 	}
 	v.Events++
 	err = v.check(e, data)
-	if _, unfit := errors.AsType[flaw](err); unfit || errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, manifest.ErrInvalid) {
+	if _, unfit := errors.AsType[flaw](err); unfit || errors.Is(err, eventlog.ErrWithheld) || errors.Is(err, eventlog.ErrCorrupt) || errors.Is(err, manifest.ErrInvalid) {
 		v.Damage, err = append(v.Damage, &eventlog.Damage{Run: v.Run, Session: e.Session, Seq: e.Seq, Reason: err.Error()}), nil
 	}
 	return err
@@ -143,6 +148,9 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 			v.objects[digest] = true
 		}
 	}
+	if err := v.checkPrivate(e); err != nil {
+		return err
+	}
 	if e.Session == v.Run {
 		return v.checkControl(e, data)
 	}
@@ -161,9 +169,50 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 		}
 	case event.FindingReported:
 		v.citations = append(v.citations, citation{spot{e.Session, e.Seq}, d})
+	case event.OutputSaved:
+		return v.checkOutput(d.Bundle)
 	case event.TurnEnded:
-		return v.checkBundle(d.Output.Bundle)
+		return v.checkOutput(d.Output.Bundle)
 	}
+	return nil
+}
+
+func (v *verifier) checkPrivate(e event.Event) error {
+	for digest, kind := range e.Private {
+		if v.objects[digest] || v.withheld[digest] != "" {
+			continue
+		}
+		switch _, err := v.fetch(digest); {
+		case err == nil:
+			v.objects[digest] = true
+		case !errors.Is(err, eventlog.ErrWithheld):
+			return err
+		case v.Withheld == nil:
+			v.withheld[digest], v.Withheld = kind, map[string]int{kind: 1}
+		default:
+			v.withheld[digest] = kind
+			v.Withheld[kind]++
+		}
+	}
+	return nil
+}
+
+// checkOutput also takes changes, whose base must be an earlier output.
+func (v *verifier) checkOutput(digest string) error {
+	if digest == "" || v.outputs[digest] {
+		return nil
+	}
+	content, err := v.fetch(digest)
+	if err != nil {
+		return err
+	}
+	changes, err := bundle.DecodeChanges(content)
+	if err != nil {
+		return flaw{err}
+	} else if changes.Base != "" && !v.outputs[changes.Base] {
+		return flawed("its output rests on %s, which is no earlier output", changes.Base)
+	}
+	v.outputs[digest] = true
 	return nil
 }
 
@@ -181,6 +230,7 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 	case event.RunCompleted, event.RunFailed, event.RunCancelled:
 		v.finished = true
 	case event.RunStarted:
+		v.PathsInClear = len(e.Private) == 0 && strings.Count(d.Workspace.Path, "/") > 1
 		v.opener, v.granted[d.RootSession] = d.Signer, &grant{snapshot: event.Snapshot{Profile: d.RootProfile}}
 	case event.RunResumed:
 		v.opener = d.Signer
@@ -189,11 +239,11 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 	case event.DelegationFrozen:
 		return v.checkSnapshot(d)
 	case event.DelegationCompleted:
-		return v.checkBundle(d.Output)
+		return v.checkOutput(d.Output)
 	case event.DelegationFailed:
-		return v.checkBundle(d.Output)
+		return v.checkOutput(d.Output)
 	case event.DelegationCancelled:
-		return v.checkBundle(d.Output)
+		return v.checkOutput(d.Output)
 	case event.RunSealed:
 		v.seal = &d
 		if !wasFinished {

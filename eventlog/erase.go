@@ -91,7 +91,7 @@ func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
 	out.SetAside = l.Holder.SetAside()
 	errs := []error{os.RemoveAll(l.home.damaged())}
 	for _, run := range out.Runs {
-		errs = append(errs, l.Removals.Unmark(run), l.SetPartial(ctx, run, false), l.Repairs.Judge(ctx, run, nil), os.RemoveAll(filepath.Join(l.home.leases(), run)))
+		errs = append(errs, l.Removals.Unmark(run), l.SetPartial(ctx, run, false), l.Repairs.Judge(ctx, run, nil), l.SetWithheld(ctx, run, false), l.SetCopied(ctx, run, event.Head{}), os.RemoveAll(filepath.Join(l.home.leases(), run)))
 	}
 	return errors.Join(errs...)
 }

@@ -216,11 +216,11 @@ func (h *host) letGo() {
 		s.close()
 	}
 	h.store.Store(nil)
-	_ = h.lock.Unlock() // it goes with the process at the latest
 	if h.offered != nil {
-		_ = h.offered.Close() // the next holder's socket may have its name by now
+		h.offered.close()
 		h.shared = h.work.Err() != nil
 	}
+	_ = h.lock.Unlock() // it goes with the process at the latest
 	h.relay, h.offered = nil, nil
 }
 

@@ -22,6 +22,7 @@ import (
 	"net"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -34,6 +35,8 @@ type Options struct {
 	// Intercept, if set, stands around each append and must call commit to let
 	// it happen. Tests use it to fail or stop a process at any write.
 	Intercept func(commit func() error) error
+	// LocalPaths are kept apart in every run, as the home's own path is.
+	LocalPaths []string
 	// Warn is told of repairs, and of what else the holder has to say.
 	Warn func(error)
 	// WhileHolding, if set, runs for as long as this process holds the home, and owns whatever else only one process may open.
@@ -68,6 +71,9 @@ type Log struct {
 	link    link
 	stored  digestSet
 	masks   sync.Map // a func(string) string, by run
+
+	vaultsMu sync.Mutex
+	vaults   map[string]weak.Pointer[Vault]
 }
 
 // Open opens the log of the home at dir, and creates both if need be.
@@ -81,7 +87,7 @@ func Open(dir string, opts Options) (*Log, error) {
 	if opts.Warn == nil {
 		opts.Warn = func(error) {}
 	}
-	l := &Log{opts: opts, home: home(dir)}
+	l := &Log{opts: opts, home: home(dir), vaults: map[string]weak.Pointer[Vault]{}}
 	l.Leases, l.Removals, l.Repairs, l.Holder = Leases{l}, Removals{l}, Repairs{l}, Holder{l}
 	l.link.renew()
 	if err := l.open(); err != nil {

@@ -81,7 +81,9 @@ func (l *Log) Object(ctx context.Context, digest string) (content []byte, err er
 		ctx = AsIs(ctx)
 	}
 	err = l.Mending(ctx, digest, func() (err error) {
-		content, err = l.readObject(ctx, digest)
+		if content, err = l.readObject(ctx, digest); errors.Is(err, ErrCorrupt) && l.Withheld(digest) {
+			return ErrWithheld
+		}
 		return err
 	})
 	return content, err
@@ -121,9 +123,13 @@ func (l *Log) Fetch(ctx context.Context) event.Fetch {
 }
 
 // Decode is e.Decode, with what is wrong with the event reported as Damage.
+// An event of a control session has its local paths back, if they can be fetched.
 func Decode(e event.Event, fetch event.Fetch) (event.Data, error) {
 	data, err := e.Decode(fetch)
-	if errors.Is(err, ErrCorrupt) || errors.Is(err, event.ErrMalformed) {
+	if err == nil && data != nil && fetch != nil && e.Session == e.Run && len(e.Private) > 0 {
+		data, err = withPaths(e, data, fetch)
+	}
+	if errors.Is(err, ErrCorrupt) || errors.Is(err, ErrWithheld) || errors.Is(err, event.ErrMalformed) {
 		return nil, &Damage{Run: e.Run, Session: e.Session, Seq: e.Seq, Reason: err.Error()}
 	}
 	return data, err

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -21,4 +22,22 @@ func (l *Log) Partial(run string) error {
 	}
 	return fault.New("import_incomplete", "the import of run %s has not finished", run).
 		WithHint("run the same import again; it adds only what is missing")
+}
+
+const copiedTable = "copied"
+
+// SetCopied records that a run came here unfinished, with its control session at head, or with no head forgets it.
+func (l *Log) SetCopied(ctx context.Context, run string, head event.Head) error {
+	return l.Table(copiedTable).Update(ctx, run, func([]byte) ([]byte, error) {
+		if head.Hash == "" {
+			return nil, nil
+		}
+		return []byte(head.Hash), nil
+	})
+}
+
+// Copied reports whether a run stands where it did when it came here unfinished.
+func (l *Log) Copied(run string, head event.Head) bool {
+	row, err := l.Table(copiedTable).Get(run)
+	return err != nil || row != nil && string(row) == head.Hash
 }

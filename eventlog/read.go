@@ -46,6 +46,9 @@ func (s *Session) read(ctx context.Context) ([]event.Event, error) {
 	if err := c.complete(); err != nil {
 		return nil, s.damage(c.head.Seq+1, err.Error())
 	}
+	if err := s.learn(ctx, all); err != nil {
+		return nil, err
+	}
 	s.stored, s.commit = c.head, last
 	return all, nil
 }

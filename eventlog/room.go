@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -41,7 +42,15 @@ func (h home) keepRoom() {
 	}
 }
 
-func (h home) full() bool { return disk.SpaceOf(h.store()).Free < maxMessage }
+// full tries it, since root may use more than a disk calls free.
+func (h home) full() bool {
+	if disk.SpaceOf(h.store()).Free >= maxMessage {
+		return false
+	}
+	probe := h.path("tmp", "probe-"+rand.Text())
+	defer func() { _ = os.Remove(probe) }() // Allocate leaves none if it fails
+	return disk.Allocate(probe, maxMessage) != nil
+}
 
 func (h home) noRoom() error {
 	return fault.From(fmt.Errorf("cannot write to the log in %s: %w", h.store(), syscall.ENOSPC))

@@ -45,13 +45,15 @@ type Session struct {
 	size    int // of the message that would hold those
 	objects map[string][]byte
 	mask    func(string) string
+	vault   *Vault
+	private bool  // an event has listed a private value
 	err     error // a failed commit ends all appends until the next Read
 }
 
 // Session returns a session positioned at its start. Until Read is called,
 // an append expects it to be empty.
 func (l *Log) Session(run, id string) *Session {
-	return &Session{log: l, run: run, id: id, objects: map[string][]byte{}}
+	return &Session{log: l, run: run, id: id, vault: l.Vault(run), objects: map[string][]byte{}}
 }
 
 // Head is the end of the chain, staged events included.
@@ -77,18 +79,40 @@ func (s *Session) Mask(mask func(string) string) { s.mask = mask }
 
 // Add stages an event.
 func (s *Session) Add(data event.Data) event.Event {
-	if s.mask != nil {
-		data = event.Masked(data, s.mask)
-	} else if mask, ok := s.log.masks.Load(s.run); ok {
-		data = event.Masked(data, mask.(func(string) string))
+	mask := s.mask
+	if ofRun, ok := s.log.masks.Load(s.run); ok && mask == nil {
+		mask = ofRun.(func(string) string)
 	}
-	e, objects := event.New(s.run, s.id, s.Head(), s.log.opts.Now(), data)
-	if s.size+len(e.Line()) > maxInlineCommit {
-		e, objects = event.NewSmall(s.run, s.id, s.Head(), e.Time, data)
+	draft := event.Draft{Run: s.run, Session: s.id, After: s.Head(), Time: s.log.opts.Now()}
+	var private map[string][]byte
+	draft.Data, draft.Private, private = s.vault.concealed(data, mask)
+	e, objects := draft.Event()
+	if draft.Small = s.size+len(e.Line()) > maxInlineCommit; draft.Small {
+		e, objects = draft.Event()
 	}
 	maps.Copy(s.objects, objects)
+	maps.Copy(s.objects, private)
+	s.private = s.private || len(e.Private) > 0
 	s.stage(e)
 	return e
+}
+
+// Revealer returns what puts back the session's private values, or nil if it has none.
+func (s *Session) Revealer() func(string) string {
+	if !s.private {
+		return nil
+	}
+	return s.vault.Reveal
+}
+
+func (s *Session) learn(ctx context.Context, events []event.Event) error {
+	for _, e := range events {
+		s.private = s.private || len(e.Private) > 0
+		if err := s.vault.learn(e, s.log.Fetch(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Session) stage(e event.Event) {
@@ -175,6 +199,7 @@ func (s *Session) publish(ctx context.Context) error {
 	if err != nil {
 		return cmp.Or(s.log.Removed(s.run), err)
 	}
+	s.vault.listed(s.staged)
 	s.commit, s.stored, s.staged, s.size = commit, s.Head(), nil, 0
 	s.log.marks.note(s.run, s.id, s.stored)
 	if slices.Contains(types, string(event.RunSealed{}.Type())) {

@@ -28,7 +28,7 @@ func (h home) staging(stream string) string {
 func (h home) stageInMemory(stream string) bool {
 	link := h.staging(stream)
 	if target, err := os.Readlink(link); err == nil {
-		if private(target) {
+		if isOurs(target) {
 			return true
 		}
 		_ = os.Remove(link) // the system has cleared its memory away; the new link fails if this does
@@ -44,8 +44,8 @@ func (h home) stageInMemory(stream string) bool {
 	return true
 }
 
-// private reports whether dir is one that stageInMemory made, and not another user's of that name.
-func private(dir string) bool {
+// isOurs reports whether dir is one that stageInMemory made, and not another user's of that name.
+func isOurs(dir string) bool {
 	if rest, ok := strings.CutPrefix(dir, memoryStaging); !ok || strings.Contains(rest, "/") {
 		return false
 	}
@@ -56,7 +56,7 @@ func private(dir string) bool {
 // clearStaging deletes what a server that is not running has staged.
 func (h home) clearStaging() (err error) {
 	for _, stream := range storedStreams {
-		if target, _ := os.Readlink(h.staging(stream)); private(target) {
+		if target, _ := os.Readlink(h.staging(stream)); isOurs(target) {
 			err = errors.Join(err, os.RemoveAll(target))
 		}
 		err = errors.Join(err, os.RemoveAll(h.staging(stream)))

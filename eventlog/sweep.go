@@ -118,7 +118,7 @@ func (l *Log) newCensus(ctx context.Context, above Eraser) (*census, error) {
 	c := &census{log: l, readers: map[string]*runReader{}, used: map[string]bool{}, unreadable: map[string]bool{}}
 	c.take = func(e event.Event) error {
 		needed, err := above.Needs(ctx, e)
-		for _, digest := range slices.Concat(e.Objects, needed) {
+		for _, digest := range slices.Concat(e.Objects, needed, slices.Collect(maps.Keys(e.Private))) {
 			c.used[digest] = true
 		}
 		if errors.Is(err, ErrCorrupt) {

@@ -17,10 +17,11 @@ type cache struct {
 	snapshot *Snapshot
 }
 
-// untouched is the time of every file in the cache. A write through any of a
-// file's links changes it, which keeps the change out of later snapshots
-// without reading a byte.
-var untouched = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+// untouched is the time of a file of that size in the cache. A write through any of a file's links changes
+// its time, and a power cut its size, which keeps either out of later snapshots without reading a byte.
+func untouched(size int64) time.Time {
+	return time.Date(2000, time.January, 1, 0, 0, int(size), 0, time.UTC)
+}
 
 var errTouched = errors.New("the cached bundle was changed")
 
@@ -45,7 +46,7 @@ func (c cache) link(e Entry, dir string) error {
 		err := b.Write(staged, 0o444)
 		for _, f := range b {
 			if err == nil {
-				err = os.Chtimes(filepath.Join(staged, f.Path), untouched, untouched)
+				err = os.Chtimes(filepath.Join(staged, f.Path), time.Time{}, untouched(int64(len(f.Content))))
 			}
 		}
 		return err
@@ -102,7 +103,7 @@ func linkTree(from, to string) error {
 			if err = os.Mkdir(target, 0o755); err == nil {
 				err = linkTree(source, target)
 			}
-		} else if info, _ := entry.Info(); info == nil || !info.Mode().IsRegular() || !info.ModTime().Equal(untouched) {
+		} else if info, _ := entry.Info(); info == nil || !info.Mode().IsRegular() || !info.ModTime().Equal(untouched(info.Size())) {
 			err = errTouched
 		} else {
 			err = os.Link(source, target)

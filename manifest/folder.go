@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/skill/bundle"
@@ -96,10 +97,10 @@ func (f Folder) linkInto(dir string, e Entry) error {
 	return f.cache.link(e, dir) // the cache lacks it, or has it changed
 }
 
-// Unpacked reports whether an Unpack into dir has finished.
-func Unpacked(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, manifestFile))
-	return err == nil
+// Unpacked reports whether an Unpack into dir has finished, and has outlasted any power cut.
+func Unpacked(dir string, snapshot event.Snapshot) bool {
+	content, err := os.ReadFile(filepath.Join(dir, manifestFile))
+	return err == nil && event.Digest(content) == snapshot.Manifest
 }
 
 // Load reads one bundle from the folder. If it is not the frozen revision, the

@@ -88,6 +88,7 @@ func (o *Orchestrator) Drift(ctx context.Context, run, delegationID string) (*Dr
 	var granted []string
 	i := slices.IndexFunc(agents, func(a library.Agent) bool { return a.ID == d.AgentID })
 	if i >= 0 {
+		snapshot.Profile.Model.Name = o.opts.Log.RevealPaths(snapshot.Profile.Model.Name)
 		granted, out.Profile = agents[i].Skills, profileDrift(catalog, snapshot.Profile, agents[i], c.state.Started.Model)
 	} else if _, err := catalog.Resolve(d.AgentID); err != nil {
 		out.AgentGone = err.Error()

@@ -60,7 +60,7 @@ func (r *Run) freeze(ctx context.Context, store manifest.Store, d runstate.Deleg
 			}
 			g = fresh[d.AgentID]
 		}
-		snapshot, err := manifest.Freeze(ctx, store, d.DelegationID, underRules(g.profile, r.rules()), g.Skills)
+		snapshot, err := manifest.Freeze(ctx, store, d.DelegationID, r.o.concealed(r.id, underRules(g.profile, r.rules())), g.Skills)
 		if errors.Is(err, manifest.ErrMismatch) && try < maxFreezes {
 			continue
 		}
@@ -70,4 +70,10 @@ func (r *Run) freeze(ctx context.Context, store manifest.Store, d runstate.Deleg
 		notes := slices.Concat(g.Notes, idleRules(g.profile, r.rules()))
 		return event.DelegationFrozen{DelegationID: d.DelegationID, Snapshot: snapshot, Skills: len(g.Skills), Notes: notes, Labels: g.Agent.Labels}, err
 	}
+}
+
+// concealed keeps a script's path out of a snapshot. The event that names the snapshot lists it.
+func (o *Orchestrator) concealed(run string, profile manifest.Profile) manifest.Profile {
+	profile.Model.Name = o.opts.Log.Vault(run).ConcealAs(profile.Model.Name, event.PathText)
+	return profile
 }

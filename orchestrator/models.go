@@ -33,7 +33,7 @@ func (o *Orchestrator) frozenModel(ctx context.Context, digest string) (string, 
 	if err != nil || profile.Model.Provider == "" {
 		return "", err
 	}
-	return profile.Model.String(), nil
+	return o.opts.Log.RevealPaths(profile.Model.String()), nil
 }
 
 // priced refuses a model whose cost the budget could not count.

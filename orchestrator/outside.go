@@ -8,14 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/external/broker"
 	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
-	"github.com/remit/remit/internal/run/runstate"
-	"github.com/remit/remit/internal/run/session"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/manifest"
@@ -115,24 +114,21 @@ func integrationsPrompt(catalog *library.Catalog, agent library.Agent) string {
 	return text.String()
 }
 
-// need adds what one step needs to the plan's secrets. A delegation's new turn
-// needs those that it has had; any other work may come to need all that the run had.
+// need adds what one step needs to the plan's secrets. Any work may meet any value that the run has had, and must mask it.
 func (p *Plan) need(step Step, had, ofRun []string) {
 	if step.Action == Record {
 		return
 	}
-	if p.Secrets = append(p.Secrets, had...); step.Action != NewTurn || step.Delegation == "" {
-		p.Secrets = append(p.Secrets, ofRun...)
-	}
+	p.Secrets = slices.Concat(p.Secrets, had, ofRun)
 	slices.Sort(p.Secrets)
 	p.Secrets = slices.Compact(p.Secrets)
 }
 
-// holdsFor refuses a delegation a new turn in a run at work that lacks a secret which it has had.
-func (o *Orchestrator) holdsFor(ctx context.Context, run string, s *runstate.State, d *runstate.Delegation) error {
-	state := session.New(model.Request{})
-	if err := o.fold(ctx, o.opts.Log.Session(run, d.SessionID), state.Apply); err != nil {
-		return err
+// keepTyped keeps apart the credentials in an operator's text. The caller holds the vault until a session of the run does.
+func (o *Orchestrator) keepTyped(run, text string) *eventlog.Vault {
+	vault := o.opts.Log.Vault(run)
+	for _, value := range secret.Issued(text) {
+		vault.Keep(event.Credential, value)
 	}
-	return s.Holds(state.Given())
+	return vault
 }

@@ -55,6 +55,8 @@ type Plan struct {
 	// Foreign is set for an imported run: another home signed it last, whose choice
 	// of a folder or of a sandbox must not be taken on trust.
 	Foreign bool `json:"foreign,omitempty"`
+	// Copied is set for a run that came here unfinished, by an import or a restore. Its original may have gone further.
+	Copied bool `json:"copied,omitempty"`
 	// Rules are those that it would go on under.
 	Rules event.Rules `json:"rules,omitzero"`
 	// Secrets must be supplied again.
@@ -113,6 +115,10 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	s := c.state.Clone()
 	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: s.Opening.Workspace, Sandbox: s.Opening.Sandbox, Foreign: !o.owns(s.Signer)}
 
+	if p.Copied = o.opts.Log.Copied(ask.Run, c.session.Head()); o.opts.Log.Withheld(ask.Run) {
+		return nil, fault.New(eventlog.ErrWithheld.Code, "run %.8s was exported without the credentials that its agents worked with, so it cannot go on", ask.Run).
+			WithHint(`ask for an export that was made with "remit export --with-credentials", and import that`)
+	}
 	if s.Opened == 0 && !ask.TakeOver {
 		return nil, noRun(ask.Run)
 	}
@@ -156,7 +162,7 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 		}
 	}
 	p.Rules = s.Rules
-	return p, o.listSteps(ctx, p, s, root, c.state.Secrets)
+	return p, o.listSteps(ctx, p, s, root, c.state.AllSecrets)
 }
 
 func (o *Orchestrator) listSteps(ctx context.Context, p *Plan, s *runstate.State, root *session.State, secrets []string) error {

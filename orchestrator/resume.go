@@ -21,6 +21,7 @@ func (o *Orchestrator) Resume(ctx context.Context, ask Resumption, place Place) 
 	if err != nil {
 		return nil, nil, err
 	}
+	o.keepTyped(ask.Run, ask.Message)
 	plan, err := o.plan(ctx, r.control, ask)
 	if err == nil && len(plan.Steps) > 0 {
 		if err = r.reopen(ctx, plan, place); err == nil {
@@ -41,6 +42,7 @@ func (r *Run) reopen(ctx context.Context, plan *Plan, place Place) (err error) {
 	if resumed.Workspace, resumed.Sandbox, err = place(plan); err != nil {
 		return err
 	}
+	r.o.opts.Log.Vault(r.id).ConcealAs(resumed.Workspace.Path, event.PathText) // as in Start
 	for _, step := range plan.Steps {
 		// A session that is not frozen yet is checked when it is.
 		if step.Action == Record || (step.Action == Start && step.Model == "") {

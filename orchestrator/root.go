@@ -138,5 +138,5 @@ func (o *Orchestrator) freezeRoot(ctx context.Context, store manifest.Store, cat
 		o.opts.Warn(broken)
 	}
 	settings.ContextWindow = catalog.Window(settings.String())
-	return manifest.FreezeProfile(ctx, store, rootProfile(catalog.Agents(), settings, spec.Rules))
+	return manifest.FreezeProfile(ctx, store, o.concealed(spec.ID, rootProfile(catalog.Agents(), settings, spec.Rules)))
 }

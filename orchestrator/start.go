@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -44,12 +45,15 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 	}
 	lib, hold := o.opts.Library(spec.Workspace.Path), o.opts.Log.Hold()
 	defer hold.Release()
+	spec.ID = cmp.Or(spec.ID, o.opts.NewID())
+	defer runtime.KeepAlive(o.keepTyped(spec.ID, spec.Objective))
+	o.opts.Log.Vault(spec.ID).ConcealAs(spec.Workspace.Path, event.PathText) // before any text that has it
 	events, grants, err := o.opening(ctx, lib, hold, spec)
 	if err != nil {
 		return nil, err
 	}
 	o.warnOfModel(ctx, spec.Model, spec.Effort)
-	r, err := o.lease(ctx, cmp.Or(spec.ID, o.opts.NewID()))
+	r, err := o.lease(ctx, spec.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
@@ -20,6 +21,7 @@ var ErrIdle = fault.New("run_idle", "no process is working on the run")
 // Send gives a live run the message or the tasks of ask, and returns the
 // delegations that they concern. It fails with ErrIdle if the run is not live.
 func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, err error) {
+	defer runtime.KeepAlive(o.keepTyped(ask.Run, ask.Message))
 	if leased, err := o.opts.Log.Leases.Held(ctx, ask.Run); err != nil || !leased {
 		return nil, cmp.Or[error](err, ErrIdle)
 	}
@@ -41,9 +43,6 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 			return all, nil
 		}
 		d, err := s.LookUp(ask.Delegation)
-		if err == nil && d.Ended() && !checked {
-			checked, err = true, o.holdsFor(ctx, ask.Run, s, d)
-		}
 		if err != nil {
 			return nil, err
 		}

@@ -28,7 +28,7 @@ type standing struct {
 	owner    string // "" until it is claimed
 	mounted  bool
 	released *event.Failure
-	output   string // the bundle of /output that was last stored whole
+	output   string // what was last stored of /output
 }
 
 func (s *standing) apply(data event.Data) {
@@ -205,11 +205,9 @@ func (c *child) withdraw(ctx context.Context, why *event.Failure) error {
 	if c.owner != "" {
 		return nil
 	}
-	ended := event.TurnEnded{Error: why}
-	if c.r.o.opts.Log.Cluster != nil {
-		ended.Output.Bundle = c.output
-	} else if c.begun {
-		ended.Output = event.Output{OnDisk: true, Skipped: []string{"/output: the turn was ended while no worker had it; its files are stored when it is resumed"}}
+	ended := event.TurnEnded{Error: why, Output: event.Output{Bundle: c.output, OnDisk: c.begun && c.r.o.opts.Log.Cluster == nil}}
+	if ended.Output.OnDisk {
+		ended.Output.Skipped = []string{"the turn was ended while no worker had it, so what a call that was cut off has left is only in the folder"}
 	}
 	err := c.journal.Append(ctx, ended)
 	if errors.Is(err, eventlog.ErrConflict) {

@@ -36,6 +36,7 @@ OBJECT_MEMBERS = {
     "delegation/cancelled": ["output"],
     "agent/created": ["manifest", "profile"],
     "tool/result": ["output"],
+    "output/saved": ["bundle"],
     "turn/ended": ["output.bundle"],
 }
 
@@ -136,6 +137,7 @@ class Run:
         self.archive = archive
         self.objects = objects
         self.unnamed = set(objects)
+        self.withheld: set[str] = set()  # the private values that are not members
         self.heads: dict[str, Json] = {}
         self.sessions = {run}  # those that have been named
         self.delegations: dict[str, str] = {}  # delegation id -> session
@@ -176,6 +178,11 @@ class Run:
         require(listed == sorted(listed), "objects is not a sorted list")
         for name in listed:
             self.name_object(name)
+        for name in event.get("private", {}):
+            if name in self.objects:
+                self.name_object(name)
+            else:
+                self.withheld.add(name)
         if list(data) == ["$data"]:
             data = parse(self.read(data["$data"], listed), "the $data object")
         data = self.restore_text(data, listed)
@@ -333,7 +340,7 @@ def verify(archive: zipfile.ZipFile, expected: str | None) -> str:
     objects = check_members(archive)
     raw, signature = archive.read("export.json"), archive.read("export.sig").decode("latin-1")
     export = parse(raw, "export.json")
-    require(export["format"] == 1, "format is not 1")
+    require(export["format"] in (1, 2), "format is neither 1 nor 2")
     require(signature.endswith("\n"), "export.sig does not end in LF")
     require(signed(export["key"], signature[:-1], b"remit-export-v1\n" + raw), "the export's signature is wrong")
     signer = fingerprint(export["key"])
@@ -364,6 +371,7 @@ def verify(archive: zipfile.ZipFile, expected: str | None) -> str:
     require(count, "there are no events")
     require(run.has_heads(export["heads"]), "the heads are not those in export.json")
     require(not run.unnamed, f"nothing names object {min(run.unnamed, default='')}")
+    require(sorted(run.withheld) == export.get("withheld", []), "what is withheld is not what export.json says")
     require(not sealed or last_control == count, "an event follows the seal")
     require(not run.finished, "the run has finished but is not sealed")
     return f"ok {run.id} {'sealed' if sealed else 'open'} {count} {signer}"

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
@@ -48,14 +47,14 @@ func (d *deliveries) expect(id, bundle string) {
 	d.pending[id] = bundle
 }
 
-func (d *deliveries) unpack(fetch event.Fetch) error {
+func (d *deliveries) unpack(from manifest.Output) error {
 	d.unpacking.Lock()
 	defer d.unpacking.Unlock()
 	d.mu.Lock()
 	pending := maps.Clone(d.pending)
 	d.mu.Unlock()
 	for id, bundle := range pending {
-		if err := d.deliver(id, bundle, fetch); err != nil {
+		if err := d.deliver(id, bundle, from); err != nil {
 			return fmt.Errorf("unpack the output of %s: %w", id, err)
 		}
 		d.mu.Lock()
@@ -68,9 +67,13 @@ func (d *deliveries) unpack(fetch event.Fetch) error {
 }
 
 // deliver moves a whole folder into place, since other sessions' commands are running.
-func (d *deliveries) deliver(id, bundle string, fetch event.Fetch) error {
+func (d *deliveries) deliver(id, bundle string, from manifest.Output) error {
 	staged, dir := filepath.Join(d.scratch, "staged"), filepath.Join(d.dir(), id)
-	if err := manifest.UnpackOutput(bundle, fetch, staged); err != nil {
+	files, err := from.Load(bundle)
+	if err == nil {
+		err = files.Write(staged, 0o644)
+	}
+	if err != nil {
 		return err
 	}
 	if err := disk.RemoveAll(dir); err != nil {
@@ -80,14 +83,14 @@ func (d *deliveries) deliver(id, bundle string, fetch event.Fetch) error {
 }
 
 // keepCurrent makes each tool see the deliveries as they are when it is called.
-func (r *run) keepCurrent(tools []tool.Tool) []tool.Tool {
+func (r *run) keepCurrent(id string, tools []tool.Tool) []tool.Tool {
 	for i, t := range tools {
 		tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			// A file tool cannot leave the mount that its path names; a command can go anywhere.
 			if t.Name == tool.Exec || strings.Contains(strings.ToLower(call.Arguments), "delegations") {
 				err := r.catchUp(ctx)
 				if err == nil {
-					err = r.deliveries.unpack(r.log.Fetch(ctx))
+					err = r.deliveries.unpack(manifest.Output{Fetch: r.log.Fetch(ctx), Reveal: r.log.Revealer(ctx, id, "")})
 				}
 				if err != nil {
 					return tool.Result{}, err

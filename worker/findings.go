@@ -28,7 +28,7 @@ type findingArguments struct {
 
 // findingTool looks for evidence in the log, which has what compaction has dropped. It is
 // Resumable so that the results before it are stored when it looks.
-func findingTool(log *eventlog.Log, work eventlog.Work) tool.Tool {
+func findingTool(log *eventlog.Log, work eventlog.Work, conceal func(string) string) tool.Tool {
 	return tool.New(tool.ReportFinding, tool.Resumable, func(ctx context.Context, _ tool.Call, args findingArguments) (tool.Result, error) {
 		var cwe string
 		if json.Unmarshal(args.CWE, &cwe) != nil {
@@ -36,7 +36,7 @@ func findingTool(log *eventlog.Log, work eventlog.Work) tool.Tool {
 		}
 		report, err := finding.Tidy(event.FindingReported{
 			Claim:  event.Claim{Title: args.Title, Severity: args.Severity, Place: args.Place, CWE: cwe, Remedy: args.Remedy},
-			Detail: args.Detail, Quote: args.Evidence,
+			Detail: args.Detail, Quote: conceal(args.Evidence),
 		})
 		if err != nil {
 			return tool.Failure(err), nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,7 +51,6 @@ func TestJustPastEachLimit(t *testing.T) {
 
 		"Characters of an MCP tool's result":       {Exact: true, Try: resultOf},
 		"Files of `/output`, at the end of a turn": {Try: outputFiles},
-		"`/output` after each call, in a cluster":  {Try: savedOutput},
 		"A worker's cache between turns †":         {Try: fullCache},
 	}.Test(t)
 }
@@ -130,17 +128,18 @@ func findingsOf(t *testing.T, n int) doctest.Step {
 		history = append(history, event.FindingReported{})
 	}
 	require.NoError(t, b.Log.Session(b.work.Run, b.work.Session).Append(t.Context(), history...))
-	return calling(t, findingTool(b.Log, b.work), `{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","evidence":"SELECT * FROM orders"}`)
+	return calling(t, findingTool(b.Log, b.work, strings.Clone), `{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","evidence":"SELECT * FROM orders"}`)
 }
 
 func turnOf(t *testing.T) *turn {
-	hold := newBench(t).Log.Hold()
+	b := newBench(t)
+	hold := b.Log.Hold()
 	t.Cleanup(hold.Release)
-	return &turn{hold: hold}
+	return &turn{hold: hold, vault: b.Log.Vault(b.work.Run), pool: newPool(Options{Log: b.Log}, t.TempDir())}
 }
 
 func resultOf(t *testing.T, n int) doctest.Step {
-	s := &server{outside: &outside{hold: turnOf(t).hold}}
+	s := &server{outside: &outside{store: turnOf(t).store}}
 	return func(ctx context.Context) string {
 		result, err := s.result(ctx, mcpclient.Result{Text: strings.Repeat("é", n)})
 		require.NoError(t, err)
@@ -152,26 +151,12 @@ func outputFiles(t *testing.T, n int) doctest.Step {
 	turn, dir := turnOf(t), t.TempDir()
 	doctest.Files(t, dir, n)
 	return func(ctx context.Context) string {
-		out, err := turn.storeOutput(ctx, dir, 1<<20)
+		folder, err := turn.openOutput(ctx, earlierOutput{}, dir, t.TempDir())
+		require.NoError(t, err)
+		out, err := folder.end(ctx, func(...event.Data) uint64 { return 0 })
 		require.NoError(t, err)
 		assert.Len(t, out.Files, n-1)
 		return strings.Join(out.Skipped, "\n")
-	}
-}
-
-// savedOutput gives what the model is told when another worker takes over.
-func savedOutput(t *testing.T, n int) doctest.Step {
-	v := &visit{turn: turnOf(t), output: t.TempDir()}
-	require.NoError(t, os.WriteFile(filepath.Join(v.output, "big"), make([]byte, n), 0o600))
-	return func(ctx context.Context) string {
-		saved, err := v.save(ctx, maxSaved)
-		require.NoError(t, err)
-		var before earlierOutput
-		before.apply(saved[0])
-		var next session.Driver
-		(&visit{}).equip(&next, t.TempDir(), before)
-		require.Len(t, next.Briefing, 1)
-		return next.Briefing[0].Text
 	}
 }
 

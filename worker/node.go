@@ -141,9 +141,10 @@ func (n *node) host(ctx, held context.Context, t *turn, tenure *eventlog.Tenure)
 		if t.secrets, err = n.Key.Fetch(held, n.Log, tenure, t.work.Run, t.work.Session); err != nil {
 			return err
 		}
-		h.secrets.Store(t.secrets)
-		t.journal.Mask(t.secrets.Mask)
 	}
+	t.secrets = t.secrets.HidingAll(n.Own)
+	h.secrets.Store(t.secrets)
+	t.journal.Mask(t.secrets.Mask)
 	t.shared, t.visit = h.run, &visit{turn: t, tenure: tenure, cache: n.cache, handOver: n.handOver}
 	defer t.visit.leave()
 	return t.run(held)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/external/broker"
 	"github.com/remit/remit/internal/home/config"
@@ -28,7 +27,7 @@ type outside struct {
 	pool      *pool
 	secrets   secret.Set
 	user      string
-	hold      *eventlog.Hold
+	store     func(context.Context, []byte) (string, error)
 	profile   manifest.Profile
 	mounts    sandbox.Mounts
 	directory func() (Directory, error) // read once, when it is first needed
@@ -38,7 +37,7 @@ type outside struct {
 
 func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest.Profile, mounts sandbox.Mounts) *outside {
 	p := t.pool
-	return &outside{box: box, pool: p, secrets: t.secrets, user: t.shared.opening().User, hold: t.hold, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
+	return &outside{box: box, pool: p, secrets: t.masks, user: t.shared.opening().User, store: t.store, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
 		if p.Directory == nil {
 			return config.Outside{}, nil
 		}
@@ -47,8 +46,8 @@ func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest
 }
 
 // hostTools returns the tools that run commands and handle files.
-func (o *outside) hostTools(run *run) []tool.Tool {
-	host := hosttool.Host{Sandbox: o.box, Mounts: o.mounts, Store: o.hold.PutObject, Secrets: o.secrets, Equip: o.equip}
+func (o *outside) hostTools(run *run, inWorkspace secret.Set) []tool.Tool {
+	host := hosttool.Host{Sandbox: o.box, Mounts: o.mounts, Store: o.store, Secrets: o.secrets, InWorkspace: inWorkspace, Equip: o.equip}
 	return o.explaining(run.tools(host))
 }
 
@@ -82,11 +81,6 @@ func (o *outside) broker(name string, call tool.Call) *broker.Broker {
 	}
 	b.Name, b.Unusable = name, err
 	return b
-}
-
-// storeMasked stores an object that no tool has masked yet.
-func (t *turn) storeMasked(ctx context.Context, content []byte) (string, error) {
-	return t.hold.PutObject(ctx, []byte(t.secrets.Mask(string(content))))
 }
 
 // explaining makes the result of a command that failed name the secrets that it lacked.

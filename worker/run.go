@@ -16,6 +16,7 @@ import (
 // run is what a pool's sessions share of one run: the state of its control
 // session, and what that state drives here.
 type run struct {
+	workspaces sync.Map // their credentials, by folder
 	log        *eventlog.Log
 	network    egress.Options
 	deliveries *deliveries

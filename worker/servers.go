@@ -103,7 +103,7 @@ func (s *server) result(ctx context.Context, answer mcpclient.Result) (result to
 	text, output := answer.Text, ""
 	if chars := []rune(text); len(chars) > maxResultChars {
 		// The call has had its effects, so its record must outlast a stop.
-		output, err = s.hold.PutObject(context.WithoutCancel(ctx), []byte(text))
+		output, err = s.store(context.WithoutCancel(ctx), []byte(text))
 		text = fmt.Sprintf("%s\n[cut: the result has %d characters, and the log keeps all of it]", string(chars[:maxResultChars]), len(chars))
 	}
 	if result.Text = text; answer.IsError {

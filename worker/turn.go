@@ -35,7 +35,10 @@ type turn struct {
 	outside *outside      // once it is mounted
 	hold    *eventlog.Hold
 	shared  *run
-	secrets secret.Set
+	secrets secret.Set // that the caller supplied, and Remit's own
+	masks   secret.Set // those, and the workspace's credentials
+	scoped  bool
+	vault   *eventlog.Vault
 	visit   *visit // in a cluster
 }
 
@@ -54,9 +57,6 @@ func (t *turn) run(ctx context.Context) error {
 		return t.journal.Append(ctx, event.TurnEnded{Error: session.Failure(err)})
 	} else if err != nil {
 		return err
-	}
-	if t.visit != nil {
-		return t.visit.drive(ctx, driver)
 	}
 	return t.shared.drive(ctx, driver)
 }
@@ -85,7 +85,10 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := before.restore(fetch, mounts.Output); err != nil {
+	t.vault = t.pool.Log.Vault(t.work.Run)
+	inWorkspace := t.chooseMasks(mounts.Workspace)
+	out, err := t.openOutput(ctx, before, mounts.Output, mounts.Scratch)
+	if err != nil {
 		return nil, err
 	}
 	folder := snapshot.In(frozen, t.pool.home.Cache("bundles"))
@@ -98,18 +101,15 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 		return nil, err
 	}
 	t.outside, skills.mask = t.reach(ctx, box, snapshot.Profile, mounts), t.secrets.Mask
-	onHost := run.keepCurrent(append(withScratch(t.outside.hostTools(run), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
-	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work)}, t.outside.serverTools()))
+	onHost := run.keepCurrent(t.work.Run, append(withScratch(t.outside.hostTools(run, inWorkspace), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
+	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work, t.vault.Conceal)}, t.outside.serverTools()))
 	if err != nil {
 		return nil, err
 	}
+	tools = out.recorded(t.keepingIssued(tools))
 	skills.exec, skills.withdrawals = tools[slices.Index(tool.Names(tools), tool.Exec)], withdrawal.In(t.pool.Log)
-	driver := &session.Driver{
-		State: state, Journal: t.journal, Models: t.pool.Models, Tools: tools, Skills: skills,
-		Output: func(ctx context.Context) (event.Output, error) {
-			return t.storeOutput(ctx, mounts.Output, t.pool.MaxOutput)
-		},
-	}
+	driver := &session.Driver{State: state, Journal: t.journal, Models: t.pool.Models, Tools: tools, Skills: skills}
+	driver.Output = func(ctx context.Context) (event.Output, error) { return out.end(ctx, driver.Record) }
 	driver.Record(event.AgentMounted{Skills: len(snapshot.Manifest.Skills), Tools: tool.Names(tools)})
 	withdrawn, err := skills.Review() // so that the catalog leaves them out
 	driver.Record(withdrawn...)
@@ -117,7 +117,7 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 		driver.Briefing = append(driver.Briefing, event.UserMessage{Source: event.Source{Kind: event.SourceNotice}, Text: created.Notice})
 	}
 	if run.govern(driver, t.work); t.visit != nil {
-		t.visit.equip(driver, mounts.Output, before)
+		t.visit.equip(driver)
 	}
 	return driver, err
 }

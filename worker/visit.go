@@ -1,10 +1,7 @@
 package worker
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
@@ -14,9 +11,6 @@ import (
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/manifest"
 )
-
-// maxSaved is the most of /output that is stored after each call with effects, in case the machine is lost.
-const maxSaved = 4 << 20
 
 var errDraining = fault.New("worker_draining", "the worker is stopping")
 
@@ -28,8 +22,6 @@ type visit struct {
 	cache    *cache
 	handOver <-chan struct{}
 	unpin    []func()
-	output   string
-	saved    event.OutputSaved
 }
 
 // fetch returns this machine's copy of the workspace, and keeps it and the snapshot's bundles in the cache.
@@ -55,12 +47,7 @@ func (v *visit) leave() {
 	v.cache.trim()
 }
 
-func (v *visit) equip(d *session.Driver, output string, before earlierOutput) {
-	v.output, v.saved = output, *cmp.Or(before.partial, &event.OutputSaved{Bundle: before.stored})
-	if before.partial != nil {
-		d.Briefing = append(d.Briefing, event.UserMessage{Source: event.Source{Kind: event.SourceNotice}, Text: fmt.Sprintf(
-			"Your work has moved to another machine. Only %d MiB of /output could be kept, so check that your files are there before you rely on them.", maxSaved>>20)})
-	}
+func (v *visit) equip(d *session.Driver) {
 	for i, t := range d.Tools {
 		if t.Effect == tool.Irreversible {
 			d.Tools[i].Run = v.guarded(t)
@@ -71,40 +58,14 @@ func (v *visit) equip(d *session.Driver, output string, before earlierOutput) {
 	}
 }
 
-// guarded starts no effect without the lease, and saves what the call leaves in /output with its result.
+// guarded starts no effect without the lease.
 func (v *visit) guarded(t tool.Tool) func(context.Context, tool.Call) (tool.Result, error) {
 	return func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		if err := v.tenure.Err(); err != nil {
 			return tool.Result{}, err
 		}
-		result, err := t.Run(ctx, call)
-		if err == nil && ctx.Err() == nil {
-			saved, _ := v.save(ctx, maxSaved) // if the log has failed, so will the result's commit
-			result.Events = append(result.Events, saved...)
-		}
-		return result, err
+		return t.Run(ctx, call)
 	}
-}
-
-func (v *visit) save(ctx context.Context, most int64) ([]event.Data, error) {
-	out, err := v.storeOutput(ctx, v.output, most)
-	now := event.OutputSaved{Bundle: out.Bundle, Partial: len(out.Skipped) > 0}
-	if err != nil || now == v.saved {
-		return nil, err
-	}
-	v.saved = now
-	return []event.Data{now}, nil
-}
-
-// drive stores all of /output before it hands a turn over.
-func (v *visit) drive(ctx context.Context, d *session.Driver) error {
-	err := v.shared.drive(ctx, d)
-	if errors.Is(err, errDraining) {
-		saved, failed := v.save(ctx, v.pool.MaxOutput)
-		d.Record(saved...)
-		err = cmp.Or(failed, d.Commit(ctx), err)
-	}
-	return err
 }
 
 // yielding uses the look that a driver takes at its skills before each step to stop it between two replies.

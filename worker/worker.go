@@ -38,6 +38,8 @@ type Options struct {
 	Network egress.Options
 	// Secrets are those of the one request whose work is on the queue.
 	Secrets secret.Set
+	// Own are the process's, which are only masked. Secrets has them too.
+	Own secret.Set
 	// Directory, if set, returns the settings as a run in that workspace sees them.
 	Directory func(ctx context.Context, workspace string) (Directory, error)
 }

@@ -14,7 +14,7 @@ func (c *cli) check() *cobra.Command {
 	return &cobra.Command{
 		Use:     "check",
 		Short:   "Verify the whole home, repair it, and name what cannot be repaired",
-		Long:    "It also puts back any file under runs/ that differs from the log, and finishes an \"rm\" that was cut short.",
+		Long:    "It also puts back what runs/ lacks, keeps your edits of output files, and finishes an \"rm\" that was cut short.",
 		Example: "  remit check",
 		Args:    arguments,
 		RunE: c.at(func(ctx context.Context, at service.Service, _ []string) error {
@@ -25,6 +25,9 @@ func (c *cli) check() *cobra.Command {
 			c.reportErasure(checked.Erased)
 			for _, path := range checked.SetAside {
 				c.Warn(fault.New("block_set_aside", "a file of the log was damaged; its copy is %s", path))
+			}
+			for _, path := range checked.Edited {
+				c.Warn(fault.New("output_edited", "%s is not as the log has it, and is kept", path).WithHint("to get the log's, move it away and check again"))
 			}
 			if damage := checked.Damage.Err(); damage != nil {
 				return c.Damaged(checked, damage, `the other runs are sound; "remit backup" keeps those, and "remit restore" adds an earlier backup`)

@@ -62,7 +62,7 @@ func (c *cli) demoReport(ctx context.Context, at service.Service, run string) er
 		c.Out.Line("For the report, with the command output behind each finding: remit report %.8s -o report.html\n", run)
 		return nil
 	}
-	r, err := service.Report(ctx, at, run)
+	r, err := service.Report(ctx, at, run, false)
 	if err != nil {
 		return err
 	}

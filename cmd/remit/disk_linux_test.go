@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -72,4 +73,41 @@ func TestAFullDisk(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "one\ntwo\n", string(ran))
 	u.succeed("check")
+}
+
+func TestACommandIsStoppedBeforeTheDiskIsFull(t *testing.T) {
+	t.Parallel()
+	d := newDrive(t)
+	play := modeltest.Play{"work": {
+		modeltest.Call(command("i=0; while :; do i=$((i+1)); head -c 2M /dev/zero > $TMPDIR/$i; done")...),
+		modeltest.Call(command("cat /dev/zero > big")...), modeltest.Say("Done."),
+	}}
+	u := newUser(t, "openai", play.Reply)
+	u.home = filepath.Join(d.dir, "home")
+	assert.Equal(t, "Done.\n", u.succeed("run", "work", "--agent", "web"))
+	assert.Equal(t, 2, strings.Count(u.succeed("events", "last", "--json"), "killed because the disk is nearly full"))
+	assert.Contains(t, u.succeed("show", "last"), "not stored: big")
+	u.succeed("rm", "last", "--yes")
+
+	write(t, filepath.Join(u.home, "config.yaml"), "limits: {command_disk: 20MiB}\n")
+	u.succeed("run", "work", "--agent", "web")
+	assert.Equal(t, 2, strings.Count(u.succeed("events", "last", "--json"), "killed for writing more than 20 MiB"))
+}
+
+func TestOnAFullDiskARunCanBeStoppedAndRemoved(t *testing.T) {
+	t.Parallel()
+	d := newDrive(t)
+	u := newUser(t, "openai", modeltest.Play{"work": {modeltest.Call(command("seq 100000 > scan")...), modeltest.Call(command("touch started; sleep 600")...)}}.Reply)
+	u.home = filepath.Join(d.dir, "home")
+	p := u.start("run", "work", "--agent", "web")
+	u.awaitFile("D-001/output/started")
+	require.NoError(t, p.Process.Kill())
+	p.status()
+	fill(t, filepath.Join(d.dir, "ballast"))
+
+	assert.Contains(t, u.succeed("ls"), "interrupted")
+	u.succeed("stop", "last")
+	assert.Equal(t, audit.Cancelled, u.show("last").Status)
+	u.succeed("rm", "last", "--yes")
+	assert.Empty(t, parse[[]audit.Run](t, u.succeed("ls", "--json")))
 }

@@ -5,19 +5,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/service"
 )
 
 func (c *cli) export() *cobra.Command {
 	var path string
+	var withCredentials bool
 	cmd := &cobra.Command{
 		Use:     "export RUN -o FILE",
 		Short:   "Write a run as one signed file that a client can verify",
-		Long:    "The file holds every event, snapshot and stored output of the run, so it shows all that the agents read.",
+		Long:    "The file holds every event, snapshot and stored output of the run, so it shows all that the agents read.\nLocal paths and credentials are left out, and it verifies without them.",
 		Example: "  remit export last -o review.zip",
 		Args:    arguments,
 		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
-			v, err := service.Export(ctx, at, args[0], path)
+			v, err := service.Export(ctx, at, service.ExportRequest{RunRef: theRun(args), WithCredentials: withCredentials}, path)
 			if err != nil {
 				return err
 			}
@@ -25,11 +27,14 @@ func (c *cli) export() *cobra.Command {
 			if !isLocal(at) {
 				whose = "the server's key"
 			}
-			c.Verification(v, whose)
+			if c.Verification(v, whose); v.PathsInClear {
+				c.Warn(fault.New("export_has_paths", "the run was recorded in format 1, so its local paths and any credentials that it met cannot be left out"))
+			}
 			c.Err.Line("Wrote %s. Send the fingerprint by another way; the client checks with:\n  remit verify %s --key %s", path, path, v.Signer)
 			return nil
 		}),
 	}
 	archiveFlag(cmd, &path)
+	cmd.Flags().BoolVar(&withCredentials, "with-credentials", false, "include the cookies and tokens that targets sent")
 	return cmd
 }

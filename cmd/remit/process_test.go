@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -75,6 +76,18 @@ func parse[T any](t testing.TB, text string) (v T) {
 
 func (u *user) show(run string) audit.Run {
 	return parse[audit.Run](u.t, u.succeed("show", run, "--json"))
+}
+
+// keepers returns the ids of the home's keepers.
+func (u *user) keepers() (pids []int) {
+	all, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, path := range all {
+		if line, _ := os.ReadFile(path); string(line) == "remit-keeper\x00"+u.home+"\x00" {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 // awaitFile waits for a command in the sandbox to say that it has started.
@@ -199,7 +212,7 @@ func TestCommandsShareAHome(t *testing.T) {
 			u.home += "-restored"
 			u.succeed("restore", backup)
 			assert.Equal(t, audit.Interrupted, u.show(runs[0].ID).Status)
-			assert.Equal(t, "Done.\n", u.succeed("resume", runs[0].ID))
+			assert.Equal(t, "Done.\n", u.succeed("resume", runs[0].ID, "--force"))
 			u.succeed("check")
 		})
 	}

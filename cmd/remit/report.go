@@ -25,6 +25,7 @@ func (c *cli) reportVerb() *cobra.Command {
 	var name, path string
 	var chosen report.Format
 	var failOn threshold
+	var withCredentials bool
 	cmd := &cobra.Command{
 		Use:   "report RUN|FILE",
 		Short: "Write a run's report: findings, evidence, rules, and what was not covered",
@@ -73,11 +74,12 @@ func (c *cli) reportVerb() *cobra.Command {
 		return failOn.check(r.Findings)
 	}
 	cmd.RunE = c.onRecord(func(ctx context.Context, at service.Service, args []string) error {
-		return write(service.Report(ctx, at, args[0]))
+		return write(service.Report(ctx, at, args[0], withCredentials))
 	},
 		func(ctx context.Context, export *audit.Archive) error { return write(report.Make(ctx, export)) })
 	cmd.Flags().StringVar(&name, "format", "", "`FORMAT`: md, html, sarif or json (default that of the output's extension, else md)")
 	cmd.Flags().VarP((*outputFile)(&path), "output", "o", "write to `FILE`, not to stdout")
+	cmd.Flags().BoolVar(&withCredentials, "with-credentials", false, "show the cookies and tokens that targets sent, for a RUN")
 	failOn.flag(cmd, never)
 	return cmd
 }

@@ -44,6 +44,8 @@ func (c *cli) resume() *cobra.Command {
 	cmd.Flags().StringVar(&r.Model, "model", "", "go on with this `PROVIDER/NAME`, for DELEGATION or else for the run")
 	cmd.Flags().StringVar(&r.Effort, "effort", "", "go on at this `LEVEL` of reasoning")
 	cmd.Flags().StringVar(&r.Workspace, "workspace", "", "the `DIR` that the agents read (default the run's own)")
+	cmd.Flags().BoolVar(&r.Force, "force", false, "go on with a run that was imported or restored unfinished")
+	cmd.Flags().StringArrayVar(&r.Allow, "allow", nil, "let an imported run use this home's MCP server or integration `NAME`")
 	budgetFlag(cmd, &r.Choices)
 	c.resumeFlags(cmd)
 	secretFlag(cmd, &r.Secrets)

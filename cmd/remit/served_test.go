@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -145,7 +146,10 @@ func TestAWatcherOutlastsItsServer(t *testing.T) {
 	assert.Equal(t, []any{audit.Running, u.workspace}, []any{run.Status, run.Workspace.Path})
 
 	follower := &process{Cmd: away.command("events", "last", "--follow", "--json")}
-	follower.Stderr = &follower.stderr
+	said, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	require.NoError(t, err)
+	defer said.Close()
+	follower.Stderr = said
 	pipe, err := follower.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, follower.Start())
@@ -154,13 +158,16 @@ func TestAWatcherOutlastsItsServer(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, s.Process.Kill())
 	s.status()
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(said.Name())
+		return strings.Contains(string(text), "waiting for it")
+	}, time.Minute, 10*time.Millisecond)
 
 	again := &server{process: u.start("serve", "--resume", "--listen", strings.TrimPrefix(s.base, "http://")), t: t, client: s.client, base: s.base, secret: token}
 	defer again.stop()
 	followed, err := io.ReadAll(events)
 	require.NoError(t, err)
-	assert.Zero(t, follower.status(), &follower.stderr)
-	assert.Contains(t, follower.stderr.String(), "waiting for it")
+	assert.Zero(t, follower.status())
 	assert.Equal(t, u.in(u.home, "events", "last", "--json").stdout, string(followed))
 	assert.Contains(t, string(followed), `"type":"run/completed"`)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -57,7 +58,15 @@ func TestSoak(t *testing.T) {
 			if random.IntN(2) == 0 { // it may win the home, or take it over at the kill
 				reader = u.start("events", "last", "--follow", "--json")
 			}
-			timer := time.AfterFunc(time.Duration(random.Int64N(int64(lifetime*2/3))), func() { _ = p.Process.Kill() })
+			withKeeper := random.IntN(2) == 0
+			timer := time.AfterFunc(time.Duration(random.Int64N(int64(lifetime*2/3))), func() {
+				for _, keeper := range u.keepers() {
+					if withKeeper {
+						_ = syscall.Kill(keeper, syscall.SIGKILL)
+					}
+				}
+				_ = p.Process.Kill()
+			})
 			status := p.status()
 			timer.Stop()
 			require.Contains(t, []int{0, -1}, status, &p.stderr)

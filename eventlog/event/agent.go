@@ -18,7 +18,7 @@ type AgentCreated struct {
 	// Notice is what the steps before it left. Unlike a Message, it activates no skill.
 	Notice string `json:"notice,omitempty"`
 	// Model stands in for the frozen one, on an operator's word.
-	Model   string       `json:"model,omitempty" mask:"no"`
+	Model   string       `json:"model,omitempty" mask:"path"`
 	Options ModelOptions `json:"options,omitzero"`
 }
 
@@ -92,7 +92,7 @@ type CatalogEntry struct {
 // AssistantMessage is a model's whole reply.
 type AssistantMessage struct {
 	Request   string      `json:"request,omitempty" mask:"no"` // the digest of the request that it answers; no object
-	Model     string      `json:"model,omitempty" mask:"no"`
+	Model     string      `json:"model,omitempty" mask:"path"`
 	Text      string      `json:"text"`
 	Reasoning []Reasoning `json:"reasoning,omitempty"`
 	Calls     []Call      `json:"calls,omitempty"`
@@ -197,12 +197,27 @@ type TurnEnded struct {
 func (TurnEnded) Type() Type { return "turn/ended" }
 func init()                  { register[TurnEnded](Milestone) }
 
+// OutputSaved is /output after a call that changed it.
+type OutputSaved struct {
+	Bundle  string   `json:"bundle,omitempty" mask:"no"` // an object: the folder
+	Changed []string `json:"changed,omitempty"`          // the files that are new or other
+	Removed []string `json:"removed,omitempty"`
+	Skipped []string `json:"skipped,omitempty"` // why each of the rest was not stored
+	Partial bool     `json:"partial,omitempty"` // in format 1: the bundle has only some of the files
+}
+
+// Type implements Data.
+func (OutputSaved) Type() Type { return "output/saved" }
+func init()                    { register[OutputSaved]() }
+
+func (d OutputSaved) objects() []string { return []string{d.Bundle} }
+
 // Output is what a turn left in /output.
 type Output struct {
 	Bundle  string   `json:"bundle,omitempty" mask:"no"` // an object
 	Files   []string `json:"files,omitempty"`
 	Skipped []string `json:"skipped,omitempty"` // why each of the rest was not stored
-	// OnDisk is set if no worker had the turn when it ended, so that its folder is still ahead of the log.
+	// OnDisk is set if no worker had the turn when it ended, so that its folder may have more.
 	OnDisk bool `json:"onDisk,omitempty"`
 }
 

@@ -22,18 +22,6 @@ type SessionReleased struct{ Failure }
 func (SessionReleased) Type() Type { return "session/released" }
 func init()                        { register[SessionReleased](Milestone) }
 
-// OutputSaved is /output as it stands during a turn, for the worker that may have to take over.
-type OutputSaved struct {
-	Bundle  string `json:"bundle,omitempty" mask:"no"` // an object
-	Partial bool   `json:"partial,omitempty"`          // some files are not in it
-}
-
-// Type implements Data.
-func (OutputSaved) Type() Type { return "output/saved" }
-func init()                    { register[OutputSaved]() }
-
-func (d OutputSaved) objects() []string { return []string{d.Bundle} }
-
 // DelegationWaiting says why no worker has taken a delegation or, with no Reason, that one now can.
 type DelegationWaiting struct {
 	DelegationID string `json:"delegationId" mask:"no"`

@@ -11,8 +11,8 @@ import (
 // RunStarted is the first event of a run.
 type RunStarted struct {
 	Objective       string    `json:"objective"`
-	Workspace       Workspace `json:"workspace,omitzero" mask:"no"`
-	Model           string    `json:"model,omitempty" mask:"no"`
+	Workspace       Workspace `json:"workspace,omitzero"`
+	Model           string    `json:"model,omitempty" mask:"path"`
 	ReasoningEffort string    `json:"reasoningEffort,omitempty" mask:"no"`
 	Sandbox         string    `json:"sandbox,omitempty" mask:"no"`
 	// A run has a root, or one Agent that gets the objective as its task, or a
@@ -44,13 +44,13 @@ func init()                   { register[RunStarted](Control) }
 
 // Workspace identifies the folder that a run was pointed at.
 type Workspace struct {
-	Path   string `json:"path"`
-	Commit string `json:"commit,omitempty"`
-	Tree   string `json:"tree,omitempty"`
+	Path   string `json:"path" mask:"path"`
+	Commit string `json:"commit,omitempty" mask:"no"`
+	Tree   string `json:"tree,omitempty" mask:"no"`
 	// Partial is set when the folder is too large for Tree to cover all of it.
 	Partial bool `json:"partial,omitempty"`
 	// Copy is the object from which a cluster's workers make the folder. It is no part of an export.
-	Copy string `json:"copy,omitempty"`
+	Copy string `json:"copy,omitempty" mask:"no"`
 }
 
 // Origin says what an imported run was made from.
@@ -58,13 +58,13 @@ type Origin struct {
 	Format  string   `json:"format"`
 	Digest  string   `json:"digest"`            // of the content that was read
 	Partial bool     `json:"partial,omitempty"` // some of it could not be read
-	Notes   []string `json:"notes,omitempty"`
+	Notes   []string `json:"notes,omitempty" mask:"own"`
 }
 
 // RunResumed reopens a run, in a new process.
 type RunResumed struct {
-	Workspace       Workspace `json:"workspace,omitzero" mask:"no"`
-	Model           string    `json:"model,omitempty" mask:"no"`
+	Workspace       Workspace `json:"workspace,omitzero"`
+	Model           string    `json:"model,omitempty" mask:"path"`
 	ReasoningEffort string    `json:"reasoningEffort,omitempty" mask:"no"`
 	Sandbox         string    `json:"sandbox,omitempty" mask:"no"`
 	Message         string    `json:"message,omitempty"`           // a new turn for the root
@@ -173,7 +173,7 @@ type DelegationFrozen struct {
 	DelegationID string `json:"delegationId" mask:"no"`
 	Snapshot
 	Skills int      `json:"skills"` // how many were granted
-	Notes  []string `json:"notes,omitempty"`
+	Notes  []string `json:"notes,omitempty" mask:"own"`
 	// Labels are those that its worker must have.
 	Labels []string `json:"labels,omitempty" mask:"no"`
 	// Legacy is what an imported folder said of its own past.
@@ -211,7 +211,7 @@ func init()                         { register[DelegationActive](Control) }
 type DelegationResumed struct {
 	DelegationID string `json:"delegationId" mask:"no"`
 	Message      string `json:"message,omitempty"`
-	Model        string `json:"model,omitempty" mask:"no"` // stands in for the frozen one from now on
+	Model        string `json:"model,omitempty" mask:"path"` // stands in for the frozen one from now on
 	Author
 }
 

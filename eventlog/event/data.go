@@ -105,5 +105,5 @@ func register[D Data](traits ...Trait) {
 // Failure says why something failed.
 type Failure struct {
 	Code    string `json:"code" mask:"no"`
-	Message string `json:"message"`
+	Message string `json:"message" mask:"own"`
 }

@@ -37,8 +37,10 @@ type Event struct {
 	Type    Type            `json:"type"`
 	Data    json.RawMessage `json:"data"`    // as stored; Decode puts large fields back
 	Objects []string        `json:"objects"` // the digests that Data names
-	Prev    string          `json:"prev"`
-	Hash    string          `json:"hash"`
+	// Private gives, by digest, the kind of each value that the event keeps apart. An export may lack those objects.
+	Private map[string]string `json:"private"`
+	Prev    string            `json:"prev"`
+	Hash    string            `json:"hash"`
 	// Cursor is where the log keeps the event. It is outside the hash.
 	Cursor Cursor `json:"-"`
 
@@ -56,18 +58,29 @@ type Head struct {
 // New makes the event that follows head. It also returns the objects, by
 // digest, that must be stored before the event is.
 func New(run, session string, head Head, now time.Time, data Data) (Event, map[string][]byte) {
-	return newEvent(run, session, head, now, data, maxInlineData)
+	return Draft{Run: run, Session: session, After: head, Time: now, Data: data}.Event()
 }
 
-// NewSmall is New for an event that must take little room, whatever its data.
-func NewSmall(run, session string, head Head, now time.Time, data Data) (Event, map[string][]byte) {
-	return newEvent(run, session, head, now, data, minMovedData)
+// Draft is an event that is yet to be made.
+type Draft struct {
+	Run, Session string
+	After        Head
+	Time         time.Time
+	Data         Data
+	Private      map[string]string
+	// Small is set for one that must take little room, whatever its data.
+	Small bool
 }
 
-func newEvent(run, session string, head Head, now time.Time, data Data, maxData int) (Event, map[string][]byte) {
+// Event is New with all that a Draft can say.
+func (d Draft) Event() (Event, map[string][]byte) {
+	run, session, data, maxData := d.Run, d.Session, d.Data, maxInlineData
+	if d.Small {
+		maxData = minMovedData
+	}
 	e := Event{
-		Version: Version, Run: run, Session: session, Seq: head.Seq + 1, Prev: head.Hash,
-		Time: now.UTC().Truncate(time.Millisecond), Type: data.Type(), whole: Marshal(data),
+		Version: Version, Run: run, Session: session, Seq: d.After.Seq + 1, Prev: d.After.Hash, Private: d.Private,
+		Time: d.Time.UTC().Truncate(time.Millisecond), Type: data.Type(), whole: Marshal(data),
 	}
 	e.exact = survives(data, e.whole)
 	var objects map[string][]byte
@@ -82,6 +95,9 @@ func newEvent(run, session string, head Head, now time.Time, data Data, maxData 
 	line = append(append(line, `,"data":`...), e.Data...)
 	if len(e.Objects) > 0 {
 		line = append(append(line, `,"objects":`...), Marshal(e.Objects)...)
+	}
+	if len(e.Private) > 0 {
+		line = append(append(line, `,"private":`...), Marshal(e.Private)...)
 	}
 	line = appendQuoted(append(line, `,"prev":`...), e.Prev)
 	e.Hash = Digest(line)

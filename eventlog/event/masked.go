@@ -2,36 +2,55 @@ package event
 
 import "reflect"
 
-// Masked returns a copy of data in which all text has gone through mask. Every
-// field is text, and so is any new one, unless it is tagged mask:"no". Those hold a
-// record together, and a secret such as "postgres" must not break them: ids, digests,
-// names that were checked, Remit's own words, an operator's restrictions, and copies
-// of what the log already holds.
-func Masked(data Data, mask func(string) string) Data {
+// Text says what a field holds, by its tag "mask".
+type Text string
+
+// Every field is AnyText, and so is any new one, unless it is tagged.
+const (
+	AnyText Text = ""
+	// OwnWords are Remit's, in which every absolute path is one of this machine.
+	OwnWords Text = "own"
+	// PathText is a path, or a model's name, which may end in one.
+	PathText Text = "path"
+	// notText holds a record together, and a secret such as "postgres" must not break it: ids, digests,
+	// names that were checked, codes, an operator's restrictions, and copies of what the log already holds.
+	notText Text = "no"
+)
+
+// Masked returns a copy of data in which all text has gone through mask.
+func Masked[T any](data T, mask func(text string, kind Text) string) T {
 	copied := reflect.New(reflect.TypeOf(data)).Elem()
 	copied.Set(reflect.ValueOf(data))
-	maskValue(copied, mask)
-	return copied.Interface().(Data)
+	maskValue(copied, AnyText, mask)
+	return copied.Interface().(T)
 }
 
 // maskValue changes v, but nothing that v shares with another.
-func maskValue(v reflect.Value, mask func(string) string) {
+func maskValue(v reflect.Value, text Text, mask func(string, Text) string) {
 	own := func(shared reflect.Value) reflect.Value {
 		copied := reflect.New(shared.Type()).Elem()
 		copied.Set(shared)
-		maskValue(copied, mask)
+		maskValue(copied, text, mask)
 		return copied
 	}
 	switch kind := v.Kind(); {
+	case text == notText:
+	case kind == reflect.Struct:
+		for field, value := range v.Fields() {
+			if value.CanSet() && !value.IsZero() {
+				maskValue(value, Text(field.Tag.Get("mask")), mask)
+			}
+		}
 	case v.IsZero():
 	case kind == reflect.String:
-		v.SetString(mask(v.String()))
+		v.SetString(mask(v.String(), text))
 	case kind == reflect.Pointer:
 		v.Set(own(v.Elem()).Addr())
-	case kind == reflect.Slice:
-		copied := reflect.MakeSlice(v.Type(), 0, v.Len())
-		for _, item := range v.Seq2() {
-			copied = reflect.Append(copied, own(item))
+	case kind == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
+		copied := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		reflect.Copy(copied, v)
+		for _, item := range copied.Seq2() {
+			maskValue(item, text, mask)
 		}
 		v.Set(copied)
 	case kind == reflect.Map:
@@ -40,11 +59,5 @@ func maskValue(v reflect.Value, mask func(string) string) {
 			copied.SetMapIndex(key, own(item))
 		}
 		v.Set(copied)
-	case kind == reflect.Struct:
-		for field, value := range v.Fields() {
-			if value.CanSet() && field.Tag.Get("mask") != "no" {
-				maskValue(value, mask)
-			}
-		}
 	}
 }

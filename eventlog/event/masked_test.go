@@ -24,7 +24,12 @@ func TestMaskingChangesTextAndNothingElse(t *testing.T) {
 	}
 	for _, data := range []func(string) Data{created, turn, reply, result, failed, started} {
 		given := data("a")
-		assert.Equal(t, data("A"), Masked(given, strings.ToUpper))
+		assert.Equal(t, data("A"), Masked(given, func(text string, kind Text) string {
+			if kind == PathText {
+				return text
+			}
+			return strings.ToUpper(text)
+		}))
 		assert.Equal(t, data("a"), given)
 	}
 }

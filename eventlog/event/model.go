@@ -11,7 +11,7 @@ type ModelOptions struct {
 
 // ModelSettings hold for the requests that follow. What is zero is not known.
 type ModelSettings struct {
-	Model string `json:"model" mask:"no"`
+	Model string `json:"model" mask:"path"`
 	ModelOptions
 	// OutputLimit is the most that the model can write in a reply.
 	OutputLimit int `json:"outputLimit,omitempty"`
@@ -34,7 +34,7 @@ type Sources struct {
 // Reserved is what a budget holds for the request that is sent next. If no
 // outcome of that request is ever stored, all of it counts as spent.
 type Reserved struct {
-	Model  string `json:"model" mask:"no"`
+	Model  string `json:"model" mask:"path"`
 	Input  int    `json:"input"`
 	Output int    `json:"output,omitempty"`
 }

@@ -9,11 +9,12 @@ import (
 
 // Rules are in force from the commit that starts the run. A later one replaces it.
 type Rules struct {
-	Writable  bool      `json:"writable,omitempty"`        // the workspace
-	Scope     *Scope    `json:"scope,omitempty" mask:"no"` // with none there is no network
-	Budget    Budget    `json:"budget,omitzero" mask:"no"`
-	Approvals Approvals `json:"approvals,omitzero" mask:"no"`
-	Image     Image     `json:"image,omitzero" mask:"no"`
+	Writable        bool      `json:"writable,omitempty"`        // the workspace
+	ShowCredentials bool      `json:"showCredentials,omitempty"` // those of the workspace are not masked
+	Scope           *Scope    `json:"scope,omitempty" mask:"no"` // with none there is no network
+	Budget          Budget    `json:"budget,omitzero" mask:"no"`
+	Approvals       Approvals `json:"approvals,omitzero" mask:"no"`
+	Image           Image     `json:"image,omitzero" mask:"no"`
 }
 
 // Type implements Data.

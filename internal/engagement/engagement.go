@@ -79,7 +79,7 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 	if script, ok := strings.CutPrefix(f.Model, "script/"); ok {
 		e.Model = "script/" + from(script)
 	}
-	e.Rules = event.Rules{Writable: f.Workspace.Value.Writable, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
+	e.Rules = event.Rules{Writable: f.Workspace.Value.Writable, ShowCredentials: f.Workspace.Value.ShowCredentials, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
 	if f.Scope.Line > 0 {
 		if e.Rules.Scope, err = f.Scope.Value.event(name, f.Scope.Line); err != nil {
 			return nil, err
@@ -94,8 +94,9 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 
 // workspace is a path, or a mapping.
 type workspace struct {
-	Path     string
-	Writable bool
+	Path            string
+	Writable        bool
+	ShowCredentials bool `yaml:"show_credentials"`
 }
 
 func (w *workspace) UnmarshalYAML(node *yaml.Node) error {

@@ -144,7 +144,7 @@ func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, sc
 	}
 	name := "remit-" + strings.ToLower(rand.Text())
 	run := plan{
-		Kind: None, Limits: s.limits, Dir: p.Dir, Env: os.Environ(), OwnStreams: true,
+		Kind: None, Limits: s.limits, Files: p.Files, Dir: p.Dir, Env: os.Environ(), OwnStreams: true,
 		Argv: append(s.containerArguments(name, p, empty), "--entrypoint", s.shell, s.image, "-s"), Abort: []string{s.engine.path, "rm", "--force", name},
 	}
 	if s.engine.podman {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/secret"
 )
 
 // maxScriptBytes keeps a script within what Linux passes as one argument.
@@ -30,6 +31,8 @@ type Command struct {
 	Env []string
 	// Filter, if set, sees all the output before any of it is cut or kept.
 	Filter func(io.Writer) io.WriteCloser
+	// Secrets are masked in /output, and the temporary files are deleted, if this program dies while the command runs.
+	Secrets secret.Set
 	// Proxies are programs on the command's PATH that the host carries out, by name.
 	Proxies map[string]Proxy
 	// Egress, if set, is the command's one way to the network. It needs CanScope.
@@ -46,6 +49,8 @@ const (
 	Cancelled
 	OutOfMemory
 	TooManyProcesses
+	TooMuchWritten
+	DiskFull
 	Lost // something else stopped its supervisor
 )
 
@@ -156,6 +161,12 @@ func (s *Sandbox) plan(command Command) (plan, error) {
 	}
 	p := s.newPlan(s.shellArgv(command.Script), realFolders(command.Mounts.Hidden))
 	p.Mounts = slices.Concat(mounts, scratch)
+	p.Files = files{Output: command.Mounts.Output, Scratch: command.Mounts.Scratch, Secrets: command.Secrets.Recipe()}
+	for _, mount := range p.Mounts {
+		if mount.Writable {
+			p.Files.Writable = append(p.Files.Writable, mount.Host)
+		}
+	}
 	p.Dir = mounts[slices.IndexFunc(mounts, func(m Mount) bool { return m.Path == outputPath })].Host
 	return p, nil
 }
@@ -188,7 +199,10 @@ func runSupervisor(ctx context.Context, p plan, s streams) (report, error) {
 	cmd.WaitDelay = 2*killPatience + abortPatience
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
-		cmd.Cancel = lifeline.Close
+		cmd.Cancel = func() error {
+			_, _ = lifeline.Write([]byte{0}) // which tells a stop from a death
+			return lifeline.Close()
+		}
 		err = cmd.Start()
 	}
 	if err != nil {

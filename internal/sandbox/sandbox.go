@@ -45,6 +45,7 @@ type Limits struct {
 	MemoryBytes int64         // in use by all its processes together
 	OutputBytes int64         // kept from the start of its output
 	FileBytes   int64         // of any one file that it writes
+	DiskBytes   int64         // of all the files that it writes
 }
 
 func (l Limits) withDefaults() Limits {
@@ -54,6 +55,7 @@ func (l Limits) withDefaults() Limits {
 	l.MemoryBytes = positive(l.MemoryBytes, 4<<30)
 	l.OutputBytes = positive(l.OutputBytes, 8<<20)
 	l.FileBytes = positive(l.FileBytes, 1<<30)
+	l.DiskBytes = positive(l.DiskBytes, max(4<<30, l.FileBytes))
 	return l
 }
 

@@ -1,22 +1,27 @@
 package sandbox
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/remit/remit/internal/base/disk"
+	"github.com/remit/remit/internal/secret"
 )
 
 const (
@@ -44,12 +49,32 @@ type plan struct {
 	Mounts []Mount
 	Hidden []string
 	Dir    string // on the host; when confined, that of one of Mounts, or /
+	Files  files
 	// Network leaves the host's network open.
 	Network bool
 	// OwnStreams means that descriptors 3 and 4 are the input and the errors.
 	OwnStreams bool
 	// Abort, if set, ends what the first process has started elsewhere, if that is killed.
 	Abort []string
+}
+
+// files are what a supervisor knows of a command's folders on the host.
+type files struct {
+	Writable        []string
+	Output, Scratch string
+	Secrets         secret.Recipe
+}
+
+// abandon does what the program that has died would have done after the command.
+func (f files) abandon() {
+	if f.Output == "" {
+		return
+	}
+	packed, _ := f.Secrets.Set().MaskFiles(f.Output, func(string) bool { return true }) // a resume tries again
+	for _, name := range packed {
+		_ = os.Remove(filepath.Join(f.Output, name)) // likewise
+	}
+	_ = disk.RemoveAll(f.Scratch) // likewise
 }
 
 // workdir is Dir as a command knows it where mounts have names of their own.
@@ -91,27 +116,41 @@ func parseReport(stderr []byte) (r report, ok bool) {
 
 func supervise() report {
 	var p plan
-	if err := gob.NewDecoder(os.Stdin).Decode(&p); err != nil {
+	lifeline := bufio.NewReader(os.Stdin)
+	if err := gob.NewDecoder(lifeline).Decode(&p); err != nil {
 		return report{Ending: Lost}
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	var orphaned atomic.Bool
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		_, err := lifeline.ReadByte()
+		orphaned.Store(err != nil)
 		stop <- syscall.SIGHUP
 	}()
 
+	written := watchWrites(p.Files.Writable, p.Limits.DiskBytes)
+	p.Limits.FileBytes = written.room(p.Limits.FileBytes)
 	first, err := launch(p)
 	if err != nil {
 		return report{Failure: err.Error()}
 	}
 	exited, childless := make(chan syscall.WaitStatus, 1), make(chan struct{})
 	go reap(first.pid, exited, childless)
-	r := watch(p.Limits, exited, stop)
+	r := watch(p.Limits, written, exited, stop)
 	if r.Ending != Exited && p.Abort != nil {
 		abort(p, first.pid)
 	}
 	killAll(first.pid, childless)
+	if ending, over := written.over(); over && r.Ending == Exited && r.Status != 0 { // it met the end of the disk first
+		r.Ending = ending
+	}
+	if r.Ending == DiskFull || r.Ending == TooMuchWritten {
+		written.discard(p.Files.Scratch)
+	}
+	if orphaned.Load() {
+		p.Files.abandon()
+	}
 	if r.Ending == Exited && r.Status == 1 && first.neverRan != nil && first.neverRan() {
 		r.Failure = "the sandbox could not be set up:"
 	}
@@ -212,8 +251,8 @@ func reap(first int, exited chan<- syscall.WaitStatus, childless chan<- struct{}
 	}
 }
 
-func watch(limits Limits, exited <-chan syscall.WaitStatus, stop <-chan os.Signal) report {
-	ticks := time.Tick(watchPeriod)
+func watch(limits Limits, written *writes, exited <-chan syscall.WaitStatus, stop <-chan os.Signal) report {
+	ticks, diskTicks := time.Tick(watchPeriod), time.Tick(watchPeriod/10)
 	for {
 		select {
 		case status := <-exited:
@@ -223,6 +262,10 @@ func watch(limits Limits, exited <-chan syscall.WaitStatus, stop <-chan os.Signa
 			return report{Status: status.ExitStatus()}
 		case <-stop:
 			return report{Ending: Lost} // Run knows whether it asked for this, and why
+		case <-diskTicks:
+			if ending, over := written.over(); over {
+				return report{Ending: ending}
+			}
 		case <-ticks:
 			if ending, over := overLimit(limits); over {
 				return report{Ending: ending}

@@ -6,39 +6,40 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"strings"
 	"syscall"
-	"time"
 )
 
 // MaskFiles masks the contents, the names and the links' targets of all that is
-// in dir. It does not read the files that were last written before since. It
+// in dir. It reads only the files that changed reports, and returns those that are packed and hold a secret. It
 // follows no link, and replaces a file rather than writing to it, so nothing
 // outside dir changes. Nothing else may be writing in dir.
-func (s Set) MaskFiles(dir string, since time.Time) error {
+func (s Set) MaskFiles(dir string, changed func(name string) bool) (packed []string, _ error) {
 	if !s.Masks() {
-		return nil
+		return nil, nil
 	}
 	if info, err := os.Stat(dir); err == nil && info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(dir, info.Mode()|0o700) // if this fails, so does the next step
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer root.Close()
-	if err := (sweep{s, root, since}).folder("."); err != nil {
-		return fmt.Errorf("mask the saved files: %s", s.Mask(err.Error())) // it names a path
+	if err := (sweep{s, root, changed, &packed}).folder("."); err != nil {
+		return packed, fmt.Errorf("mask the saved files: %s", s.Mask(err.Error())) // it names a path
 	}
-	return nil
+	return packed, nil
 }
 
 type sweep struct {
-	set   Set
-	root  *os.Root
-	since time.Time
+	set     Set
+	root    *os.Root
+	changed func(name string) bool
+	packed  *[]string
 }
 
 func (s sweep) folder(dir string) error {
@@ -72,7 +73,7 @@ func (s sweep) entry(dir, base string) error {
 		return s.folder(name)
 	case info.Mode()&fs.ModeSymlink != 0:
 		return s.link(name)
-	case info.Mode().IsRegular() && !info.ModTime().Before(s.since):
+	case info.Mode().IsRegular() && (name != path.Join(dir, base) || s.changed(name)):
 		return s.file(name, info.Mode().Perm())
 	}
 	return nil
@@ -114,7 +115,11 @@ func (s sweep) file(name string, perm fs.FileMode) error {
 		return err
 	}
 	defer in.Close()
-	if found, err := s.copy(io.Discard, in); err != nil || !found {
+	if packedWith(in, func(part io.Reader) bool { found, _ := s.copy(io.Discard, part); return found }) { // as in PackedWith
+		*s.packed = append(*s.packed, name)
+		return nil
+	}
+	if found, err := s.copy(io.Discard, io.NewSectionReader(in, 0, math.MaxInt64)); err != nil || !found {
 		return err
 	}
 	if _, err := in.Seek(0, io.SeekStart); err != nil {

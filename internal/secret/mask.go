@@ -3,10 +3,12 @@ package secret
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -21,43 +23,81 @@ type hit struct {
 	label      string
 }
 
-// find returns the hits in text by their start. They may overlap.
-func find(forms []form, text []byte) (hits []hit) {
-	views := []view{plain(text).squeeze()}
-	if hasEscapes(text) {
-		views = append(views, plain(text).unescape().squeeze())
+func (h hit) marker() string { return "[secret:" + h.label + "]" }
+
+// index finds the forms that start as a place in a text does, so that thousands cost no more than a few.
+type index struct {
+	pairs [1 << 16]bool
+	forms map[[minBytes]byte][]form
+}
+
+func indexOf(forms []form) *index {
+	x := &index{forms: map[[minBytes]byte][]form{}}
+	for _, f := range forms {
+		x.pairs[binary.BigEndian.Uint16(f.text)], x.forms[[minBytes]byte(f.text)] = true, append(x.forms[[minBytes]byte(f.text)], f)
 	}
-	for _, v := range views {
-		for _, f := range forms {
-			hits = f.find(v, hits)
+	return x
+}
+
+// find returns the hits in text by their start. They may overlap.
+func (c *contents) find(text []byte) (hits []hit) {
+	if len(c.forms) > 0 {
+		hits = c.starts().find(plain(text), hits)
+		if hasEscapes(text) {
+			hits = c.starts().find(plain(text).unescape(), hits)
 		}
+	}
+	if c.shapes != nil {
+		shaped(text, func(start, end int, kind string) {
+			if c.shapes(text[start:end]) {
+				hits = append(hits, hit{start, end, labelOf(kind, end-start)})
+			}
+		})
 	}
 	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	return hits
 }
 
-func (f form) find(v view, hits []hit) []hit {
-	for from := 0; ; {
-		i := bytes.Index(v.text[from:], f.text)
-		if i < 0 {
-			return hits
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (x *index) find(whole view, hits []hit) []hit {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	text := slices.Grow((*buffer)[:0], len(whole.text))
+	for _, c := range whole.text {
+		if !isFiller(c) {
+			text = append(text, c)
 		}
-		first := from + i
-		last := first + len(f.text) - 1
-		from = last + 1
-		if f.before && first > 0 && isBase64(v.text[first-1]) {
-			first--
-		}
-		if f.after && last+1 < len(v.text) && isBase64(v.text[last+1]) {
-			last++
-		}
-		hits = append(hits, hit{int(v.from[first].start), int(v.from[last].end), f.label})
 	}
+	*buffer = text
+	squeezed := sync.OnceValue(whole.squeeze) // where each byte came from is dear, and seldom needed
+	for at := 0; at+minBytes <= len(text); at++ {
+		if !x.pairs[binary.BigEndian.Uint16(text[at:])] {
+			continue
+		}
+		for _, f := range x.forms[[minBytes]byte(text[at:])] {
+			if !bytes.HasPrefix(text[at:], f.text) {
+				continue
+			}
+			first, last := at, at+len(f.text)-1
+			if f.before && first > 0 && isBase64(text[first-1]) {
+				first--
+			}
+			if f.after && last+1 < len(text) && isBase64(text[last+1]) {
+				last++
+			}
+			hits = append(hits, hit{int(squeezed().from[first].start), int(squeezed().from[last].end), f.label})
+		}
+	}
+	return hits
 }
 
 // Mask returns text with [secret:NAME] in the place of each value.
 func (s Set) Mask(text string) string {
 	if !s.Masks() || len(text) < minBytes {
+		return text
+	}
+	if len(text) <= chunkBytes && len(s.contents().find([]byte(text))) == 0 {
 		return text
 	}
 	var out strings.Builder
@@ -72,7 +112,10 @@ func (s Set) Mask(text string) string {
 func (s Set) Writer(out io.Writer) io.WriteCloser { return s.masker(out) }
 
 func (s Set) masker(out io.Writer) *masker {
-	m := &masker{out: out, forms: s.contents().forms}
+	m := &masker{out: out, contents: s.contents()}
+	if m.shapes != nil {
+		m.window = maxShape
+	}
 	for _, f := range m.forms {
 		m.window = max(m.window, stretch*len(f.text)+1024)
 	}
@@ -80,16 +123,17 @@ func (s Set) masker(out io.Writer) *masker {
 }
 
 type masker struct {
+	*contents
 	out    io.Writer
-	forms  []form
 	window int // the most that one hit can span
 	held   []byte
-	done   int  // how much of held has been passed on, or lies under a mark that has
-	found  bool // a value was masked
+	masked []byte // what was last passed on
+	done   int    // how much of held has been passed on, or lies under a mark that has
+	found  bool   // a value was masked
 }
 
 func (m *masker) Write(p []byte) (int, error) {
-	if len(m.forms) == 0 {
+	if !m.masks() {
 		return m.out.Write(p)
 	}
 	for part := range slices.Chunk(p, chunkBytes) {
@@ -110,18 +154,20 @@ func (m *masker) release(n int) error {
 	if n == 0 {
 		return nil
 	}
-	out := make([]byte, 0, n)
-	for _, h := range find(m.forms, m.held) {
+	out := m.masked[:0]
+	for _, h := range m.find(m.held) {
 		if h.start >= n {
 			break
 		}
 		if h.start >= m.done {
-			out = append(append(out, m.held[m.done:h.start]...), "[secret:"+h.label+"]"...)
+			out = append(append(out, m.held[m.done:h.start]...), h.marker()...)
 		}
 		m.done, m.found = max(m.done, h.end), true
 	}
 	out = append(out, m.held[min(m.done, n):n]...)
-	m.held, m.done = m.held[:copy(m.held, m.held[n:])], max(m.done-n, 0)
+	gone := max(0, n-lead) // what is left of it may name the next value
+	m.held, m.done = m.held[:copy(m.held, m.held[gone:])], max(m.done, n)-gone
+	m.masked = out
 	_, err := m.out.Write(out)
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/remit/remit/internal/base/fault"
 )
@@ -33,7 +34,13 @@ type Set struct {
 
 type contents struct {
 	values map[string]string
+	hidden map[string]string // values that are masked and given to nobody, by label
 	forms  []form
+	// shapes, if set, chooses which values of a known shape are masked.
+	shapes    func(value []byte) bool
+	workspace string // whose credentials are among the forms
+	anyShape  bool
+	starts    func() *index
 }
 
 var (
@@ -67,7 +74,10 @@ func New(values map[string]string) (Set, error) {
 	return c.set(), nil
 }
 
-func (c *contents) set() Set { return Set{func() *contents { return c }} }
+func (c *contents) set() Set {
+	c.starts = sync.OnceValue(func() *index { return indexOf(c.forms) })
+	return Set{func() *contents { return c }}
+}
 
 func (s Set) contents() *contents {
 	if s.open == nil {
@@ -153,7 +163,9 @@ func (s *Set) UnmarshalJSON(data []byte) (err error) {
 }
 
 // Masks reports whether there is anything to mask.
-func (s Set) Masks() bool { return len(s.contents().forms) > 0 }
+func (s Set) Masks() bool { return s.contents().masks() }
+
+func (c *contents) masks() bool { return len(c.forms) > 0 || c.shapes != nil }
 
 // Environ returns NAME=value for each of names that the set has.
 func (s Set) Environ(names []string) (env []string) {
@@ -172,8 +184,45 @@ func (s Set) Hiding(label, value string) Set {
 		return s
 	}
 	c := *s.contents()
-	c.forms = slices.Concat(c.forms, formsOf(label, value))
+	c.forms, c.hidden = slices.Concat(c.forms, formsOf(label, value)), map[string]string{label: value}
+	maps.Insert(c.hidden, maps.All(s.contents().hidden))
 	return c.set()
+}
+
+// HidingAll is Hiding for all that other masks by value.
+func (s Set) HidingAll(other Set) Set {
+	values := other.Recipe().Values
+	for _, label := range slices.Sorted(maps.Keys(values)) {
+		s = s.Hiding(label, values[label])
+	}
+	return s
+}
+
+// Recipe is what another process needs to mask as a Set does.
+type Recipe struct {
+	Values    map[string]string
+	Workspace string
+	AnyShape  bool
+}
+
+// Recipe has the values in clear.
+func (s Set) Recipe() Recipe {
+	c := s.contents()
+	r := Recipe{map[string]string{}, c.workspace, c.anyShape}
+	maps.Copy(r.Values, c.hidden)
+	maps.Copy(r.Values, c.values)
+	return r
+}
+
+// Set gives nobody a value.
+func (r Recipe) Set() (s Set) {
+	for label, value := range r.Values {
+		s = s.Hiding(label, value)
+	}
+	if r.Workspace != "" {
+		return InWorkspace(r.Workspace).Masking(s, r.AnyShape)
+	}
+	return s
 }
 
 // String shows the names.

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -204,7 +203,8 @@ func TestSavedFilesAreMasked(t *testing.T) {
 	require.NoError(t, os.Symlink(value, dir+"/telling"))
 	require.NoError(t, os.Chmod(dir+"/closed", 0o000))
 
-	require.NoError(t, set(t, value).MaskFiles(dir, time.Time{}))
+	_, err := set(t, value).MaskFiles(dir, func(string) bool { return true })
+	require.NoError(t, err)
 
 	for path, want := range map[string]string{
 		dir + "/closed/plain/closed_" + mark + ".txt": "named", dir + "/closed/unreadable": "a " + mark,

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/record/report"
 )
@@ -61,7 +62,8 @@ func judging(confirmed bool) func(*Local, context.Context, JudgementRequest) (*a
 // ReportRequest asks for a run's report.
 type ReportRequest struct {
 	RunRef
-	Format string `json:"-" query:"format" doc:"md, html, sarif or json. The default is md."`
+	Format          string `json:"-" query:"format" doc:"md, html, sarif or json. The default is md."`
+	WithCredentials bool   `json:"-" query:"withCredentials" doc:"Show the cookies and tokens that targets sent."`
 }
 
 func (l *Local) reportRun(ctx context.Context, in ReportRequest) (File, error) {
@@ -73,13 +75,17 @@ func (l *Local) reportRun(ctx context.Context, in ReportRequest) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+	if in.WithCredentials {
+		reveal := l.Log.Revealer(ctx, in.Run, event.Credential)
+		r = event.Masked(r, func(text string, _ event.Text) string { return reveal(text) })
+	}
 	return fileOf(format.Media, "remit-report-"+r.Run[:8]+"."+format.Name, format.Render(r)), nil
 }
 
 // Report returns a run's report as data.
-func Report(ctx context.Context, s Service, run string) (r *report.Report, err error) {
+func Report(ctx context.Context, s Service, run string, withCredentials bool) (r *report.Report, err error) {
 	var text bytes.Buffer
-	file, err := ReportRun.Call(ctx, s, ReportRequest{RunRef{run}, "json"})
+	file, err := ReportRun.Call(ctx, s, ReportRequest{RunRef{run}, "json", withCredentials})
 	if err == nil {
 		err = file.Write(&text)
 	}

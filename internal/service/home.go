@@ -102,6 +102,11 @@ func faults(all ...error) (out []*fault.Error) {
 
 // checkHome first finishes any erasure that was cut short.
 func (l *Local) checkHome(ctx context.Context, _ None) (*index.Checked, error) {
+	if _, absent := os.Lstat(filepath.Join(l.Dir, signer.File)); absent == nil {
+		if _, err := signer.Load(l.Dir); err != nil {
+			return nil, err
+		}
+	}
 	erased, err := index.Erase(ctx, l.Log)
 	if err != nil {
 		return nil, err

@@ -82,17 +82,23 @@ func (l *Local) verifyRun(ctx context.Context, in RunRef) (*audit.Verification, 
 	return audit.Verify(ctx, l.Record(in.Run))
 }
 
-func (l *Local) exportRun(ctx context.Context, in RunRef) (File, error) {
+// ExportRequest asks for a run as it may leave the home.
+type ExportRequest struct {
+	RunRef
+	WithCredentials bool `json:"-" query:"withCredentials" doc:"Include the cookies and tokens that targets sent."`
+}
+
+func (l *Local) exportRun(ctx context.Context, in ExportRequest) (File, error) {
 	key, err := signer.Load(l.Dir)
 	return File{"remit-" + in.Run[:8] + ".zip", zipFile, func(w io.Writer) error {
-		_, err := audit.Export(ctx, l.Record(in.Run), key, time.Now(), w)
+		_, err := audit.Export(ctx, audit.Public(l.Record(in.Run), in.WithCredentials), key, time.Now(), w)
 		return err
 	}}, err
 }
 
 // Export writes a run to path. What it returns was verified here, from the file.
-func Export(ctx context.Context, s Service, run, path string) (v *audit.Verification, err error) {
-	file, err := ExportRun.Call(ctx, s, RunRef{run})
+func Export(ctx context.Context, s Service, in ExportRequest, path string) (v *audit.Verification, err error) {
+	file, err := ExportRun.Call(ctx, s, in)
 	if err == nil {
 		err = file.Save(path)
 	}

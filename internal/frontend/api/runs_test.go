@@ -195,6 +195,7 @@ func TestADamagedRunIsAnErrorOnEveryRoute(t *testing.T) {
 	r := newRig(t)
 	id := r.reviewed().ID
 	r.stop()
+	require.NoError(t, os.RemoveAll(filepath.Join(r.home, "log/copy/REMIT_EVENTS"))) // so that it cannot be repaired
 	block := filepath.Join(r.home, "log/jetstream/$G/streams/REMIT_EVENTS/msgs/1.blk")
 	content, err := os.ReadFile(block)
 	require.NoError(t, err)

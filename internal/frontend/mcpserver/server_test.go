@@ -123,7 +123,7 @@ func TestAClientIsTheRoot(t *testing.T) {
 			assert.Contains(t, p.refusal("delegate", `{"tasks":[{"agent":"raeder","task":"read"}]}`), "agent_not_found")
 
 			first := call[report](p, "delegate", `{"tasks":[{"agent":"reader","task":"read"}]}`)
-			assert.Equal(t, report{first.Run, true, []result{{"D-001", "reader", "completed", "", "Read.", nil, []string{"alpha"}, []string{"long.txt"}, nil}}}, first)
+			assert.Equal(t, report{first.Run, true, []result{{"D-001", "reader", "completed", "", "Read.", nil, []string{"alpha"}, []string{"long.txt"}, nil, nil}}}, first)
 			var last float64
 			for note := range p.progress {
 				require.Greater(t, note.Progress, last)

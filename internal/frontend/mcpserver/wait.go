@@ -36,6 +36,7 @@ type result struct {
 	Error        *event.Failure  `json:"error,omitempty"`
 	LoadedSkills []string        `json:"loadedSkills"`
 	OutputFiles  []string        `json:"outputFiles,omitempty"`
+	NotStored    []string        `json:"notStored,omitempty" jsonschema:"Why files of its output are not in the record."`
 	Findings     []audit.Finding `json:"findings,omitempty" jsonschema:"The flaws that it reported, each with a quote that Remit found in a tool's result."`
 }
 
@@ -71,7 +72,7 @@ func reportOn(run *audit.Run, ids []string) (report, error) {
 		if d.Status != audit.Completed {
 			d.Result = "" // a model would take an earlier turn's for the answer to its message
 		}
-		out.Delegations = append(out.Delegations, result{d.ID, d.AgentID, string(d.Status), d.Reason, d.Result, d.Error, d.LoadedSkills, d.Output.Files, found})
+		out.Delegations = append(out.Delegations, result{d.ID, d.AgentID, string(d.Status), d.Reason, d.Result, d.Error, d.LoadedSkills, d.Output.Files, d.Output.Skipped, found})
 	}
 	return out, err
 }

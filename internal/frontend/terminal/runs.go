@@ -114,6 +114,9 @@ func (c *Screen) Run(r *audit.Run, folder string) {
 		if d.Error != nil {
 			p.Line("%s %s (%s)", p.paint(red, "%s failed:", d.ID), d.Error.Message, d.Error.Code)
 		}
+		for _, why := range d.Output.Skipped {
+			p.Line("%s %s", p.paint(yellow, "%s, not stored:", d.ID), why)
+		}
 		if a := d.PendingApproval(); a != nil {
 			p.asking(r.ID, d.ID, a.Request, a.Tool, a.Arguments, a.Deadline)
 		} else if d.Status == audit.Skipped {

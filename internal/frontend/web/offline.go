@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -8,6 +9,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/home/app"
 )
 
@@ -57,6 +61,12 @@ func writeTrace(ctx context.Context, w io.Writer, a *app.App, run string, budget
 	if err != nil {
 		return err
 	}
+	vault := a.Log.Vault(run)
+	if _, err := a.Log.Session(run, run).Read(ctx); err != nil { // which puts the run's paths into the vault
+		return err
+	}
+	workspace := contents.Answers["/runs/"+run].(*audit.Run).Workspace.Path
+	data = event.MapStrings(data, concealing(vault, workspace))
 	icon := base64.StdEncoding.EncodeToString(files["assets/icon.svg"].content)
 	sheet := string(files[style].content)
 	_, err = fmt.Fprintf(w, offlinePage, allowed(code), allowed(sheet), icon, sheet, data, code)
@@ -67,4 +77,20 @@ func writeTrace(ctx context.Context, w io.Writer, a *app.App, run string, budget
 func allowed(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// concealing takes the local paths out of the strings of a page. The views have them, and so do the events of format 1.
+func concealing(vault *eventlog.Vault, workspace string) func(token []byte) []byte {
+	concealed := vault.ConcealAs(workspace, event.PathText)
+	return func(token []byte) []byte {
+		var text string
+		if !bytes.Contains(token, []byte("/")) || json.Unmarshal(token, &text) != nil {
+			return token
+		}
+		if text == workspace {
+			text = concealed
+		}
+		token, _ = json.Marshal(vault.Conceal(text)) // a string always can be
+		return token
+	}
 }

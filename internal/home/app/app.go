@@ -5,11 +5,13 @@ package app
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"github.com/google/uuid"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/model"
@@ -48,6 +50,8 @@ type App struct {
 	Dir    string
 	Config config.Config
 	Log    *eventlog.Log
+	// Own are the credentials in this process's environment, which every run masks.
+	Own secret.Set
 	// Self and RelayKey are those of a node of a cluster.
 	Self     eventlog.Node
 	RelayKey relay.Key
@@ -61,9 +65,11 @@ func New(opts Options) (*App, error) {
 	if opts.Warn == nil {
 		opts.Warn = func(error) {}
 	}
-	opts.Models = opts.models()
 	dir, err := opts.Home()
-	return &App{Options: opts, Dir: dir}, err
+	a, models := &App{Options: opts, Dir: dir, Own: ownSecrets(opts.Getenv)}, opts.models()
+	a.Models = func(s model.Settings) (model.Client, error) { return models(a.revealed(s)) }
+	a.Options.Log.LocalPaths = []string{filepath.Clean(opts.Getenv("HOME")), disk.Resolved(dir)}
+	return a, err
 }
 
 // Open opens the home, and creates it if need be.
@@ -109,14 +115,14 @@ func (a *App) Orchestrator(user string, secrets secret.Set) (*orchestrator.Orche
 		Log: a.Log, Library: func(workspace string) orchestrator.Library { return a.libraryOfRun(workspace, user) },
 		Index: a.Views, Models: a.Models, Describe: a.Describe, ModelOptions: a.Config.Models.Of,
 		Server: a.Self.Name, Trusts: a.Trusts,
-		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.Warn, Secrets: secrets, User: user, Prices: a.Config.Prices,
+		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.Warn, Secrets: secrets.HidingAll(a.Own), User: user, Prices: a.Config.Prices,
 	}), nil
 }
 
 // WorkerOptions are those of the workers of this process.
 func (a *App) WorkerOptions(box *sandbox.Sandbox) worker.Options {
 	opts := worker.Options{
-		Log: a.Log, Home: a.Dir, Sandbox: box, Models: a.Models, MaxOutput: a.Config.Limits.Output,
+		Log: a.Log, Home: a.Dir, Sandbox: box, Models: a.Models, MaxOutput: a.Config.Limits.Output, Own: a.Own,
 		Network: egress.Options{Resolve: a.Lookup, Own: a.ownPort}, Directory: a.Directory,
 	}
 	if home := a.Getenv("HOME"); home != "" && home != "/" {

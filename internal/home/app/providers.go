@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/fixtures"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/provider"
 	"github.com/remit/remit/internal/model/script"
@@ -45,6 +47,9 @@ func (p *providers) connect(s model.Settings) (model.Client, error) {
 	if s.Provider == "script" && s.Name == DemoScript {
 		content, _ := fs.ReadFile(fixtures.Demo(), "script.yaml") // it is built in
 		return script.Parse(s.Name, content)
+	}
+	if event.HasMarker(s.Name) {
+		return nil, fault.New("model_not_found", "the run was imported without the path of its script %s", filepath.Base(s.Name)).WithOption("name a model with {}", "model")
 	}
 	return provider.Open(s, p.getenv)
 }
@@ -92,7 +97,16 @@ func (a *App) Describe(ctx context.Context, s model.Settings) model.Info {
 	return a.configured(s).Or(model.Describe(ctx, client))
 }
 
+// revealed gives a script its path back, which a session has as a marker.
+func (a *App) revealed(s model.Settings) model.Settings {
+	if a.Log != nil {
+		s.Name = a.Log.RevealPaths(s.Name)
+	}
+	return s
+}
+
 func (a *App) configured(s model.Settings) model.Info {
+	s = a.revealed(s)
 	own := model.Info{ContextWindow: model.Count(a.Config.Models.Of(s.String()).ContextWindow, model.FromSettings)}
 	if price, set := a.Config.Prices[s.String()]; set {
 		own.Price = model.Fact[model.Price]{Value: model.Price(price), Source: model.FromSettings}

@@ -37,6 +37,7 @@ func (a *App) OpenSandbox(ctx context.Context, kind string) (*sandbox.Sandbox, e
 func (a *App) probe(ctx context.Context, kind string) (*sandbox.Sandbox, error) {
 	l := a.Config.Limits
 	return sandbox.New(ctx, kind, sandbox.Limits{
-		Timeout: l.CommandTimeout, MaxTimeout: l.MaxCommandTimeout, MemoryBytes: l.CommandMemory, OutputBytes: l.CommandOutput, FileBytes: l.FileSize,
+		DiskBytes: a.Config.Limits.CommandDisk,
+		Timeout:   l.CommandTimeout, MaxTimeout: l.MaxCommandTimeout, MemoryBytes: l.CommandMemory, OutputBytes: l.CommandOutput, FileBytes: l.FileSize,
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/yamlfile"
+	"github.com/remit/remit/internal/sandbox/egress"
 	"github.com/remit/remit/internal/skill"
 )
 
@@ -32,6 +33,8 @@ type Config struct {
 	Models   Models
 	SkillUse skill.Rules
 	Prices   map[string]event.Price // by model
+	// AllowLoopback are the entries of a scope by which any user of a server may reach that machine itself.
+	AllowLoopback []string
 }
 
 // Limits bound what a worker's commands use. Sizes are in bytes.
@@ -41,7 +44,8 @@ type Limits struct {
 	CommandMemory     int64
 	CommandOutput     int64 // the most of a command's output that is stored
 	FileSize          int64 // the largest file that a command may write
-	Output            int64 // the most of /output that is stored per turn
+	CommandDisk       int64 // the most that one command may write
+	Output            int64 // the most of /output that is stored
 }
 
 var sandboxes = []string{"auto", "bubblewrap", "landlock", "container", "none"}
@@ -55,13 +59,15 @@ type file struct {
 		MaxCommandTimeout yamlfile.Located[time.Duration] `yaml:"max_command_timeout"`
 		CommandMemory     size                            `yaml:"command_memory"`
 		CommandOutput     size                            `yaml:"command_output"`
+		CommandDisk       size                            `yaml:"command_disk"`
 		FileSize          size                            `yaml:"file_size"`
 		Output            size
 	}
-	Library        libraryKeys          `yaml:",inline"`
-	Outside        outsideKeys          `yaml:",inline"`
-	Shared         Shared               `yaml:",inline"`
-	ContextWindows map[modelName]window `yaml:"context_windows"`
+	Library        libraryKeys                `yaml:",inline"`
+	Outside        outsideKeys                `yaml:",inline"`
+	Shared         Shared                     `yaml:",inline"`
+	AllowLoopback  []yamlfile.Located[string] `yaml:"allow_loopback"`
+	ContextWindows map[modelName]window       `yaml:"context_windows"`
 	Prices         map[modelName]yamlfile.Located[price]
 }
 
@@ -101,11 +107,20 @@ func Parse(path string, data []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	return Config{Model: f.Model.Value, Sandbox: f.Sandbox.Value, Workers: f.Workers.Value, Library: library, Outside: outside, Prices: priced, Limits: Limits{
+	var loopback []string
+	for _, typed := range f.AllowLoopback {
+		entry, err := egress.Allowed(typed.Value)
+		if err != nil {
+			return Config{}, yamlfile.Invalid(path, typed.Line, "%s", fault.From(err).Message).WithHint("write it like localhost:3000")
+		}
+		loopback = append(loopback, entry)
+	}
+	return Config{AllowLoopback: loopback, Model: f.Model.Value, Sandbox: f.Sandbox.Value, Workers: f.Workers.Value, Library: library, Outside: outside, Prices: priced, Limits: Limits{
 		CommandTimeout:    f.Limits.CommandTimeout.Value,
 		MaxCommandTimeout: f.Limits.MaxCommandTimeout.Value,
 		CommandMemory:     int64(f.Limits.CommandMemory),
 		CommandOutput:     int64(f.Limits.CommandOutput),
+		CommandDisk:       int64(f.Limits.CommandDisk),
 		FileSize:          int64(f.Limits.FileSize),
 		Output:            int64(f.Limits.Output),
 	}, Models: Models{f.Shared.Options(), f.ContextWindows}, SkillUse: f.Shared.Rules()}, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/access"
 	"github.com/remit/remit/internal/home/runner"
@@ -11,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/home/workspace"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/sandbox"
+	"github.com/remit/remit/internal/sandbox/egress"
 )
 
 // mayGoOn keeps all but an admin from giving work to a run that they could not have started.
@@ -27,10 +29,15 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 	}
 	const hint = "an admin may go on with it"
 	switch path := run.Workspace.Path; { // a run with a copy reads no folder of this machine
-	case path != "" && run.Workspace.Copy == "" && !h.IsDemo(path) && !workspace.Within(path, h.Workspace):
+	case path != "" && !event.HasMarker(path) && run.Workspace.Copy == "" && !h.IsDemo(path) && !workspace.Within(path, h.Workspace):
 		return fault.New("forbidden", "run %.8s works in a folder outside %s", id, h.Workspace).WithHint(hint)
 	case run.Sandbox == string(sandbox.None) && h.ChosenSandbox(h.Sandbox) != run.Sandbox:
 		return fault.New("forbidden", "run %.8s has no sandbox", id).WithHint(hint)
+	}
+	if run.Rules != nil {
+		if err := h.confineScope(run.Rules.Scope); err != nil {
+			return err
+		}
 	}
 	what, err := h.BroughtAlong(ctx, caller, id)
 	if what != "" {
@@ -54,6 +61,18 @@ func (h *Host) confine(c *runner.Choices) error {
 	if confined && !workspace.Within(c.Workspace, h.Workspace) {
 		return fault.New("forbidden", "the workspace must be a folder that exists within %s", h.Workspace).
 			WithHint("a relative path starts there, and with none that folder is used; an admin may choose any")
+	}
+	return nil
+}
+
+// confineScope keeps a run off the services of the machine that it runs on, but for those that an admin has allowed.
+func (h *Host) confineScope(scope *event.Scope) error {
+	if scope == nil {
+		return nil
+	}
+	if entry := egress.Nearby(scope.Allow, h.Config.AllowLoopback); entry != "" {
+		return fault.New("forbidden", "the scope names %s, which is the server's own machine or its link", entry).
+			WithHint(`an admin may start the run, or list that under "allow_loopback" in the server's config.yaml`)
 	}
 	return nil
 }

@@ -39,6 +39,11 @@ func (h *Host) admit(req *runner.Request) error {
 	if err := h.Read(req); err != nil {
 		return err
 	}
+	if req.File != nil && !req.By.Role.Covers(access.Admin) {
+		if err := h.confineScope(req.File.Rules.Scope); err != nil {
+			return err
+		}
+	}
 	return h.confine(&req.Choices)
 }
 

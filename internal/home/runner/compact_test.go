@@ -194,7 +194,9 @@ func TestACrashAtAnyAppendOfActivationAndCompactionResumesAlike(t *testing.T) {
 	t.Parallel()
 	r, f := plodder(t, "context_window: 4000", 3500), &fuse{left: -1}
 	r.options.Log.Intercept = f.intercept
-	r.inProcess(func(req model.Request) (model.Reply, error) { return plod(req, 5), nil }).open()
+	r.inProcess(func(req model.Request) (model.Reply, error) { return plod(req, 5), nil })
+	r.env["REMIT_MODEL"] = "script/@demo" // a path would have another marker in each run
+	r.open()
 	story := func(run *audit.Run) (lines []string) {
 		session := run.Delegations[0].SessionID
 		for _, reply := range dataOf[event.AssistantMessage](r, run.ID, session) {

@@ -177,7 +177,7 @@ func TestBothVerifiersRefuseAForgedFinding(t *testing.T) {
 			case event.RunSealed:
 				data = event.Seal(run.ID, heads, key)
 			}
-			e, _ = event.New(run.ID, e.Session, heads[e.Session], e.Time, data)
+			e, _ = event.Draft{Run: run.ID, Session: e.Session, After: heads[e.Session], Time: e.Time, Data: data, Private: e.Private}.Event()
 			heads[e.Session], lines = e.Head(), append(append(lines, e.Line()...), '\n')
 		}
 		var index map[string]any

@@ -57,8 +57,12 @@ func (a *Runner) BroughtAlong(ctx context.Context, caller access.Identity, run s
 	return "", nil
 }
 
-// reportBroughtAlong tells whoever takes up another home's run what its snapshots can reach outside the sandbox.
-func (a *Runner) reportBroughtAlong(ctx context.Context, plan *orchestrator.Plan) error {
+// mayResume asks the operator's word for what a copy of a run could do twice, or could reach here outside the sandbox.
+func (a *Runner) mayResume(ctx context.Context, plan *orchestrator.Plan, r Resumption) error {
+	if plan.Copied && !r.Force {
+		return fault.New("run_copied", "run %.8s was copied here before it had finished; if the original went further, its commands would run again", plan.Run).
+			WithOption("import a later copy or, if there is none, resume it with {}", "force")
+	}
 	if !plan.Foreign {
 		return nil
 	}
@@ -70,10 +74,10 @@ func (a *Runner) reportBroughtAlong(ctx context.Context, plan *orchestrator.Plan
 	if err != nil {
 		return err
 	}
-	names := slices.Concat(named.servers, named.integrations)
-	if slices.Sort(names); len(names) > 0 {
-		a.Warn(fault.New("run_foreign", "run %.8s has another home's prompts, and can use this home's MCP servers and integrations named %.400s", plan.Run, strings.Join(slices.Compact(names), ", ")).
-			WithHint("if you do not trust its author, do not resume it, or stop it: remit stop %.8s", plan.Run))
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(named.servers, named.integrations))))
+	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(r.Allow, name) }) {
+		return fault.New("run_foreign", "run %.8s has another home's prompts, and would use this home's MCP servers and integrations named %.400s", plan.Run, strings.Join(names, ", ")).
+			WithOption("if you trust its author, resume it with {}", "allow", names...)
 	}
 	return nil
 }
@@ -90,7 +94,7 @@ func (a *Runner) namedIn(ctx context.Context, profiles []string) (r reach, err e
 		for _, s := range profile.Servers {
 			r.servers = append(r.servers, s.Name)
 		}
-		r.integrations, r.models = append(r.integrations, profile.Integrations...), append(r.models, profile.Model.String())
+		r.integrations, r.models = append(r.integrations, profile.Integrations...), append(r.models, a.Log.RevealPaths(profile.Model.String()))
 	}
 	return r, nil
 }

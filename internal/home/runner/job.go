@@ -81,7 +81,8 @@ func (j *Job) Do(ctx context.Context) error {
 	serving, stopWorkers := context.WithCancel(working)
 	if j.box != nil {
 		opts := j.home.WorkerOptions(j.box)
-		opts.Queue, opts.Workers, opts.Secrets, opts.Network.Mask = j.run.Queue(), j.workers, j.Secrets, j.Secrets.Mask
+		opts.Queue, opts.Workers, opts.Secrets = j.run.Queue(), j.workers, j.Secrets.HidingAll(opts.Own)
+		opts.Network.Mask = opts.Secrets.Mask
 		group.Go(func() error { return worker.Serve(serving, opts) })
 	}
 	group.Go(func() error {

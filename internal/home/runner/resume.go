@@ -43,8 +43,8 @@ func (a *Runner) Plan(ctx context.Context, r Resumption) (*orchestrator.Plan, er
 	if err != nil || len(plan.Steps) == 0 || a.workers.keptWorkspace(plan, r.Workspace) {
 		return plan, err
 	}
-	if err := a.reportBroughtAlong(ctx, plan); err != nil {
-		return nil, err
+	if err := a.mayResume(ctx, plan, r); err != nil {
+		a.Warn(err)
 	}
 	path, err := a.resumedWorkspace(plan, r.Workspace)
 	if err != nil {
@@ -78,6 +78,9 @@ func (a *Runner) Resume(ctx context.Context, r Resumption) (*Job, *orchestrator.
 	defer hold.Release()
 	var plan *orchestrator.Plan
 	j.run, plan, err = o.Resume(ctx, ask, func(plan *orchestrator.Plan) (event.Workspace, string, error) {
+		if err := a.mayResume(ctx, plan, r); err != nil {
+			return event.Workspace{}, "", err
+		}
 		if a.workers.keptWorkspace(plan, r.Workspace) {
 			_, err := a.workers.prepare(ctx, j, hold, "", nil)
 			return plan.Workspace, kindOf(j.box), cmp.Or(err, a.hasCopy(ctx, plan))
@@ -95,7 +98,7 @@ func (a *Runner) Resume(ctx context.Context, r Resumption) (*Job, *orchestrator.
 		}
 		a.reportChange(plan.Workspace, now)
 		a.reportUnused(j.box, plan.Rules.Image)
-		return now, kindOf(j.box), a.reportBroughtAlong(ctx, plan)
+		return now, kindOf(j.box), nil
 	})
 	if j.run == nil {
 		return nil, plan, err
@@ -114,7 +117,7 @@ func (a *Runner) hasCopy(ctx context.Context, plan *orchestrator.Plan) error {
 // resumedWorkspace never takes a path on the word of another home's record, or of another server's.
 func (a *Runner) resumedWorkspace(plan *orchestrator.Plan, named string) (string, error) {
 	switch {
-	case named != "" || plan.Foreign || plan.Workspace.Copy != "":
+	case named != "" || plan.Foreign || event.HasMarker(plan.Workspace.Path) || plan.Workspace.Copy != "":
 		return workspace.Resolve(cmp.Or(named, a.Workspace, "."), a.Dir)
 	case a.IsDemo(plan.Workspace.Path):
 		project, _, err := a.unpackDemo()
@@ -144,7 +147,7 @@ func (a *Runner) resumedSandbox(plan *orchestrator.Plan, named string) chooser {
 
 func (a *Runner) reportChange(was, now event.Workspace) {
 	changed := func(format string, args ...any) { a.Warn(fault.New("workspace_changed", format, args...)) }
-	if was.Path != "" && was.Path != now.Path {
+	if was.Path != "" && was.Path != now.Path && !event.HasMarker(was.Path) {
 		changed("the workspace is now %s; it was %s", now.Path, was.Path)
 	}
 	switch {

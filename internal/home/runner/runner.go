@@ -71,9 +71,11 @@ type Request struct {
 
 // Resumption says which run to go on with, and how.
 type Resumption struct {
-	Run        string `json:"-" path:"id"`
-	Delegation string `json:"delegation,omitempty"`
-	Message    string `json:"message,omitempty"`
+	Run        string   `json:"-" path:"id"`
+	Delegation string   `json:"delegation,omitempty"`
+	Message    string   `json:"message,omitempty"`
+	Force      bool     `json:"force,omitempty" jsonschema_description:"Go on with a run that was imported or restored unfinished, though its original may have gone further."`
+	Allow      []string `json:"allow,omitempty" jsonschema_description:"The MCP servers and integrations of this home that an imported run may use."`
 	Choices
 	// Tasks are further ones, for a run whose root is another program.
 	Tasks []orchestrator.Task `json:"-"`

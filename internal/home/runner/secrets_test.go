@@ -75,7 +75,7 @@ func TestWhichCommandsGetASecret(t *testing.T) {
 
 	run = r.runUnder("/guarded go", "vault", all)
 	assert.Contains(t, last("/guarded go"), "\nhas guarded\n")
-	r.resume(runner.Resumption{Run: run.ID, Message: "Again.", Choices: r.supplying("GUARDED")})
+	r.resume(runner.Resumption{Run: run.ID, Message: "Again.", Choices: all})
 	assert.Contains(t, last("/guarded go"), "\nhas\n", "an operator's word lasts one turn")
 	r.sound(run.ID)
 }
@@ -119,7 +119,7 @@ func TestAResumeNamesTheSecretsThatItNeeds(t *testing.T) {
 	assert.Contains(t, toolResults(latest), "[secret:OPEN]\n[secret:OPEN]\n")
 	plan, err = r.Plan(t.Context(), runner.Resumption{Run: job.ID(), Message: "More."})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"OPEN"}, plan.Secrets, "a new turn needs only what the delegation has had")
+	assert.Equal(t, []string{"OPEN", "SPARE"}, plan.Secrets, "a new turn may meet a value that it never had, and must mask it")
 	r.sound(job.ID())
 }
 

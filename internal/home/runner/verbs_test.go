@@ -45,7 +45,7 @@ func (r *rig) Check(ctx context.Context) (*index.Checked, error) {
 }
 
 func (r *rig) Export(ctx context.Context, run, path string) (*audit.Verification, error) {
-	return service.Export(ctx, r.as(""), run, path)
+	return service.Export(ctx, r.as(""), service.ExportRequest{RunRef: service.RunRef{Run: run}}, path)
 }
 
 func (r *rig) Import(ctx context.Context, path string) (service.Imported, error) {

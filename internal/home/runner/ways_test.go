@@ -5,7 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +60,7 @@ func TestAnImportGivesAnOperatorNothingThatTheirOwnAgentsLack(t *testing.T) {
 	done := func(model.Request) (model.Reply, error) { return Say("Done."), nil }
 	ours, theirs := newRig(t).inProcess(done), newRig(t).inProcess(done)
 	for _, r := range []*rig{ours, theirs} {
+		r.env["REMIT_MODEL"] = "openai/any"
 		r.write(r.dir+"/config.yaml", fmt.Sprintf("integrations: {vcs: {command: %q}}\nmcp_servers: {local: {command: %q, args: [serve-mcp, x]}}\n", git, self))
 		r.open()
 	}
@@ -82,6 +83,11 @@ func TestAnImportGivesAnOperatorNothingThatTheirOwnAgentsLack(t *testing.T) {
 		ours.untilFree(h)
 
 		// The snapshot is still the other home's when this one has worked on the run.
+		if strings.Contains(c.refused, "vcs") || strings.Contains(c.refused, "MCP") {
+			_, _, err = ours.Resume(t.Context(), more)
+			require.Equal(t, "run_foreign", fault.Code(err), "not even its own operator's, unless that names it")
+			more.Allow = fault.From(err).Option.Values
+		}
 		ours.resume(more)
 		_, err = h.Send(t.Context(), asked(ann, more))
 		assert.ErrorContains(t, err, c.refused)
@@ -91,11 +97,6 @@ func TestAnImportGivesAnOperatorNothingThatTheirOwnAgentsLack(t *testing.T) {
 		require.NoError(t, failure(h.Resume(t.Context(), asked(ann, more))))
 		assert.Equal(t, audit.Completed, ours.awaited(id).Status)
 	}
-	ours.close()
-	told := slices.DeleteFunc(ours.warnings, func(err error) bool { return fault.Code(err) != "run_foreign" })
-	require.Len(t, told, 2, "whoever may resume it is told")
-	assert.ErrorContains(t, told[0], "named vcs")
-	assert.ErrorContains(t, told[1], "named local")
 }
 
 func TestAClientsBatchIsRefusedWholeLikeARoots(t *testing.T) {
@@ -244,7 +245,7 @@ func TestLabelsHoldForAClustersRunThatIsRestoredElsewhere(t *testing.T) {
 	r.sound(r.awaited(id).ID)
 }
 
-func TestANewTurnNeedsItsSecretsInARunAtWorkToo(t *testing.T) {
+func TestANewTurnNeedsAllTheSecretsOfItsRun(t *testing.T) {
 	t.Parallel()
 	play := Play{
 		"work": {Call("skill", named("open")), Call("exec", shell("true")), Say("Done."), Say("Again.")},
@@ -255,12 +256,14 @@ func TestANewTurnNeedsItsSecretsInARunAtWorkToo(t *testing.T) {
 	h := r.open().host(2)
 	id := r.hosted(h, runner.Request{Engagement: "objective: x\nsteps: [{id: a, agent: vault, task: work}, {id: b, agent: vault, task: stay}]", Choices: runner.Choices{Secrets: r.supplying("OPEN").Secrets}})
 	r.untilFree(h)
-	send := func(step string) error {
-		_, err := h.Send(t.Context(), asked(access.Local, runner.Resumption{Run: id, Delegation: step, Message: "More."}))
+	send := func(step string, secrets ...string) error {
+		_, err := h.Send(t.Context(), asked(access.Local, runner.Resumption{Run: id, Delegation: step, Message: "More.", Choices: runner.Choices{Secrets: r.supplying(secrets...).Secrets}}))
 		return err
 	}
 	require.Equal(t, "secret_required", fault.Code(send("a")))
-	require.NoError(t, send("b"))
+	require.Equal(t, "secret_required", fault.Code(send("b")), "it could read a file that holds the value")
+	require.NoError(t, send("b", "OPEN"))
 	r.untilBlocked(id, "D-002")
-	assert.Equal(t, "secret_too_late", fault.Code(send("a")))
+	assert.Equal(t, "secret_too_late", fault.Code(send("a", "SPARE")))
+	assert.NoError(t, send("a"))
 }

@@ -2,10 +2,10 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -115,7 +115,7 @@ func (b *opened) restoreRun(ctx context.Context, log *eventlog.Log, id string) e
 	return err
 }
 
-// restoreKey replaces only a key that has signed nothing.
+// restoreKey replaces only a key that has signed nothing, or a damaged one by what it was.
 func restoreKey(log *eventlog.Log, home string, key []byte) error {
 	path := filepath.Join(home, signer.File)
 	has, err := os.ReadFile(path)
@@ -126,11 +126,8 @@ func restoreKey(log *eventlog.Log, home string, key []byte) error {
 	if listed != nil {
 		return listed
 	}
-	if !errors.Is(err, fs.ErrNotExist) && len(runs) > 0 {
+	if !errors.Is(err, fs.ErrNotExist) && len(runs) > 0 && !signer.Was(home, key) {
 		return fault.New("home_in_use", "%s has runs of its own, under another key", home).WithHint("set REMIT_HOME to a new folder, and restore there")
 	}
-	return disk.Write(path, func(w io.Writer) error {
-		_, err := w.Write(key)
-		return err
-	})
+	return cmp.Or(signer.Forget(home), disk.WriteFile(path, key))
 }

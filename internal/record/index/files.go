@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/layout"
+	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/manifest"
 )
 
@@ -22,10 +23,9 @@ type files struct {
 	fetch event.Fetch
 	// deep also checks the content of snapshots and of output, not just that they are there.
 	deep bool
-	// edited, if set, gains the files of an output that differ from the log.
+	// edited gains, in a deep check, the files of an output that differ from the log.
 	edited *[]string
-	// remote is set if the workers have folders of their own, so that output/ is only ever a copy.
-	remote bool
+	reveal func(run string) func(string) string
 }
 
 // write brings run.json up to date, and the folders of the delegations that match.
@@ -74,7 +74,7 @@ func (f files) delegation(r *audit.Run, d *audit.Delegation) error {
 
 func (f files) snapshot(r *audit.Run, d *audit.Delegation) error {
 	dir := f.home.Snapshot(r.ID, d.ID)
-	if !f.deep && manifest.Unpacked(dir) {
+	if !f.deep && manifest.Unpacked(dir, d.Snapshot) {
 		return nil
 	}
 	snapshot, err := manifest.Read(d.Snapshot, f.fetch)
@@ -87,28 +87,17 @@ func (f files) snapshot(r *audit.Run, d *audit.Delegation) error {
 }
 
 func (f files) output(r *audit.Run, d *audit.Delegation) error {
-	dir := f.home.Output(r.ID, d.ID)
-	if f.remote {
-		return f.copyOutput(dir, d.Output.Bundle)
-	}
-	// An interrupted turn's folder is ahead of the log.
-	if _, err := os.Lstat(dir); err == nil && (!f.deep || !d.Status.Ended() || d.Output.OnDisk) {
+	folder := manifest.Output{Dir: f.home.Output(r.ID, d.ID), Fetch: f.fetch, Reveal: f.reveal(r.ID)}
+	if !f.deep && folder.Current(d.Output.Bundle) {
 		return nil
 	}
-	return manifest.UnpackOutput(d.Output.Bundle, f.fetch, dir)
-}
-
-// copyOutput notes beside the folder which turn's bundle it holds.
-func (f files) copyOutput(dir, bundle string) error {
-	note := filepath.Join(filepath.Dir(dir), ".output")
-	has, _ := os.ReadFile(note) // without it, the folder is made anew
-	if _, absent := os.Lstat(dir); absent == nil && string(has) == bundle && !f.deep {
-		return nil
+	_, edited, err := folder.Update(d.Output.Bundle)
+	if f.deep && d.Status.Ended() && !d.Output.OnDisk { // else they may be a cut-off call's
+		for _, path := range edited {
+			*f.edited = append(*f.edited, filepath.Join(folder.Dir, path))
+		}
 	}
-	if err := errors.Join(disk.RemoveAll(dir), manifest.UnpackOutput(bundle, f.fetch, dir)); err != nil || string(has) == bundle {
-		return err
-	}
-	return disk.Replace(note, []byte(bundle), 0o644)
+	return err
 }
 
 // legacy keeps an older program's own record beside Remit's, as it was.
@@ -116,5 +105,9 @@ func (f files) legacy(dir string, d *audit.Delegation) error {
 	if d.Legacy == nil || d.Legacy.Files == "" {
 		return nil
 	}
-	return manifest.UnpackOutput(d.Legacy.Files, f.fetch, filepath.Join(dir, "legacy"))
+	files, err := bundle.Load(d.Legacy.Files, f.fetch)
+	if err != nil {
+		return err
+	}
+	return files.Write(filepath.Join(dir, "legacy"), 0o644)
 }

@@ -30,7 +30,7 @@ func (f *folders) lock(run string) (unlock func()) {
 }
 
 func (x *index) files(ctx context.Context) files {
-	return files{home: x.home, fetch: x.log.Fetch(ctx), remote: x.log.Cluster != nil}
+	return files{home: x.home, fetch: x.log.Fetch(ctx), reveal: func(run string) func(string) string { return x.log.Revealer(ctx, run, "") }}
 }
 
 // writeStale returns how many delegations the largest of the runs has.

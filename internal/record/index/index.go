@@ -171,7 +171,7 @@ var errOutdated = errors.New("the index is that of another log, or of another re
 // may have been restored from a copy, or have lost some of what they hold.
 func (x *index) matches(ctx context.Context, at cursor) error {
 	commit, found, err := x.log.CommitAt(ctx, at.Commit)
-	if err == nil && (at.Version != indexVersion || x.log.Removed(at.Run) == nil && (!found || commit.Digest() != at.Digest)) {
+	if err == nil && (at.Version != indexVersion || !found || commit.Digest() != at.Digest) {
 		return errOutdated
 	}
 	return err
@@ -196,7 +196,7 @@ func (x *index) catchUp(ctx context.Context) error {
 	folded := 0
 	save := func() error {
 		if last.Seq > x.at.Commit {
-			x.at.Commit, x.at.Digest, x.at.Run = last.Seq, last.Digest(), last.Run
+			x.at.Commit, x.at.Digest = last.Seq, last.Digest()
 		}
 		return x.save()
 	}

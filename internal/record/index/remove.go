@@ -102,7 +102,7 @@ func (x *index) forget(ctx context.Context, runs []string) error {
 	_ = x.use(ctx, func() error { return nil }) // a store that is not open is deleted whole
 	x.mu.Lock()
 	var errs []error
-	if x.store == nil || x.store.drop(ctx, runs) != nil {
+	if x.store == nil || errors.Join(x.stepBack(ctx, runs), x.store.drop(ctx, runs)) != nil {
 		errs = append(errs, disk.RemoveAll(x.home.Index()))
 	}
 	x.store = nil
@@ -115,6 +115,25 @@ func (x *index) forget(ctx context.Context, runs []string) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// stepBack moves the cursor to the last commit that stays, by which the next start knows the log.
+func (x *index) stepBack(ctx context.Context, removed []string) error {
+	at := cursor{Version: indexVersion, Repair: x.at.Repair}
+	err := x.store.rows("extent/", func(run string, value []byte) error {
+		var e extent
+		err := json.Unmarshal(value, &e)
+		if !slices.Contains(removed, run) {
+			at.Commit = max(at.Commit, e.Last.Commit)
+		}
+		return err
+	})
+	if err != nil || at.Commit == 0 {
+		return cmp.Or(err, errOutdated)
+	}
+	commit, _, err := x.log.CommitAt(ctx, at.Commit)
+	at.Digest = commit.Digest()
+	return cmp.Or(err, x.store.save(map[string]any{"cursor": at}, nil))
 }
 
 // forgetRemoved does here what the erasure on another server of the cluster has done there.

@@ -41,7 +41,6 @@ type cursor struct {
 	Version int    `json:"version"`
 	Commit  uint64 `json:"commit"`
 	Digest  string `json:"digest"`
-	Run     string `json:"run"`    // whose commit that is
 	Repair  string `json:"repair"` // the latest when the rows were begun
 }
 

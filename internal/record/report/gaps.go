@@ -126,6 +126,9 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 	} else if !s.observed && !imported { // as when a model declines in plain words
 		all = append(all, Gap{Kind: "not-examined", What: clip(d.Task, 400), Why: "The agent read and ran nothing. It replied: " + clip(d.Result, 300)})
 	}
+	for _, why := range d.Output.Skipped {
+		all = append(all, Gap{Kind: "output-not-stored", What: "A part of the agent's output", Why: sentence(clip(why, 300))})
+	}
 	for _, a := range d.Approvals {
 		if a.Verdict != audit.Approved {
 			all = append(all, Gap{Kind: "call-denied", What: describe(a.Tool, a.Arguments), Why: "It needed approval: " + verdict(a)})

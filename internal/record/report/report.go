@@ -73,7 +73,7 @@ type Skill struct {
 // Make reads a record. One that is damaged gives an error, and no report.
 func Make(ctx context.Context, record audit.Record) (*Report, error) {
 	seen := work{}
-	run, v, err := audit.Examine(ctx, record, seen.take)
+	run, v, err := audit.Examine(ctx, audit.Public(record, false), seen.take)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (d *Driver) run(ctx context.Context, t tool.Tool, call OpenCall) (tool.Resu
 		defer mu.Unlock()
 		returned = true
 	}()
-	return t.Run(ctx, tool.Call{Seq: call.Seq, Arguments: call.Arguments, Skills: d.State.skills.loaded, Record: func(all ...event.Data) error {
+	return t.Run(ctx, tool.Call{Seq: call.Seq, Arguments: d.reveal(call.Arguments), Skills: d.State.skills.loaded, Record: func(all ...event.Data) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if returned {

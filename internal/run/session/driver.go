@@ -18,6 +18,8 @@ type Journal interface {
 	Add(event.Data) event.Event
 	// Commit returns once all that is staged is on disk.
 	Commit(context.Context) error
+	// Revealer returns what puts back the values for which the session has markers, or nil if it has none.
+	Revealer() func(string) string
 }
 
 // Skills is a worker's source of skills. Its errors are the host's trouble.
@@ -117,6 +119,13 @@ func (d *Driver) Run(ctx context.Context) error {
 		return failed
 	}
 	return err
+}
+
+func (d *Driver) reveal(text string) string {
+	if reveal := d.Journal.Revealer(); reveal != nil {
+		return reveal(text)
+	}
+	return text
 }
 
 // Failure is err as an event holds it.

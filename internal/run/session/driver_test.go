@@ -139,3 +139,5 @@ func TestTheDigestIsOfTheDocumentedLines(t *testing.T) {
 {"role":"tool","text":"No.","callId":"c","isError":true}
 `)), s.Digest())
 }
+
+func (*diary) Revealer() func(string) string { return nil }

@@ -51,7 +51,9 @@ func (d *Driver) hold(ctx context.Context, t tool.Tool) (OpenCall, error) {
 		return call, nil
 	}
 	if !call.Held() {
-		request, needed := d.Approver.Request(call.Call)
+		asked := call.Call
+		asked.Arguments = d.reveal(asked.Arguments)
+		request, needed := d.Approver.Request(asked)
 		doomed := (call.Inherited && t.Effect == tool.Irreversible) || call.under != "" || !d.State.allows(call.Name)
 		if !needed || doomed || !slices.Contains(tool.Names(d.Tools), call.Name) {
 			return call, nil

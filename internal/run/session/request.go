@@ -35,7 +35,7 @@ func (d *Driver) ask(ctx context.Context) (a answer, err error) {
 		client = spending
 	}
 	a.digest = d.State.Digest()
-	a.Reply, failed = model.Ask(ctx, client, d.State.limited(a.request), func(r model.Retry) error {
+	a.Reply, failed = model.Ask(ctx, client, d.revealed(d.State.limited(a.request)), func(r model.Retry) error {
 		d.Record(event.ModelRetry{
 			Request: a.digest, Attempt: r.Attempt, Failure: event.Failure{Code: r.Code, Message: r.Message},
 			WaitMS: r.Wait.Milliseconds(), Usage: (*event.Usage)(r.Usage),
@@ -53,6 +53,22 @@ func (d *Driver) ask(ctx context.Context) (a answer, err error) {
 		a.failure, err = Failure(failed), cmp.Or(err, spending.trouble, context.Cause(ctx))
 	}
 	return a, err
+}
+
+// revealed is the request as it is sent. Its digest covers the markers, so that an export replays without the values.
+func (d *Driver) revealed(req model.Request) model.Request {
+	reveal := d.Journal.Revealer()
+	if reveal == nil {
+		return req
+	}
+	req.Messages = slices.Clone(req.Messages)
+	for i, m := range req.Messages {
+		if event.HasMarker(m.Text) || slices.ContainsFunc(m.Calls, func(c model.Call) bool { return event.HasMarker(c.Arguments) }) ||
+			slices.ContainsFunc(m.Reasoning, func(r model.Reasoning) bool { return event.HasMarker(r.Text) }) {
+			req.Messages[i] = event.Masked(m, func(text string, _ event.Text) string { return reveal(text) })
+		}
+	}
+	return req
 }
 
 func (d *Driver) fail(ctx context.Context, a answer) error {

@@ -156,3 +156,19 @@ func embedded(addr netip.Addr) netip.Addr {
 	}
 	return addr
 }
+
+// Nearby returns the first entry of allow that names this machine's loopback or a link-local address, and that no entry of permitted covers.
+func Nearby(allow, permitted []string) string {
+	for _, text := range allow {
+		e, _ := parseEntry(text, false) // one that cannot be read allows nothing
+		near := e.hasName(localhost) || e.prefix.IsValid() && within(nearby, embedded(e.prefix.Addr())).IsValid()
+		if near && !slices.ContainsFunc(permitted, func(text string) bool {
+			p, err := parseEntry(text, false)
+			hosts := e.name != "" && p.hasAddress(loopback[0]) || e.prefix.IsValid() && p.hasAddress(e.prefix.Addr()) && (e.prefix.IsSingleIP() || p.prefix.IsValid() && p.prefix.Bits() <= e.prefix.Bits())
+			return err == nil && hosts && (p.from == 0 || e.from != 0 && p.hasPort(e.from) && p.hasPort(e.to))
+		}) {
+			return text
+		}
+	}
+	return ""
+}

@@ -68,7 +68,7 @@ func Read(fsys fs.FS, opts Options) (Bundle, error) {
 				b, room = append(b, f), room-int64(len(f.Content))
 				return nil
 			} else if errors.Is(err, errNoRoom) {
-				err = fault.New("bundle_too_large", "%s takes the folder past the limit of %s", path, size(opts.MaxBytes))
+				err = fault.New("bundle_too_large", "%s takes the folder past the limit of %s", path, Size(opts.MaxBytes))
 			}
 		}
 		if opts.Skip == nil {
@@ -119,7 +119,8 @@ func special(path string) error {
 	return fault.New("bundle_special_file", "%s is not a regular file", path).WithHint("remove it")
 }
 
-func size(n int64) string {
+// Size words a limit in bytes.
+func Size(n int64) string {
 	if n >= 1<<20 && n%(1<<20) == 0 {
 		return fmt.Sprintf("%d MiB", n>>20)
 	}

@@ -11,10 +11,8 @@ import (
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
+	"github.com/remit/remit/internal/secret"
 )
-
-// clockSlack allows for a file system that keeps times coarsely.
-const clockSlack = 2 * time.Second
 
 func (h Host) exec(ctx context.Context, call tool.Call, args tool.ExecArguments) (tool.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
@@ -23,17 +21,18 @@ func (h Host) exec(ctx context.Context, call tool.Call, args tool.ExecArguments)
 	if args.Seconds < 0 {
 		return tool.Failure(tool.Invalid(`argument "timeout_s" must not be negative`)), nil
 	}
+	if marker := secret.Marker(args.Command); marker != "" && h.Mounts.WorkspaceWritable {
+		return tool.Failure(fault.New("secret_masked", "the command has %s, which only stands for a value and could be written over it, so it was not run", marker).
+			WithHint("edit the file with str_replace, or match the line by its key")), nil
+	}
 	seconds := min(args.Seconds, h.Sandbox.Limits().MaxTimeout.Seconds())
-	command := sandbox.Command{Script: args.Command, Mounts: h.Mounts, Timeout: time.Duration(seconds * float64(time.Second)), Filter: h.Secrets.Writer}
+	command := sandbox.Command{Script: args.Command, Mounts: h.Mounts, Timeout: time.Duration(seconds * float64(time.Second)), Filter: h.Secrets.Writer, Secrets: h.Secrets}
 	if h.Equip != nil {
 		if err := h.Equip(ctx, call, &command); err != nil {
 			return tool.Result{}, err
 		}
 	}
-	started := time.Now().Add(-clockSlack)
 	exit, err := h.Sandbox.Run(ctx, command)
-	// Not left to the end of the turn, which a kill may forestall. That end tries again, and reports.
-	_ = h.Secrets.MaskFiles(h.Mounts.Output, started)
 	if err != nil {
 		if ctx.Err() != nil {
 			return tool.Result{}, ctx.Err()
@@ -65,6 +64,10 @@ func failure(exit sandbox.Exit, limits sandbox.Limits) error {
 		return fault.New("command_limit_exceeded", "the command was killed for using more than %d MiB of memory", limits.MemoryBytes>>20)
 	case sandbox.TooManyProcesses:
 		return fault.New("command_limit_exceeded", "the command was killed for running too many processes at once")
+	case sandbox.TooMuchWritten:
+		return fault.New("command_limit_exceeded", "the command was killed for writing more than %d MiB, and its temporary files were deleted", limits.DiskBytes>>20)
+	case sandbox.DiskFull:
+		return fault.New("command_limit_exceeded", "the command was killed because the disk is nearly full, and its temporary files were deleted").WithHint("delete what it left in /output")
 	case sandbox.Cancelled, sandbox.Lost:
 		return fault.New("tool_outcome_unknown", "the command was stopped before it ended, and may have done part of its work").
 			WithHint("check what it did before you repeat it")

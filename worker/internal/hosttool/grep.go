@@ -41,7 +41,7 @@ type grepSearch struct {
 	args    grepArguments
 	pattern *regexp.Regexp
 	reader  *lineReader
-	secrets secret.Set
+	secrets func(place) secret.Set
 
 	matches, shown, files int
 	binary, long          int
@@ -142,7 +142,7 @@ func (s *grepSearch) searchFile(ctx context.Context, p place) error {
 		return err
 	}
 	defer file.Close()
-	if !s.reader.start(s.secrets.Reader(textfile.Reader(file))) {
+	if !s.reader.start(s.secrets(p).Reader(textfile.Reader(file))) {
 		s.binary++
 		return nil
 	}

@@ -28,9 +28,8 @@ type Host struct {
 	Mounts  sandbox.Mounts
 	// Store keeps a command's output when the result cannot show all of it.
 	Store func(context.Context, []byte) (digest string, err error)
-	// Secrets are masked in what is printed or read, before any of it is cut, and
-	// in the files that a command leaves in /output.
-	Secrets secret.Set
+	// Secrets are masked in what is printed or read, before any of it is cut. In a file of the workspace, InWorkspace are.
+	Secrets, InWorkspace secret.Set
 	// Equip, if set, adds to each command just before it runs. An error stops the session.
 	Equip func(context.Context, tool.Call, *sandbox.Command) error
 }
@@ -51,14 +50,21 @@ func (h Host) Tools() []tool.Tool {
 // files is what the file tools share.
 type files struct {
 	mounts   func() ([]sandbox.Mount, error)
-	secrets  secret.Set
+	secrets  func(place) secret.Set
 	timeout  time.Duration
 	maxBytes int64 // of a file that is written
 }
 
 func (h Host) files() files {
 	limits := h.Sandbox.Limits()
-	return files{mounts: sync.OnceValues(h.Mounts.Resolve), secrets: h.Secrets, timeout: min(maxFileTime, limits.Timeout), maxBytes: limits.FileBytes}
+	return files{mounts: sync.OnceValues(h.Mounts.Resolve), secrets: h.secretsAt, timeout: min(maxFileTime, limits.Timeout), maxBytes: limits.FileBytes}
+}
+
+func (h Host) secretsAt(p place) secret.Set {
+	if p.mount.Path == "/workspace" && h.InWorkspace.Masks() {
+		return h.InWorkspace
+	}
+	return h.Secrets
 }
 
 // fileTool gives run a context that ends when its time is up.

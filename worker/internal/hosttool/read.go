@@ -57,7 +57,7 @@ func (f files) readInto(ctx context.Context, out *page, p place, first int) erro
 	}
 	lines := newLineReader()
 	defer lines.close()
-	if !lines.start(f.secrets.Reader(textfile.Reader(file))) {
+	if !lines.start(f.secrets(p).Reader(textfile.Reader(file))) {
 		return notText(p, info)
 	}
 	last, garbled := 0, false

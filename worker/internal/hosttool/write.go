@@ -16,6 +16,7 @@ import (
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
+	"github.com/remit/remit/internal/secret"
 )
 
 // maxEditBytes bounds a file that str_replace holds in memory.
@@ -42,6 +43,13 @@ func (f files) write(_ context.Context, args writeArguments) (string, error) {
 		return "", err
 	}
 	content, kept := string(*args.Content), ""
+	if secret.Marker(content) != "" {
+		old, _, _ := p.loadText() // a file that is not there has no value to keep
+		seen := f.secrets(p).View(old)
+		if content, err = seen.Edit(0, len(seen.Text), content, p.mount.Path == "/workspace"); err != nil {
+			return "", err
+		}
+	}
 	// read_file does not show a file's encoding, so a model cannot ask to keep it.
 	start, _ := p.load(3) // save reports what matters
 	if e := textfile.Encoding(start); e != encoding.Nop {
@@ -84,7 +92,8 @@ func (f files) replace(_ context.Context, args replaceArguments) (string, error)
 		return "", fault.New("file_binary", "%s is not UTF-8, so only ASCII can be replaced in it", p).WithHint("%s", convertHint(p))
 	}
 
-	old, replacement := args.Old, *args.New
+	seen := f.secrets(p).View(content) // so that what is searched for tells nothing of a secret
+	old, replacement, content := args.Old, *args.New, seen.Text
 	if !strings.Contains(content, old) && strings.Contains(content, "\r\n") {
 		// read_file does not show how lines end.
 		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
@@ -100,7 +109,11 @@ func (f files) replace(_ context.Context, args replaceArguments) (string, error)
 		return "", fault.New("text_ambiguous", "old_str occurs more than once in %s, first at lines %d and %d", p, lineAt(at), lineAt(at+1+again)).
 			WithHint("include more of the text around it")
 	}
-	edited, _ := e.NewEncoder().String(content[:at] + replacement + content[at+len(old):]) // as in write
+	edited, err := seen.Edit(at, at+len(old), replacement, p.mount.Path == "/workspace")
+	if err != nil {
+		return "", err
+	}
+	edited, _ = e.NewEncoder().String(edited) // as in write
 	if err := f.save(p, edited); err != nil {
 		return "", err
 	}

@@ -1,7 +1,7 @@
 // What can be done to a whole run: verify, export, stop and resume it.
 
 /** @import { Watch } from "./watch.js" */
-import { get, post, server } from "../lib/api.js";
+import { ApiError, get, post, server } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { action, download } from "../ui/actions.js";
@@ -42,6 +42,13 @@ export function askToResume(watch, raising) {
   const budget = h("input", { name: "budget", placeholder: "tokens=4M requests=500", spellcheck: "false", autocomplete: "off", autofocus: raising });
   const limits = budgetText(watch.run.rules?.budget ?? {});
   const secrets = makeSecrets(false);
+  // Each is shown once the server has asked for it.
+  const force = h("input", { type: "checkbox", name: "force" });
+  const allow = h("input", { type: "checkbox", name: "allow" });
+  const forcing = h("label", { class: "check", hidden: true }, force, "There is no later copy");
+  const allowing = h("label", { class: "check", hidden: true }, allow, "Let it use them");
+  /** @type {string[]} */
+  let named = [];
   const plan = async () => {
     /** @type {Plan} */
     const answer = await get(`${watch.path}/plan`);
@@ -54,7 +61,7 @@ export function askToResume(watch, raising) {
     field("Model", model, "Leave it empty to keep the run's own."),
     field("Effort", effort),
     limits && field("Budget", budget, `It is now ${limits}. What has been spent still counts.`),
-    secrets.node,
+    secrets.node, forcing, allowing,
   ], completed ? "Send" : "Resume", async () => {
     const body = {
       message: message.value.trim() || undefined,
@@ -62,8 +69,14 @@ export function askToResume(watch, raising) {
       effort: effort.value || undefined,
       // A value may have spaces and commas of its own, as "30 minutes" and "4,000" do.
       budget: budget.value.trim().split(/[\s,;]+(?=[\w.]+\s*=)/).filter(Boolean),
+      force: force.checked || undefined,
+      allow: allow.checked ? named : undefined,
     };
-    await secrets.supply((values) => post(`${watch.path}/resume`, { ...body, secrets: values }));
+    await secrets.supply((values) => post(`${watch.path}/resume`, { ...body, secrets: values })).catch((error) => {
+      if (error instanceof ApiError && error.option?.name === "force") forcing.hidden = false;
+      if (error instanceof ApiError && error.option?.name === "allow") [allowing.hidden, named] = [false, error.option.values ?? []];
+      throw error;
+    });
     watch.refresh();
   });
 }
