@@ -209,6 +209,10 @@ func (r Removals) EraseCopy(ctx context.Context, above Eraser) error {
 			return l.removedSubject(subject) || digest != "" && err == nil && len(c.unreadable) == 0 && present[subject] == 0 && !c.used[digest]
 		}, true))
 	}
+	// A home that was moved in still has its own store, which no server reads, and so none can erase in part.
+	for _, old := range []string{l.home.jetStream(), l.home.damaged(), l.home.path("log", copyFolder, eventStream), l.home.path("log", copyFolder, objectStream)} {
+		err = cmp.Or(err, disk.RemoveAll(old))
+	}
 	if s.connection = nil; err != nil {
 		return err
 	}

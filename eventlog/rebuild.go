@@ -50,7 +50,17 @@ func (s *store) rebuild(stream string) error {
 		err = cmp.Or(unfed, err)
 	}
 	e.stop()
-	return cmp.Or(err, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error { return cmp.Or(err, disk.Sync(path)) }), disk.Sync(filepath.Dir(dir)))
+	return cmp.Or(err, syncTree(dir), disk.Sync(filepath.Dir(dir)))
+}
+
+// syncTree passes over what the server, though it has stopped, is still deleting.
+func syncTree(dir string) error {
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err = cmp.Or(err, disk.Sync(path)); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
 }
 
 // writeBackup gives a stream's copy the form in which the server takes a backup.

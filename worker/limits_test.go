@@ -49,9 +49,9 @@ func TestJustPastEachLimit(t *testing.T) {
 
 		"Skills that `describe_skill` describes": {Exact: true, Try: describedOf},
 
-		"Characters of an MCP tool's result":       {Exact: true, Try: resultOf},
-		"Files of `/output`, at the end of a turn": {Try: outputFiles},
-		"A worker's cache between turns †":         {Try: fullCache},
+		"Characters of an MCP tool's result": {Exact: true, Try: resultOf},
+		"Files of `/output`":                 {Try: outputFiles},
+		"A worker's cache between turns †":   {Try: fullCache},
 	}.Test(t)
 }
 

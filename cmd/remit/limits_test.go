@@ -94,7 +94,7 @@ func TestJustPastEachLimit(t *testing.T) {
 		"Compactions for one request":                                    {Exact: true, Try: compactionsOf},
 		"The wait for an approval †":                                     {Try: unapproved},
 		"Delegations at once †":                                          {Try: delegationsOf},
-		"`/output`, at the end of a turn †":                              {Try: outputOf},
+		"`/output` †":                                                    {Try: outputOf},
 		"An offline trace":                                               {Costly: true, Try: traceOf},
 		"A string in one of its events":                                  {Try: tracedTextOf},
 

@@ -58,6 +58,9 @@ func (d drive) cut(names bool, running ...*process) {
 		p.status()
 	}
 	require.Eventually(d.t, func() bool { return syscall.Unmount(d.dir, 0) == nil }, time.Minute, 5*time.Millisecond)
+	// Another test's sandbox may have inherited the dead mount, which the same file would join.
+	d.run("cp", "--sparse=always", d.image, d.image+"-after")
+	require.NoError(d.t, os.Rename(d.image+"-after", d.image))
 	d.mount()
 }
 

@@ -42,7 +42,7 @@ var keywords = sync.OnceValue(func() map[[2]byte][]keyword {
 			continue
 		}
 		s.compiled = sync.OnceValues(func() (*regexp.Regexp, *regexp.Regexp) {
-			allowed := []string{`(?i:abcdefghij|0123456789|1234567890|xxxxx|00000000|example)`}
+			allowed := []string{ordinary}
 			for _, list := range s.Allowlists {
 				allowed = append(allowed, list.Regexes...)
 			}
@@ -58,6 +58,9 @@ var keywords = sync.OnceValue(func() map[[2]byte][]keyword {
 
 const (
 	privateKey = "private-key"
+	// ordinary is what the rules take for a credential and is none: a placeholder, a method of s, which looks like an old
+	// Vault token, and a piece of Base64 that is too short to be Square's.
+	ordinary = `(?i:abcdefghij|0123456789|1234567890|xxxxx|00000000|example)|^s\.\w*[A-Z][a-z]{3}\w*[A-Z][a-z]{3}|^EAAA.{0,59}$`
 	// lead is how far before a value its keyword may stand.
 	lead = 160
 	// maxShape bounds what a match can span.

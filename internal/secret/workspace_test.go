@@ -53,6 +53,7 @@ func TestWhatIsNoSecretStaysReadable(t *testing.T) {
 	const env = "DB_PASSWORD=changeme\nADMIN_PASS=admin123\nSECRET_KEY=your-secret-key-here\nAPI_KEY=${VAULT_KEY}\nTOKEN=<token>\nPG_PASSWORD=postgres\nJWT_SECRET=supersecret\n" +
 		"DB_USER=shop_owner_7\nKEY_FILE=/run/secrets/key2\nTOKEN_URL=https://a.example/oauth2\nPUBLIC_KEY=Vb8qLm2Zr5xTk\nAUTH_MODE=oauth2-proxy\n"
 	code := "commit 9fceb02d0ae598e95dc970b74767f19372d61af8\nid := \"3f2a9c1b-04de-4f6a-8b7c-5d1e2f3a4b5c\"\nkey = sha256Hash4Bytes(data)\n" +
+		"ok := s.ReadUint16LengthPrefixed(&out)\nMIIB+EAAAQk7Zr2mXw9LpT4vB8nC3dF6hJ\n" +
 		"AKIA" + "IOSFODNN7EXAMPLE\nif line == \"-----BEGIN RSA " + "PRIVATE KEY-----\" { parsePKCS1PrivateKeyFromTheFollowingLines() }\n" + strong
 	s := masking(t, true, ".env", env, ".env.example", "PASSWORD="+strong, "app.py", "password = '"+strong+"'")
 	assert.Equal(t, env+code, s.Mask(env+code))

@@ -54,6 +54,7 @@ func newRigOf(t testing.TB, cluster *eventlog.ClusterOptions, sandbox string, pl
 	dir := t.TempDir()
 	r := &rig{t: t, home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "shop"), play: play, holds: map[string]*hold{}}
 	r.write(filepath.Join(r.workspace, "app.py"), "print('hello')\n")
+	r.write(filepath.Join(r.home, "config.yaml"), "allow_loopback: [localhost]\n")
 	env := map[string]string{"REMIT_HOME": r.home, "HOME": filepath.Join(dir, "user"), "REMIT_SANDBOX": sandbox, "REMIT_MODEL": "script/play"}
 	var err error
 	r.App, err = app.Open(app.Options{

@@ -56,7 +56,7 @@ func (a *App) move(c eventlog.ClusterOptions) (err error) {
 	}
 	if moved > 0 {
 		a.Warn(fault.New("home_moved", "the home's %d runs are now in the cluster, and verify there", moved).
-			WithHint("its own store is no longer used: delete %s and %s once the cluster is backed up", filepath.Join(a.Dir, "log", "jetstream"), filepath.Join(a.Dir, "log", "copy")))
+			WithHint("its own store is no longer used, and is deleted once the cluster has a removed run"))
 	}
 	return a.belongTo(&c) // while no command can start a run in the old store
 }

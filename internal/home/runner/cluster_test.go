@@ -347,6 +347,10 @@ func TestClusterTakesInAHome(t *testing.T) {
 	assert.Equal(t, "Again.", run.Result)
 	_, err = runner.New(command, runner.Settings{}).Start(t.Context(), asking("work", "bare", runner.Choices{Workspace: m.workspace}))
 	assert.Equal(t, "server_required", fault.Code(err))
+
+	_, err = second.Remove(t.Context(), kept, "")
+	require.NoError(t, err)
+	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, m.holding("Greets anyone")) }, time.Minute, 200*time.Millisecond, "nor is it in the old store")
 }
 
 func TestClusterErasesARunEverywhere(t *testing.T) {

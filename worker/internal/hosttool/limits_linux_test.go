@@ -46,7 +46,10 @@ func TestJustPastEachLimit(t *testing.T) {
 		"A command's memory †": {Costly: true, Try: commandOf(doctest.Hog), Lowered: func(t *testing.T) doctest.Step {
 			return running(t, sandboxWith(t, sandbox.Limits{MemoryBytes: 16 << 20}), doctest.Hog(16<<20+1))
 		}},
-		"A command's processes":          {Try: commandOf(doctest.Swarm)},
+		"A command's processes": {Try: commandOf(doctest.Swarm)},
+		"All that a command writes †": {Costly: true, Try: formatted("n=%d; for i in 1 2 3 4 5; do fallocate -l $((n / 4)) $i; done; sleep 60"), Lowered: func(t *testing.T) doctest.Step {
+			return running(t, sandboxWith(t, sandbox.Limits{DiskBytes: 8 << 20}), "for i in $(seq 600); do head -c 1M /dev/zero > $i; sleep 0.02; done")
+		}},
 		"A file that a command writes †": {Exact: true, Try: formatted("truncate -s %d big")},
 		"A file that a file tool writes †": {Try: func(t *testing.T, n int) doctest.Step {
 			assert.EqualValues(t, n-1, hostOf(t, box).files().maxBytes) // no reply holds that much, so a lower one is passed
