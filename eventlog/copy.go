@@ -1,11 +1,13 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/remit/remit/eventlog/internal/segment"
 )
@@ -58,28 +60,28 @@ type scanner func(ctx context.Context, stream, subject string, after uint64, eac
 
 // catchUp reports whether the streams lacked a message that was never copied.
 func (c *secondCopy) catchUp(ctx context.Context, scan scanner) (gaps bool, err error) {
+	var syncs errgroup.Group // of the streams' last frames, which wait for the disk together
+	defer func() { err = cmp.Or(syncs.Wait(), err) }()
 	for _, stream := range storedStreams {
 		end, size := c.ends[stream], 0
 		var batch []segment.Message
-		flush := func() error {
-			if len(batch) == 0 {
-				return nil
-			}
-			last, messages := batch[len(batch)-1].Seq, batch
+		take := func() (last uint64, messages []segment.Message) {
+			last, messages = batch[len(batch)-1].Seq, batch
 			gaps, batch, size = gaps || last-end.Last > uint64(len(batch)), nil, 0
-			return end.Append(last, messages)
+			return last, messages
 		}
 		err := scan(ctx, stream, "", end.Last, func(m *message) error {
 			if batch, size = append(batch, m.copied()), size+len(m.data); size >= segment.Size {
-				return flush()
+				return end.Append(take())
 			}
 			return nil
 		})
-		if err == nil {
-			err = flush()
-		}
 		if err != nil {
 			return gaps, err
+		}
+		if len(batch) > 0 {
+			last, messages := take()
+			syncs.Go(func() error { return end.Append(last, messages) })
 		}
 	}
 	return gaps, nil

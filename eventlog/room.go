@@ -21,10 +21,10 @@ import (
 var furthers = []event.Type{event.RunStarted{}.Type(), event.AssistantMessage{}.Type(), event.ToolCall{}.Type()}
 
 func (l inHome) room(events []event.Event, objectBytes int) error {
-	space := disk.SpaceOf(l.home.store())
-	goesOn := slices.ContainsFunc(events, func(e event.Event) bool { return slices.Contains(furthers, e.Type) })
-	// An object is stored twice.
-	if goesOn && space.Free < space.Floor/4 || objectBytes > chunkSize && space.Free-2*int64(objectBytes) < space.Floor/4 {
+	if objectBytes <= chunkSize && !slices.ContainsFunc(events, func(e event.Event) bool { return slices.Contains(furthers, e.Type) }) {
+		return nil
+	}
+	if space := disk.SpaceOf(l.home.store()); space.Free-2*int64(objectBytes) < space.Floor/4 { // an object is stored twice
 		return l.home.noRoom()
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/remit/remit/internal/base/disk"
@@ -60,6 +61,9 @@ func summed(value []byte) []byte {
 
 // readRow takes a file's presence as a value, even if it cannot be read.
 func readRow(path string) ([]byte, error) {
+	if errors.Is(syscall.Access(path, 0), fs.ErrNotExist) { // as most are, and this costs less than to open it
+		return nil, nil
+	}
 	value, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -100,7 +100,7 @@ func (o *output) recorded(tools []tool.Tool) []tool.Tool {
 		}
 		tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			result, err := t.Run(ctx, call)
-			if err != nil {
+			if err != nil || result.Code != "" && t.Name != tool.Exec { // only a command can fail halfway
 				return result, err
 			}
 			saved, notes, err := o.save(context.WithoutCancel(ctx)) // the call has had its effects

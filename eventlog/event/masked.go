@@ -1,6 +1,9 @@
 package event
 
-import "reflect"
+import (
+	"reflect"
+	"sync"
+)
 
 // Text says what a field holds, by its tag "mask".
 type Text string
@@ -36,9 +39,9 @@ func maskValue(v reflect.Value, text Text, mask func(string, Text) string) {
 	switch kind := v.Kind(); {
 	case text == notText:
 	case kind == reflect.Struct:
-		for field, value := range v.Fields() {
-			if value.CanSet() && !value.IsZero() {
-				maskValue(value, Text(field.Tag.Get("mask")), mask)
+		for i, tag := range tagsOf(v.Type()) {
+			if value := v.Field(i); value.CanSet() {
+				maskValue(value, tag, mask)
 			}
 		}
 	case v.IsZero():
@@ -60,4 +63,18 @@ func maskValue(v reflect.Value, text Text, mask func(string, Text) string) {
 		}
 		v.Set(copied)
 	}
+}
+
+var tags sync.Map // []Text by the type of a struct
+
+func tagsOf(t reflect.Type) []Text {
+	if known, ok := tags.Load(t); ok {
+		return known.([]Text)
+	}
+	var all []Text
+	for field := range t.Fields() {
+		all = append(all, Text(field.Tag.Get("mask")))
+	}
+	tags.Store(t, all)
+	return all
 }

@@ -36,7 +36,7 @@ var marker = regexp.MustCompile(`\[(?:` + LocalPath + `|` + Credential + `):[0-9
 
 // HasMarker is a quick look, which may be wrong only in saying yes.
 func HasMarker(text string) bool {
-	return strings.Contains(text, "["+LocalPath+":") || strings.Contains(text, "["+Credential+":")
+	return strings.IndexByte(text, '[') >= 0 && (strings.Contains(text, "["+LocalPath+":") || strings.Contains(text, "["+Credential+":"))
 }
 
 // MapMarkers replaces each marker in text with what replace makes of it.

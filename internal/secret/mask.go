@@ -190,9 +190,11 @@ type reader struct {
 }
 
 func (r *reader) Read(p []byte) (int, error) {
-	for r.ready.Len() == 0 && r.err == nil {
-		if _, r.err = io.CopyN(r.masker, r.in, chunkBytes); errors.Is(r.err, io.EOF) {
-			_ = r.masker.Close() // a Buffer does not fail
+	for r.ready.Len() == 0 && r.err == nil && len(p) > 0 {
+		var n int
+		n, r.err = r.in.Read(p)
+		if _, _ = r.masker.Write(p[:n]); errors.Is(r.err, io.EOF) { // a Buffer does not fail
+			_ = r.masker.Close()
 		}
 	}
 	if r.ready.Len() == 0 {

@@ -142,8 +142,11 @@ func cut(raw []byte) (m Message, rest []byte, ok bool) {
 }
 
 func (s Span) encode() (out []byte) {
-	var raw []byte
-	first := s.First
+	size := 0
+	for _, m := range s.Messages {
+		size += 4*binary.MaxVarintLen32 + len(m.Subject) + len(m.Header) + len(m.Data)
+	}
+	raw, first := make([]byte, 0, min(size, 2*frameSize)), s.First
 	frame := func(last uint64) {
 		start := len(out)
 		out = append(append(out, magic...), make([]byte, 8)...)

@@ -29,7 +29,7 @@ func BenchmarkStep(b *testing.B) {
 		{"no-effect", "read_file", `{"path":"/workspace/text","step":%d}`},
 		// Stored first, as any call with effects is, but then it finds nothing to write.
 		{"effect", "str_replace", `{"path":"absent","old_str":"x","new_str":"%500d"}`},
-		// The tool's own two syncs are counted too.
+		// The file is written, synced and stored too.
 		{"write", "write_file", `{"path":"note","content":"%500d"}`},
 	} {
 		for _, via := range []string{"in-process", "shared", "openai", "anthropic"} {

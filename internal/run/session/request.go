@@ -58,17 +58,21 @@ func (d *Driver) ask(ctx context.Context) (a answer, err error) {
 // revealed is the request as it is sent. Its digest covers the markers, so that an export replays without the values.
 func (d *Driver) revealed(req model.Request) model.Request {
 	reveal := d.Journal.Revealer()
-	if reveal == nil {
+	if reveal == nil || !slices.ContainsFunc(req.Messages, hasMarker) {
 		return req
 	}
 	req.Messages = slices.Clone(req.Messages)
 	for i, m := range req.Messages {
-		if event.HasMarker(m.Text) || slices.ContainsFunc(m.Calls, func(c model.Call) bool { return event.HasMarker(c.Arguments) }) ||
-			slices.ContainsFunc(m.Reasoning, func(r model.Reasoning) bool { return event.HasMarker(r.Text) }) {
+		if hasMarker(m) {
 			req.Messages[i] = event.Masked(m, func(text string, _ event.Text) string { return reveal(text) })
 		}
 	}
 	return req
+}
+
+func hasMarker(m model.Message) bool {
+	return event.HasMarker(m.Text) || slices.ContainsFunc(m.Calls, func(c model.Call) bool { return event.HasMarker(c.Arguments) }) ||
+		slices.ContainsFunc(m.Reasoning, func(r model.Reasoning) bool { return event.HasMarker(r.Text) })
 }
 
 func (d *Driver) fail(ctx context.Context, a answer) error {

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -34,15 +36,17 @@ func Decode(arguments string, into any) ([]Unknown, error) {
 	if strings.TrimSpace(arguments) == "" {
 		return nil, nil
 	}
-	var raw json.RawMessage
-	decoder := json.NewDecoder(strings.NewReader(arguments))
-	switch err := decoder.Decode(&raw); {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, Invalid("the arguments are not valid JSON: they were cut short").WithHint("call again, with less text if they were long")
-	case err != nil:
-		return nil, Invalid("the arguments are not valid JSON: %v", err).WithHint("send one JSON object")
-	case strings.TrimSpace(arguments[decoder.InputOffset():]) != "":
-		return nil, Invalid("the arguments are not valid JSON: text follows the object").WithHint("send one JSON object")
+	raw := bytes.Trim([]byte(arguments), " \t\r\n")
+	if !json.Valid(raw) {
+		decoder := json.NewDecoder(strings.NewReader(arguments))
+		switch err := decoder.Decode((*json.RawMessage)(&raw)); {
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, Invalid("the arguments are not valid JSON: they were cut short").WithHint("call again, with less text if they were long")
+		case err != nil:
+			return nil, Invalid("the arguments are not valid JSON: %v", err).WithHint("send one JSON object")
+		case strings.TrimSpace(arguments[decoder.InputOffset():]) != "":
+			return nil, Invalid("the arguments are not valid JSON: text follows the object").WithHint("send one JSON object")
+		}
 	}
 	var r reading
 	err := r.value(raw, reflect.ValueOf(into).Elem(), "")
@@ -59,7 +63,7 @@ func (r *reading) value(raw json.RawMessage, out reflect.Value, name string) err
 	}
 	var text string
 	quoted := raw[0] == '"'
-	if !quoted || json.Unmarshal(raw, &text) != nil {
+	if !quoted || fastjson.Unmarshal(raw, &text) != nil {
 		text = string(raw)
 	}
 	bare, kind := strings.TrimSpace(text), out.Kind()
@@ -137,12 +141,11 @@ func (r *reading) object(raw json.RawMessage, out reflect.Value, name string) (e
 			known = append(known, cmp.Or(tagged, field.Name))
 		}
 	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	for _, _ = decoder.Token(); decoder.More(); { // raw is valid, so no step fails
+	for rest := raw; rest[0] != '}' && bytes.TrimSpace(rest[1:])[0] != '}'; { // raw is valid, so no step fails
+		var key string
 		var value json.RawMessage
-		token, _ := decoder.Token()
-		key, _ := token.(string)
-		_ = decoder.Decode(&value)
+		rest, _ = fastjson.Parse(rest[1:], &key, 0)
+		rest, _ = fastjson.Parse(rest[1:], &value, fastjson.DontCopyRawMessage)
 		path := strings.TrimPrefix(name+".", ".") + key
 		switch i := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, key) }); {
 		case out.Kind() == reflect.Map:

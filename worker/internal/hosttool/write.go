@@ -191,8 +191,10 @@ func (f files) save(p place, content string) error {
 	if err != nil {
 		return p.explain(err)
 	}
-	_, err = file.WriteString(content)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
+	if _, err = file.WriteString(content); err == nil && p.mount.Variable != "OUTPUT" { // that is synced while it is stored
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Chmod(mode), file.Close()); err == nil {
 		err = p.root.Rename(draft, p.name)
 	}
 	if err != nil {
