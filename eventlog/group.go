@@ -53,7 +53,7 @@ func expecting(msg *nats.Msg, after uint64) *nats.Msg {
 }
 
 func (l inHome) publish(ctx context.Context, stream string, msg *nats.Msg, after uint64, _ time.Time) (uint64, error) {
-	if l.home.full() { // the server would give up, and not even say no
+	if !l.hasPlenty() && l.home.full() { // the server would give up, and not even say no
 		return 0, nats.ErrTimeout
 	}
 	w, g := &write{ctx: ctx, msg: expecting(msg, after)}, l.groups[stream]

@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 	"weak"
 
@@ -72,6 +73,7 @@ type Log struct {
 	stored  digestSet
 	masks   sync.Map // a func(string) string, by run
 
+	plenty   atomic.Pointer[time.Time] // when the disk last had that
 	vaultsMu sync.Mutex
 	vaults   map[string]weak.Pointer[Vault]
 }
@@ -136,6 +138,7 @@ func (l *Log) connect(token string) error {
 			nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.ReconnectJitter(retryPause, 0),
 			nats.ReconnectBufSize(-1), // a request is retried by its caller, never replayed behind its back
 			nats.IgnoreAuthErrorAbort(),
+			nats.WriteBufferSize(512), // so a commit is written by its caller, who need not wake the flusher
 			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // dropped wake-ups are harmless
 			nats.DisconnectErrHandler(func(*nats.Conn, error) { l.link.renew() }))
 		if err == nil {

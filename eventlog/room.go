@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/disk"
@@ -21,13 +22,26 @@ import (
 var furthers = []event.Type{event.RunStarted{}.Type(), event.AssistantMessage{}.Type(), event.ToolCall{}.Type()}
 
 func (l inHome) room(events []event.Event, objectBytes int) error {
-	if objectBytes <= chunkSize && !slices.ContainsFunc(events, func(e event.Event) bool { return slices.Contains(furthers, e.Type) }) {
+	if objectBytes <= chunkSize && (l.hasPlenty() || !slices.ContainsFunc(events, func(e event.Event) bool { return slices.Contains(furthers, e.Type) })) {
 		return nil
 	}
 	if space := disk.SpaceOf(l.home.store()); space.Free-2*int64(objectBytes) < space.Floor/4 { // an object is stored twice
 		return l.home.noRoom()
 	}
 	return nil
+}
+
+// hasPlenty spares most commits a look at a disk that had gigabytes free a moment ago.
+func (l *Log) hasPlenty() bool {
+	now := time.Now()
+	if seen := l.plenty.Load(); seen != nil && now.Sub(*seen) < 50*time.Millisecond {
+		return true
+	}
+	if disk.SpaceOf(l.home.store()).Free < 4<<30 {
+		return false
+	}
+	l.plenty.Store(new(now))
+	return true
 }
 
 func (*Cluster) room([]event.Event, int) error { return nil }

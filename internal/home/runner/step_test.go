@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -39,7 +40,11 @@ func BenchmarkStep(b *testing.B) {
 					replies = append(replies, modeltest.Call(tool.name, fmt.Sprintf(tool.arguments, n)))
 				}
 				replies = append(replies, modeltest.Say("Done."))
-				answer := func(req model.Request) (model.Reply, error) { return replies[len(req.Messages)/2], nil }
+				var asked [benchSteps + 1]time.Time
+				answer := func(req model.Request) (model.Reply, error) {
+					asked[len(req.Messages)/2] = time.Now()
+					return replies[len(req.Messages)/2], nil
+				}
 				r := newRig(b).agent("bare")
 				r.write(filepath.Join(r.workspace, "text"), fmt.Sprintf("%500d", 0))
 				if r.env["REMIT_SANDBOX"] = "none"; via == "in-process" || via == "shared" {
@@ -54,12 +59,17 @@ func BenchmarkStep(b *testing.B) {
 					other.open()
 				}
 				r.run("work", "bare")
+				var stepping time.Duration
 				for b.Loop() {
 					run := r.run("work", "bare")
 					require.Equal(b, benchSteps, run.Delegations[0].ToolCalls)
 					require.Equal(b, "Done.", run.Result)
+					stepping += asked[benchSteps].Sub(asked[0])
 				}
 				b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*benchSteps), "ms/step")
+				if via == "in-process" || via == "shared" { // a server's answers are played back
+					b.ReportMetric(stepping.Seconds()*1000/float64(b.N*benchSteps), "ms/step-alone")
+				}
 			})
 		}
 	}
