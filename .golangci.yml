@@ -25,6 +25,7 @@ linters:
             &record-sarif github.com/remit/remit/internal/record/sarif,
             &secret-only github.com/remit/remit/internal/secret$,
             &sandbox-hostpipe github.com/remit/remit/internal/sandbox/hostpipe,
+            github.com/remit/remit/eventlog/internal/segment,
             github.com/remit/remit/internal/sandbox/egress]
         providers:
           list-mode: lax

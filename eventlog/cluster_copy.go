@@ -144,7 +144,7 @@ func (s *store) putBackRun(ctx context.Context, run string) error {
 	for session, mark := range marks {
 		chains[session] = &chain{mark: mark}
 	}
-	take := func(commit Commit) error {
+	take := func(commit Commit) {
 		c := cmp.Or(chains[commit.Session], &chain{})
 		chains[commit.Session] = c
 		if events, _ := commit.Events(); len(events) > 0 && events[0].Seq <= c.head.Seq {
@@ -154,14 +154,13 @@ func (s *store) putBackRun(ctx context.Context, run string) error {
 		} else {
 			whole = append(whole, commit)
 		}
-		return nil
 	}
 	ofRun := func(subject string) bool { return commitOf(&message{subject: subject}).Run == run }
-	if err := s.eachCopied(eventStream, ofRun, func(m segment.Message) error { return take(commitOf(original(m))) }); err != nil {
+	if err := s.eachCopied(eventStream, ofRun, func(m segment.Message) error { take(commitOf(original(m))); return nil }); err != nil {
 		return err
 	}
 	var left []uint64
-	if _, err := l.Scan(ctx, run, 0, func(c Commit) error { left = append(left, c.Seq); return take(c) }); err != nil {
+	if _, err := l.Scan(ctx, run, 0, func(c Commit) error { left = append(left, c.Seq); take(c); return nil }); err != nil {
 		return err
 	}
 	if broken || slices.ContainsFunc(slices.Collect(maps.Values(chains)), func(c *chain) bool { return c.complete() != nil }) {

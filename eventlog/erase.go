@@ -144,7 +144,7 @@ func (l *Log) conclude(ctx context.Context, above Eraser, out *Erasure) error {
 		}
 	}
 	if out.Unfinished != nil {
-		return nil
+		return nil //nolint:nilerr // it is part of the result
 	}
 	for _, run := range out.Runs {
 		if err := SetFlag(ctx, l.Table(removedTable), run+erasedSuffix, true); err != nil {

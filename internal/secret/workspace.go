@@ -87,7 +87,7 @@ func eachFile(dir string, wanted func(path string) bool, take func(text []byte))
 		base, inGit := path.Base(name), strings.Contains("/"+name, "/.git/")
 		switch {
 		case err != nil:
-			return nil //nolint:nilerr // likewise
+			return nil
 		case entry.IsDir() && (base == "node_modules" || inGit && (base == "objects" || base == "refs" || base == "logs")):
 			return fs.SkipDir
 		case !entry.Type().IsRegular(), wanted == nil && inGit, wanted != nil && (!mayHold(base) || !wanted(name) || exampleFile.MatchString(base)):
