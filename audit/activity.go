@@ -14,6 +14,7 @@ type sessionRow struct {
 	Activity
 	Head     event.Head       `json:"head"`
 	Claimed  bool             `json:"claimed,omitempty"`
+	Heard    uint64           `json:"heard,omitempty"` // the cause of the last queued message that it has read
 	Scripted bool             `json:"scripted,omitempty"`
 	Damage   *eventlog.Damage `json:"damage,omitempty"`
 	// Settings are its latest, and Reserved is what a budget holds for a request that has no outcome yet.
@@ -30,7 +31,11 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 	case event.AgentCreated:
 		s.Claimed = false
 	case event.AssistantMessage:
-		s.Model, s.Scripted = cmp.Or(d.Model, s.Model), s.Scripted || scripted(d.Model)
+		s.Model, s.Scripted, s.Retry = cmp.Or(d.Model, s.Model), s.Scripted || scripted(d.Model), nil
+	case event.ModelRetry:
+		s.Retry = &Retry{d.Attempt, d.Failure}
+	case event.UserMessage:
+		s.Heard = max(s.Heard, d.Source.Cause)
 	case event.ToolCall:
 		s.ToolCalls++
 		s.call(e, d)
@@ -59,7 +64,7 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 	case event.ToolsNarrowed:
 		s.Narrowings = append(s.Narrowings, Narrowing{e.Seq, e.Time, d})
 	case event.Compacted:
-		s.Compactions++
+		s.Compactions, s.Retry = s.Compactions+1, nil
 	case event.OutputSaved:
 		if !d.Partial {
 			files := slices.DeleteFunc(slices.Concat(s.Output.Files, d.Changed), func(path string) bool {
@@ -69,7 +74,7 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 			s.Output = event.Output{Bundle: d.Bundle, Files: slices.Compact(slices.Sorted(slices.Values(files))), Skipped: d.Skipped}
 		}
 	case event.TurnEnded:
-		if d.Output.OnDisk {
+		if s.Retry = nil; d.Output.OnDisk {
 			s.Output.OnDisk, s.Output.Skipped = true, slices.Concat(s.Output.Skipped, d.Output.Skipped)
 		} else if d.Error == nil || d.Output.Files != nil {
 			s.Output = d.Output

@@ -3,9 +3,9 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/run/runstate"
 )
 
@@ -51,7 +51,7 @@ func (p *Projection) expect(session string, head event.Head, namedBy string) {
 func runOf(s *runstate.State) Run {
 	r := Run{
 		ID: s.ID, Objective: s.Started.Objective, Status: cmp.Or(Status(s.Outcome), Running), Error: errorOf(s.Turn),
-		Started: s.Turns()[0].AskedAt, Ended: s.EndedAt, Turns: turnsOf(s.History, s.Clock), Actions: map[string]Possibility{},
+		Started: s.Turns()[0].AskedAt, Ended: s.EndedAt, Turns: turnsOf(s.History, s.Clock),
 		Model: s.Opening.Model, Sandbox: s.Opening.Sandbox, Workspace: s.Opening.Workspace, Server: s.Opening.Server,
 		Imported: s.Started.Imported, Actor: s.Started.Actor, Client: s.Started.Client, Secrets: s.AllSecrets, Stranded: s.Stranded,
 		Rules: s.FirstRules, WorkedMS: s.Clock.MS,
@@ -62,21 +62,27 @@ func runOf(s *runstate.State) Run {
 	for _, n := range s.Narrowings {
 		r.Narrowings = append(r.Narrowings, ScopeChange(n))
 	}
-	for action, refusal := range s.Actions() {
-		if r.Actions[string(action)] = (Possibility{Possible: true}); refusal != nil {
-			r.Actions[string(action)] = Possibility{Code: fault.Code(refusal), Reason: refusal.Error()}
-		}
+	for _, b := range s.Budgets {
+		r.BudgetChanges = append(r.BudgetChanges, BudgetChange(b))
+	}
+	if r.ScopeNow, r.WorkedAt = s.Rules.Scope, s.Clock.Latest; s.Started.RootSession != "" || slices.ContainsFunc(s.Delegations, func(d runstate.Delegation) bool {
+		return d.Step != nil && slices.Contains(s.Rules.Budget.ReserveFor, d.AgentID)
+	}) {
+		r.Reserve = s.Rules.Budget.Reserve
 	}
 	return r
 }
 
 // delegationOf is the same for a delegation.
-func delegationOf(one *runstate.Delegation, clock runstate.Clock) Delegation {
+func delegationOf(s *runstate.State, one *runstate.Delegation) Delegation {
 	d := Delegation{
 		ID: one.DelegationID, AgentID: one.AgentID, Parent: one.Parent, Task: one.Task, Step: one.Step,
 		Status: cmp.Or(Status(one.Outcome), Starting), Reason: one.Waiting, Error: errorOf(one.Turn),
-		Started: one.AskedAt, Ended: one.EndedAt, Turns: turnsOf(one.History, clock),
+		Started: one.AskedAt, Ended: one.EndedAt, Turns: turnsOf(one.History, s.Clock), OutOfBudget: s.OutOfBudget(*one),
 		Snapshot: one.Frozen.Snapshot, GrantedSkills: one.Frozen.Skills, Notes: one.Frozen.Notes, Legacy: one.Frozen.Legacy,
+	}
+	for _, t := range one.Turns() {
+		d.WorkedMS += t.WorkedMS(s.Clock)
 	}
 	if d.Result, _ = one.Answer(); one.Resumed() {
 		d.Started = one.Earlier[0].AskedAt

@@ -131,14 +131,23 @@ func (p *Projection) Run() Run {
 	r.Delegations = make([]Delegation, len(state.Delegations))
 	for i := range state.Delegations {
 		d := &r.Delegations[i]
-		*d = delegationOf(&state.Delegations[i], state.Clock)
+		*d = delegationOf(state, &state.Delegations[i])
 		d.Activity = activity(state.Delegations[i].SessionID)
 		d.withLegacy(d.Legacy)
 		// The reason why no worker could take it holds until one has.
 		if s := p.sessions[d.SessionID]; d.Status != Skipped && s != nil && s.Claimed {
 			d.Reason = ""
 		}
+		if a := d.PendingApproval(); a != nil && d.Status.Ended() {
+			a.Verdict = Abandoned
+		}
+		for _, message := range state.Delegations[i].Queued {
+			if s := p.sessions[d.SessionID]; s == nil || s.Heard < message.Source.Cause {
+				d.Queued = append(d.Queued, message.Text)
+			}
+		}
 	}
+	r.advise(state)
 	switch r.Status {
 	case Interrupted:
 		r.Interrupt()
@@ -157,4 +166,9 @@ func (r *Run) MarkCorrupt(why error) {
 	f := fault.From(why)
 	r.Interrupt()
 	r.Status, r.Result, r.Error = Failed, "", &event.Failure{Code: f.Code, Message: f.Text()}
+	for _, action := range resumes {
+		if r.Actions != nil {
+			r.Actions[string(action)] = possibility(f)
+		}
+	}
 }

@@ -112,16 +112,22 @@ type ScopeChange struct {
 	event.ScopeNarrowed
 }
 
+// BudgetChange is a budget that an operator gave later.
+type BudgetChange struct {
+	Time time.Time `json:"time"`
+	event.BudgetChanged
+}
+
 // Scope is the run's scope after every narrowing, or nil.
-func (r *Run) Scope() *event.Scope {
-	if r.Rules == nil || r.Rules.Scope == nil {
-		return nil
+func (r *Run) Scope() *event.Scope { return r.ScopeNow }
+
+// Expire shows as timed out each request that is past its deadline, though no process has recorded that.
+func (r *Run) Expire(now time.Time) {
+	for i := range r.Delegations {
+		if a := r.Delegations[i].PendingApproval(); a != nil && now.After(a.Deadline) {
+			a.Verdict, a.Decided = TimedOut, a.Deadline
+		}
 	}
-	scope := *r.Rules.Scope
-	for _, change := range r.Narrowings {
-		scope = scope.Narrowed(change.ScopeNarrowed)
-	}
-	return &scope
 }
 
 // showWaiting marks the delegations that wait for a step, a worker or an operator, and

@@ -61,11 +61,18 @@ type Run struct {
 	// Rules are those that it started with, but with the latest budget.
 	Rules      *event.Rules  `json:"rules,omitempty"`
 	Narrowings []ScopeChange `json:"scopeNarrowings,omitempty"`
-	// WorkedMS is how long processes have worked on it, up to its last event.
-	WorkedMS int64 `json:"workedMs,omitempty"`
+	// ScopeNow is the scope after every narrowing, and Reserve the share of the budget that is really kept back.
+	ScopeNow      *event.Scope   `json:"scope,omitempty"`
+	Reserve       float64        `json:"reserve,omitempty"`
+	BudgetChanges []BudgetChange `json:"budgetChanges,omitempty"`
+	// WorkedMS is how long processes have worked on it, up to its last event, which while one does was at WorkedAt.
+	WorkedMS int64     `json:"workedMs,omitempty"`
+	WorkedAt time.Time `json:"workedAt,omitzero"`
+	// Warnings say what its status does not, such as that a delegation ran out of budget.
+	Warnings []event.Failure `json:"warnings,omitempty"`
 	// Turns is absent while there has been only one.
 	Turns []Turn `json:"turns,omitempty"`
-	// Actions says which of "stop", "narrow", "resume" and "follow-up" its state allows.
+	// Actions says which of "stop", "narrow", "resume", "follow-up", "message" and "raise-budget" its state allows.
 	Actions map[string]Possibility `json:"actions"`
 	// Usage is the sum over the root and the delegations.
 	Usage       Usage        `json:"usage"`
@@ -90,6 +97,11 @@ type Delegation struct {
 	Snapshot      event.Snapshot `json:"snapshot,omitzero"`
 	GrantedSkills int            `json:"grantedSkills"`
 	Notes         []string       `json:"notes,omitempty"`
+	WorkedMS      int64          `json:"workedMs,omitempty"`
+	// OutOfBudget is set if it cannot go on without a higher one.
+	OutOfBudget bool `json:"outOfBudget,omitempty"`
+	// Queued are the messages that it has yet to read.
+	Queued []string `json:"queued,omitempty"`
 	// Turns is absent while there has been only one.
 	Turns []Turn `json:"turns,omitempty"`
 	// Legacy is set if the delegation was imported from an older program's folder.
@@ -135,13 +147,21 @@ type Activity struct {
 	// ServerChanges are the times that an MCP server's tools were found not to be the frozen ones.
 	ServerChanges []event.ServerChanged `json:"mcpChanges,omitempty"`
 	// Compactions counts the times that earlier steps were replaced by a summary.
-	Compactions int          `json:"compactions,omitempty"`
+	Compactions int `json:"compactions,omitempty"`
+	// Retry is set while its request is being sent again.
+	Retry       *Retry       `json:"retry,omitempty"`
 	ToolCalls   int          `json:"toolCalls"`
 	FailedCalls int          `json:"failedCalls"`
 	Usage       Usage        `json:"usage"`
 	Output      event.Output `json:"output,omitzero"`
 	Contacts    []Contact    `json:"connections,omitempty"`
 	Approvals   []Approval   `json:"approvals,omitempty"`
+}
+
+// Retry is the last failure of a request, and how many there have been.
+type Retry struct {
+	Attempt int `json:"attempt"`
+	event.Failure
 }
 
 // AwaitsServer is the reason of a run whose server has gone, until another takes it over.
@@ -151,15 +171,18 @@ const AwaitsServer = "server"
 func (r *Run) Orphan() {
 	if r.Status, r.Reason = Waiting, AwaitsServer; r.Stranded != nil {
 		r.Reason = r.Stranded.Code
+		r.allowResumes()
 	}
 }
 
 // Interrupt shows a run whose process has gone.
 func (r *Run) Interrupt() {
 	r.Status, r.Reason, r.Stranded = Interrupted, "", nil
+	r.WorkedAt = time.Time{}
+	r.allowResumes()
 	for i := range r.Delegations {
 		if d := &r.Delegations[i]; !d.Status.Ended() {
-			d.Status, d.Reason = Interrupted, ""
+			d.Status, d.Reason, d.Retry = Interrupted, "", nil
 		}
 	}
 }

@@ -105,7 +105,7 @@ type verifier struct {
 	bundles, outputs map[string]bool
 	opener           string // the fingerprint in the last run/started or run/resumed
 	seal             *event.RunSealed
-	finished         bool // the last control event ended the run, or judged a finding after its seal
+	finished         bool // the last control event ended the run, or amended it after its seal
 	citations        []citation
 }
 
@@ -223,9 +223,9 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 		return flawed("it stands where the run's seal should")
 	}
 	switch d := data.(type) {
-	case event.FindingJudged:
-		if v.finished = sealed; sealed && d.Signer != "" {
-			v.opener = d.Signer
+	case event.Amendment:
+		if v.finished = sealed; sealed && d.SealedBy() != "" {
+			v.opener = d.SealedBy()
 		}
 	case event.RunCompleted, event.RunFailed, event.RunCancelled:
 		v.finished = true

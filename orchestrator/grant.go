@@ -126,7 +126,7 @@ func workerProfile(catalog *library.Catalog, agent library.Agent, settings model
 func (o *Orchestrator) settings(spec string) (model.Settings, error) {
 	if spec == "" {
 		return model.Settings{}, fault.New("model_missing", "no model is set").
-			WithHint(`pass --model PROVIDER/NAME, set REMIT_MODEL, or put "model:" in config.yaml; "remit demo" needs none`)
+			WithOption(`pass {}, set REMIT_MODEL, or put "model:" in config.yaml; the demo needs none`, "model", "PROVIDER/NAME")
 	}
 	settings, err := model.Parse(spec)
 	if err == nil {

@@ -113,11 +113,17 @@ func (r *Run) keepTime(ctx context.Context, m *metering) error {
 }
 
 // rebudget returns the event for a resume's changes to the budget, if any. It refuses a total
-// that is already spent. A run that failed for its budget, and still has none, could only fail again.
+// that is already spent. Work that ran out of budget, and still has none, could only fail again.
 func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, s *runstate.State, ask Resumption) ([]event.Data, error) {
-	starved := !ask.TakeOver && s.Failure != nil && s.Failure.Code == budget.Exhausted
-	if len(ask.Budget) == 0 && !starved {
+	if len(ask.Budget) == 0 && (ask.TakeOver || !s.Ended() || !budget.Metered(s.Rules.Budget)) {
 		return nil, nil
+	}
+	if d := s.Find(p.Delegation); len(ask.Budget) == 0 && ask.Model == "" { // another model may cost less
+		if s.OutOfBudget(*d) && d.Outcome == runstate.Failed {
+			p.futile = runstate.NoBudget(d.Failure.Message)
+		} else if p.Delegation == "" {
+			p.futile = s.Starving()
+		}
 	}
 	named, err := engagement.Amend(event.Budget{}, ask.Budget)
 	if err != nil {
@@ -130,9 +136,9 @@ func (o *Orchestrator) rebudget(ctx context.Context, p *Plan, s *runstate.State,
 		if key, used := m.meter.Spent(named.Limits); key != "" {
 			refused = fault.New("usage", "the run has already spent %s=%s, so the new budget would leave it nothing", key, used).
 				WithHint("a limit is a total, not an addition: give more than that")
-		} else if key, used := m.meter.Spent(changed.Limits); key != "" && starved {
+		} else if key, used := m.meter.Spent(changed.Limits); key != "" && s.Ended() {
 			p.futile = fault.New(budget.Exhausted, "the run has already spent %s=%s, which is all that its budget allows", key, used).
-				WithHint("go on with a higher total: remit resume %.8s --budget %s=TOTAL", ask.Run, key)
+				WithOption("go on with a higher total in {}", "budget", key+"=TOTAL")
 		}
 	})
 	if err = cmp.Or(err, refused); err != nil || len(ask.Budget) == 0 {

@@ -71,8 +71,8 @@ func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
 	return g, nil
 }
 
-// warnOfIdleRules names the approvals for an MCP server that is not declared, since their author relies on them.
-func (o *Orchestrator) warnOfIdleRules(catalog *library.Catalog, rules event.Rules) {
+// idleApprovals names the approvals for an MCP server that is not declared, since their author relies on them.
+func idleApprovals(catalog *library.Catalog, rules event.Rules) (warnings []error) {
 	declared, _ := catalog.Declared()
 	for _, rule := range rules.Approvals.Require {
 		fits := func(name string) bool {
@@ -80,10 +80,11 @@ func (o *Orchestrator) warnOfIdleRules(catalog *library.Catalog, rules event.Rul
 			return mcpclient.MayName(rule.Tool, s.Name)
 		}
 		if strings.HasPrefix(rule.Tool, "mcp_") && !slices.ContainsFunc(declared, fits) {
-			o.opts.Warn(fault.New("approval_unused", "the rule for %q fits no MCP server that is declared, so it holds nothing", rule.Tool).
+			warnings = append(warnings, fault.New("approval_unused", "the rule for %q fits no MCP server that is declared, so it holds nothing", rule.Tool).
 				WithHint("write mcp__SERVER__TOOL; the servers are: %s", cmp.Or(strings.Join(declared, ", "), "none")))
 		}
 	}
+	return warnings
 }
 
 // idleRules are notes on the approvals that name one of a profile's servers, and none of its tools.

@@ -30,6 +30,8 @@ type Resumption struct {
 	// Tasks are further ones, for a run whose root is another program.
 	Tasks []Task
 	Actor string
+	// Key, if set, stands for the request, which is obeyed only once.
+	Key string
 	// Via names the MCP client that sends the Message, which then counts as a model's.
 	Via string
 	// Budget are changes to the run's budget, such as "tokens=4M".
@@ -38,7 +40,9 @@ type Resumption struct {
 	TakeOver bool
 }
 
-func (r Resumption) author() event.Author { return event.Author{Actor: r.Actor, Via: r.Via} }
+func (r Resumption) author() event.Author {
+	return event.Author{Actor: r.Actor, Via: r.Via, Key: r.Key}
+}
 
 // Plan is what resuming a run would do.
 type Plan struct {
@@ -121,6 +125,9 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	}
 	if s.Opened == 0 && !ask.TakeOver {
 		return nil, noRun(ask.Run)
+	}
+	if s.Took(ask.Key) {
+		return p, nil
 	}
 	if ask.TakeOver {
 		if p.resumed.For, p.resumed.TakeOver = s.Opening.For, true; s.Opened == 0 || s.Ended() {

@@ -3,8 +3,12 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
 )
@@ -19,6 +23,19 @@ type Preview struct {
 	Steps     []PlannedStep `json:"steps,omitempty"`
 	// Agents are those of the steps or, with a root, all that it could choose.
 	Agents []PlannedAgent `json:"agents"`
+	// Warnings are what would keep the run from starting here, or from doing what its engagement means.
+	Warnings []*fault.Error `json:"warnings,omitempty"`
+}
+
+// Warn adds a warning about a key of the engagement, with its line if there is one.
+func (p *Preview) Warn(e *engagement.Engagement, key string, warning error) {
+	f := fault.From(warning)
+	if e != nil && e.Lines[key] > 0 {
+		f.Message = fmt.Sprintf("%s:%d: %s", e.File, e.Lines[key], f.Message)
+	}
+	if !slices.ContainsFunc(p.Warnings, func(has *fault.Error) bool { return has.Message == f.Message }) {
+		p.Warnings = append(p.Warnings, f)
+	}
 }
 
 // PlannedStep is a step, with the delegation that it would be.
@@ -54,8 +71,13 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 	if err != nil {
 		return nil, err
 	}
-	o.warnOfIdleRules(catalog, spec.Rules)
 	p := &Preview{Objective: spec.Objective, Workspace: spec.Workspace.Path, Sandbox: spec.Sandbox, Model: spec.Model, Rules: spec.Rules, Agents: []PlannedAgent{}}
+	for _, warning := range idleApprovals(catalog, spec.Rules) {
+		p.Warn(spec.Engagement, "approvals", warning)
+	}
+	if _, err := o.settings(spec.Model); err != nil && spec.Agent == "" && (spec.Engagement == nil || len(spec.Engagement.Steps) == 0) {
+		p.Warn(spec.Engagement, "model", err)
+	}
 	keyless := *o
 	keyless.opts.Models = func(model.Settings) (model.Client, error) { return nil, nil }
 	spec.Model = cmp.Or(spec.Model, anyModel)
@@ -84,12 +106,17 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 		if err != nil && len(chosen) > 0 {
 			return nil, err
 		} else if err != nil {
-			o.opts.Warn(err)
+			p.Warn(nil, "", err)
 			continue
 		}
 		planned := PlannedAgent{ID: a.ID, Model: cmp.Or(g.Agent.Model, p.Model), Skills: []PlannedSkill{}}
 		if err := o.priced(ctx, spec.Rules.Budget, g.profile.Model); err != nil && planned.Model != "" {
 			return nil, err
+		}
+		if _, err := o.workerSettings(planned.Model); err != nil && g.Agent.Model == "" {
+			p.Warn(spec.Engagement, "model", err)
+		} else if err != nil {
+			p.Warn(nil, "", err)
 		}
 		for _, s := range g.Skills {
 			planned.Skills = append(planned.Skills, PlannedSkill{s.Name, s.Revision})

@@ -65,7 +65,7 @@ func (p *Plan) reopenOne(s *runstate.State, ask Resumption) error {
 		return s.Unfinished(d.DelegationID)
 	case d.Failure == nil && ask.Message == "":
 		return fault.New("message_missing", "%s has completed, so a new turn needs a message", d.DelegationID).
-			WithHint(`add --message "TEXT"`)
+			WithOption("add {}", "message", "TEXT")
 	}
 	p.asked = s.Reopen(d, event.DelegationResumed{DelegationID: d.DelegationID, Message: ask.Message, Model: ask.Model, Author: ask.author()})
 	return nil

@@ -74,7 +74,7 @@ func (o *Orchestrator) admit(spec Spec) error {
 	case strings.TrimSpace(spec.Objective) == "":
 		return fault.New("objective_missing", "the objective is empty").WithHint(`say what the run should do, as in: remit run "Review the session handling"`)
 	case len(spec.Skills) > 0 && spec.Agent == "":
-		return fault.New("usage", "a skill is activated for one agent, and the root has none").WithHint("name the agent too, with --agent")
+		return fault.New("usage", "a skill is activated for one agent, and the root has none").WithOption("name the agent too, with {}", "agent")
 	case spec.hasRules() && o.opts.Secrets.Mask(rules) != rules:
 		return fault.New("secret_invalid", "the engagement's rules hold the value of a secret, and could not be enforced with it masked").
 			WithHint("the rules are part of the record, so do not pass that value as a secret")
@@ -91,7 +91,9 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	if err != nil {
 		return nil, nil, err
 	}
-	o.warnOfIdleRules(catalog, spec.Rules)
+	for _, warning := range idleApprovals(catalog, spec.Rules) {
+		o.opts.Warn(warning)
+	}
 	started := event.RunStarted{
 		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, ReasoningEffort: spec.Effort,
 		Workspace: spec.Workspace, Sandbox: spec.Sandbox,

@@ -28,6 +28,8 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 	checked := false // what takes long is not done again after a conflict
 	err = o.order(ctx, ask.Run, func(s *runstate.State) (all []event.Data, err error) {
 		switch late := s.Holds(o.opts.Secrets.Names()); {
+		case s.Took(ask.Key):
+			return nil, nil
 		case s.Ended():
 			return nil, ErrIdle
 		case late != nil:
@@ -46,10 +48,18 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 		if err != nil {
 			return nil, err
 		}
-		ids = []string{d.DelegationID}
+		if ids = []string{d.DelegationID}; s.OutOfBudget(*d) {
+			return nil, runstate.NoBudget(d.Failure.Message)
+		}
 		return s.Send(d, o.opts.Secrets.Mask(ask.Message), ask.author())
 	})
 	return ids, err
+}
+
+// Took reports whether a run has obeyed the request with that key.
+func (o *Orchestrator) Took(ctx context.Context, run, key string) bool {
+	c := newControl(o.opts.Log, run)
+	return key != "" && c.read(ctx) == nil && c.state.Took(key)
 }
 
 // Cancel asks for the end of a delegation's turn. One that has ended stays as it is.
@@ -135,18 +145,21 @@ type Narrowing struct {
 	Rate  string   `json:"rate,omitempty" jsonschema_description:"As in 1/s."`
 }
 
-// Narrow takes away from the scope of a run that has not finished. Open connections that fall outside it end.
-func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, actor string) error {
-	return o.order(ctx, run, func(s *runstate.State) ([]event.Data, error) {
-		if err := s.MayNarrow(); err != nil {
+// Narrow takes away from a run's scope, also for when it is resumed. Open connections that fall outside it end.
+func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, by event.Author) (warnings []*fault.Error, err error) {
+	err = o.amend(ctx, run, func(s *runstate.State, signer string) (event.Amendment, error) {
+		if err := s.MayNarrow(); err != nil || s.Took(by.Key) {
 			return nil, err
+		} else if s.Ended() && !o.owns(s.Signer) {
+			return nil, foreign(run).WithHint("here it gets no network at all")
 		}
 		n, err := engagement.Narrowing(s.Rules.Scope, typed.Deny, typed.Until, typed.Rate, time.Now())
-		if n.Actor = actor; err != nil {
+		if n.Author, n.Signer, warnings = by, signer, engagement.IdleEntries(s.Rules.Scope, n.Deny); err != nil {
 			return nil, err
 		}
-		return []event.Data{n}, nil
+		return n, nil
 	})
+	return warnings, err
 }
 
 // Decide answers a request for approval, which the caller has found pending. The first answer holds.

@@ -26,6 +26,7 @@ DIGEST = "[0-9a-f]{64}"
 ID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 FILES = ("events.jsonl", "export.json", "export.sig")
 ENDS = ("run/completed", "run/failed", "run/cancelled")
+AMENDMENTS = {"finding/judged", "scope/narrowed"}
 
 # The members marked with a dagger under "Types", as paths into an event's data.
 OBJECT_MEMBERS = {
@@ -225,13 +226,13 @@ class Run:
     def check_control(self, kind: str, data: Json, listed: list[str]) -> None:
         require(
             (kind == "run/sealed") == self.finished,
-            "run/sealed must directly follow the end of the run or a judgement after it, and nothing else may",
+            "run/sealed must directly follow the end of the run or an amendment after it, and nothing else may",
         )
-        self.finished = kind in ENDS or (kind == "finding/judged" and self.last == "run/sealed")
+        self.finished = kind in ENDS or (kind in AMENDMENTS and self.last == "run/sealed")
         self.last = kind
         if kind in ("run/started", "run/resumed"):
             self.signer = data.get("signer", "")
-        elif kind == "finding/judged" and self.finished:
+        elif kind in AMENDMENTS and self.finished:
             self.signer = data.get("signer", self.signer)
         if kind == "run/started" and data.get("rootSession"):
             self.name_session(data["rootSession"])

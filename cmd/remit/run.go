@@ -88,6 +88,9 @@ func (c *cli) preview(ctx context.Context, at service.Service, in service.StartR
 	if err != nil {
 		return err
 	}
+	for _, warning := range v.Warnings {
+		c.Warn(warning)
+	}
 	var revisions []string
 	for _, agent := range v.Agents {
 		for _, s := range agent.Skills {

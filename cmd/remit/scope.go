@@ -21,8 +21,12 @@ func (c *cli) scope() *cobra.Command {
 		RunE: c.onRun(func(ctx context.Context, at service.Service, args []string) error {
 			narrows := len(n.Deny) > 0 || n.Until+n.Rate != ""
 			if n.Run = args[0]; narrows {
-				if _, err := service.NarrowScope.Call(ctx, at, n); err != nil {
+				narrowed, err := service.NarrowScope.Call(ctx, at, n)
+				if err != nil {
 					return err
+				}
+				for _, idle := range narrowed.Idle {
+					c.Warn(idle)
 				}
 			}
 			err := calling(c, service.ShowRun, theRun, c.Scope)(ctx, at, args)

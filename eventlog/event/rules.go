@@ -51,6 +51,8 @@ type ScopeNarrowed struct {
 	Deny  []string  `json:"deny,omitempty" mask:"no"`
 	Until time.Time `json:"until,omitzero"`
 	Rate  float64   `json:"rate,omitempty"`
+	// Signer is as in finding/judged.
+	Signer string `json:"signer,omitempty" mask:"no"`
 	Author
 }
 

@@ -11,7 +11,25 @@ type Author struct {
 	Actor string `json:"actor,omitempty" mask:"no"` // the name of a token
 	Call  uint64 `json:"call,omitempty"`            // seq of the root's tool/call
 	Via   string `json:"via,omitempty"`             // an MCP client, whose words may be its model's
+	// Key is the digest of a request that may be repeated, and must then do nothing.
+	Key string `json:"key,omitempty" mask:"no"`
 }
+
+// Asker returns a, for each event that has one.
+func (a Author) Asker() Author { return a }
+
+// Amendment is an event that may follow a seal, and is then followed by a new one.
+type Amendment interface {
+	Data
+	// SealedBy is the fingerprint of the key of that seal, if it is not the one before.
+	SealedBy() string
+}
+
+// SealedBy implements Amendment.
+func (d FindingJudged) SealedBy() string { return d.Signer }
+
+// SealedBy implements Amendment.
+func (d ScopeNarrowed) SealedBy() string { return d.Signer }
 
 // DelegationMessage queues a message for a delegation that is at work.
 type DelegationMessage struct {

@@ -27,8 +27,9 @@ var Schema string
 type Engagement struct {
 	File                        string
 	Objective, Workspace, Model string
-	WorkspaceLine               int
 	Rules                       event.Rules
+	// Lines say where "workspace", "model", "approvals" and "scope.window" stand.
+	Lines map[string]int
 	// Steps are in an order in which each comes after those that it waits for.
 	Steps []Step
 }
@@ -37,11 +38,11 @@ type file struct {
 	Schema    string `yaml:"$schema"`
 	Objective string
 	Workspace yamlfile.Located[workspace]
-	Model     string
+	Model     yamlfile.Located[string]
 	Image     string
 	Scope     yamlfile.Located[*scope]
 	Budget    budget
-	Approvals approvals
+	Approvals yamlfile.Located[approvals]
 	Steps     []yamlfile.Located[step]
 }
 
@@ -75,8 +76,9 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 		}
 		return filepath.Join(dir, path)
 	}
-	e = &Engagement{File: name, Objective: strings.TrimSpace(f.Objective), Workspace: from(f.Workspace.Value.Path), WorkspaceLine: f.Workspace.Line, Model: f.Model}
-	if script, ok := strings.CutPrefix(f.Model, "script/"); ok {
+	e = &Engagement{File: name, Objective: strings.TrimSpace(f.Objective), Workspace: from(f.Workspace.Value.Path), Model: f.Model.Value}
+	e.Lines = map[string]int{"workspace": f.Workspace.Line, "model": f.Model.Line, "approvals": f.Approvals.Line}
+	if script, ok := strings.CutPrefix(e.Model, "script/"); ok {
 		e.Model = "script/" + from(script)
 	}
 	e.Rules = event.Rules{Writable: f.Workspace.Value.Writable, ShowCredentials: f.Workspace.Value.ShowCredentials, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
@@ -84,8 +86,9 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 		if e.Rules.Scope, err = f.Scope.Value.event(name, f.Scope.Line); err != nil {
 			return nil, err
 		}
+		e.Lines["scope.window"] = f.Scope.Value.Window.Line
 	}
-	if e.Rules.Approvals, err = f.Approvals.event(name); err != nil {
+	if e.Rules.Approvals, err = f.Approvals.Value.event(name); err != nil {
 		return nil, err
 	}
 	e.Steps, err = order(name, f.Steps)

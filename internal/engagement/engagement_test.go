@@ -46,7 +46,8 @@ func TestAWholeFile(t *testing.T) {
 	e, err := Parse("e.yaml", "/job", []byte(whole))
 	require.NoError(t, err)
 	assert.Equal(t, &Engagement{
-		File: "e.yaml", Objective: "Review the shop.", Workspace: "/job/shop", WorkspaceLine: 2, Model: "script//job/replies.yaml",
+		File: "e.yaml", Objective: "Review the shop.", Workspace: "/job/shop", Model: "script//job/replies.yaml",
+		Lines: map[string]int{"workspace": 2, "model": 3, "scope.window": 8, "approvals": 10},
 		Rules: event.Rules{
 			Writable: true,
 			Scope: &event.Scope{

@@ -32,6 +32,9 @@ func Narrowing(of *event.Scope, deny []string, until, perSecond string, now time
 	} else if n.Until, err = moment(until, nil, true); err != nil {
 		err = fault.From(err).WithHint("write it like 30m, now or 2027-03-04T18:00+01:00")
 	}
+	if !n.Until.IsZero() && n.Until.Before(now) { // the record must not say that earlier connections were outside it
+		n.Until = now.UTC().Truncate(time.Millisecond)
+	}
 	switch narrowed := of.Narrowed(n); {
 	case err != nil:
 	case len(deny) == 0 && until+perSecond == "":
@@ -40,4 +43,15 @@ func Narrowing(of *event.Scope, deny []string, until, perSecond string, now time
 		err = fault.New("scope_invalid", "a scope can only be narrowed").WithHint("for a later end or a higher rate, start a new run")
 	}
 	return n, err
+}
+
+// IdleEntries warns of each that excludes nothing which the scope allows, as one with a mistyped port does.
+func IdleEntries(of *event.Scope, deny []string) (warnings []*fault.Error) {
+	for _, entry := range deny {
+		if !egress.MayExclude(entry, of.Allow) {
+			warnings = append(warnings, fault.New("scope_unchanged", "%s takes nothing from the scope, which allows %.300s", entry, strings.Join(of.Allow, ", ")).
+				WithHint("check its host and its port"))
+		}
+	}
+	return warnings
 }

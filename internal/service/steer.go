@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/orchestrator"
 )
@@ -38,13 +40,21 @@ func (l *Local) cancel(ctx context.Context, in DelegationRef) (*audit.Run, error
 type NarrowRequest struct {
 	RunRef
 	orchestrator.Narrowing
+	Key string `json:"-" header:"Idempotency-Key" doc:"As for a resume."`
 }
 
-func (l *Local) narrowScope(ctx context.Context, in NarrowRequest) (*audit.Run, error) {
-	if err := l.Narrow(ctx, in.Run, in.Narrowing, l.Caller.Name); err != nil {
-		return nil, err
+// Narrowed is the run, and which entries took nothing from its scope.
+type Narrowed struct {
+	*audit.Run
+	Idle []*fault.Error `json:"idle,omitempty"`
+}
+
+func (l *Local) narrowScope(ctx context.Context, in NarrowRequest) (out Narrowed, err error) {
+	by := event.Author{Actor: l.Caller.Name, Key: runner.KeyOf(l.Caller.Name, in.Key, in.Narrowing)}
+	if out.Idle, err = l.Narrow(ctx, in.Run, in.Narrowing, by); err == nil {
+		out.Run, err = l.Listed(ctx, in.Run)
 	}
-	return l.Listed(ctx, in.Run)
+	return out, err
 }
 
 // DecisionRequest answers one request for approval, and no later one.

@@ -131,6 +131,7 @@ type MessageRequest struct {
 	DelegationRef
 	Text    string     `json:"text"`
 	Secrets secret.Set `json:"secrets,omitzero" jsonschema_description:"As for a resume."`
+	Key     string     `json:"-" header:"Idempotency-Key" doc:"As for a resume."`
 	// Via names the MCP client that sends it. One that is a run's root may send Tasks in its place.
 	Via   string              `json:"-"`
 	Tasks []orchestrator.Task `json:"-"`
@@ -138,7 +139,7 @@ type MessageRequest struct {
 
 func (l *Local) message(ctx context.Context, in MessageRequest) (Work, error) {
 	t, err := l.Send(ctx, runner.Resumption{
-		Run: in.Run, Delegation: in.Delegation, Message: in.Text, Via: in.Via, Tasks: in.Tasks, Choices: runner.Choices{By: l.Caller, Secrets: in.Secrets},
+		Run: in.Run, Delegation: in.Delegation, Message: in.Text, Via: in.Via, Key: in.Key, Tasks: in.Tasks, Choices: runner.Choices{By: l.Caller, Secrets: in.Secrets},
 	})
 	return l.work(ctx, t, err)
 }

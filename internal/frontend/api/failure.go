@@ -17,14 +17,14 @@ type failure struct {
 // refusal has the cause and the way out together in its Message, and apart for a page.
 type refusal struct {
 	event.Failure
-	Cause  string        `json:"cause,omitempty" jsonschema_description:"The message without the way out. It is set with option."`
+	Cause  string        `json:"cause,omitempty" jsonschema_description:"The message without the way out. It is absent if that names none."`
 	Option *fault.Option `json:"option,omitempty"`
 }
 
 func failureOf(err error) failure {
 	f := fault.From(err)
 	out := refusal{Failure: event.Failure{Code: f.Code, Message: f.Text()}}
-	if f.Option != nil {
+	if f.Hint != "" {
 		out.Cause, out.Option = f.Message, f.Option
 	}
 	return failure{out}

@@ -30,6 +30,14 @@ func (a *Runner) Decide(ctx context.Context, id string, d Decision) (*audit.Dele
 	}
 	asker, err := Asker(run, d.Request)
 	if err != nil {
+		for _, one := range run.Delegations { // a repeat of the same answer is no error
+			if slices.ContainsFunc(one.Approvals, func(a audit.Approval) bool {
+				same := a.Verdict == audit.Approved && d.Approved || a.Verdict == audit.Denied && !d.Approved
+				return same && d.Actor != "" && a.Actor == d.Actor && a.Reason == d.Reason && fmt.Sprintf("%s:%d", one.ID, a.Request) == d.Request
+			}) {
+				return &one, nil
+			}
+		}
 		return nil, err
 	}
 	o, err := a.Orchestrator("", secret.Set{})

@@ -255,7 +255,7 @@ func TestClusterRulesHoldAcrossMachines(t *testing.T) {
 	outputs := []string{a.signal("started"), b.signal("started")}
 	require.Len(t, site.opened, 2*fetches)
 	assert.GreaterOrEqual(t, site.opened[2*fetches-1].Sub(site.opened[0]), (2*fetches-4)*time.Second/rate, "one rate for both")
-	require.NoError(t, other.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{site.address()}}, "lead"))
+	require.NoError(t, failure(other.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{site.address()}}, event.Author{Actor: "lead"})))
 	for _, output := range outputs {
 		s.write(filepath.Join(output, "go"), "")
 	}

@@ -58,7 +58,7 @@ func (a *Runner) specify(req Request) (spec orchestrator.Spec, path string, err 
 		if f.Code == "workspace_not_found" {
 			f = f.WithHint(`correct "workspace", which starts from that file's folder`)
 		}
-		err = fault.New(f.Code, "%s:%d: %s", e.File, e.WorkspaceLine, f.Message).WithHint("%s", f.Hint)
+		err = fault.New(f.Code, "%s:%d: %s", e.File, e.Lines["workspace"], f.Message).WithHint("%s", f.Hint)
 	}
 	return spec, path, err
 }
@@ -73,16 +73,24 @@ func (a *Runner) enforceable(ctx context.Context, box *sandbox.Sandbox, rules ev
 			return err
 		}
 	}
-	if rules.Scope == nil {
-		return nil
-	}
-	if until := rules.Scope.Window.Until; !until.IsZero() && time.Now().After(until) {
-		a.Warn(fault.New("scope_closed", "the scope's window ended at %s, so every connection will be refused", until.Format(time.RFC3339)))
-	}
-	if box == nil { // only a worker that can enforce it takes the work
+	if rules.Scope == nil || box == nil { // in a cluster, only a worker that can enforce it takes the work
 		return nil
 	}
 	return box.CanScope()
+}
+
+// closed is a warning for a scope whose window has ended.
+func closed(scope *event.Scope) error {
+	if scope == nil || scope.Window.Until.IsZero() || time.Now().Before(scope.Window.Until) {
+		return nil
+	}
+	return fault.New("scope_closed", "the scope's window ended at %s, so every connection will be refused", scope.Window.Until.Format(time.RFC3339))
+}
+
+func (a *Runner) warnIfClosed(scope *event.Scope) {
+	if warning := closed(scope); warning != nil {
+		a.Warn(warning)
+	}
 }
 
 // Preview checks a run as Start would, and starts nothing.
@@ -103,5 +111,9 @@ func (a *Runner) Preview(ctx context.Context, req Request) (*orchestrator.Previe
 		return nil, err
 	}
 	spec.Workspace.Path, spec.Sandbox = path, kindOf(box)
-	return o.Preview(ctx, spec)
+	p, err := o.Preview(ctx, spec)
+	if warning := closed(spec.Rules.Scope); warning != nil && err == nil {
+		p.Warn(spec.Engagement, "scope.window", warning)
+	}
+	return p, err
 }

@@ -41,5 +41,8 @@ func (a *Runner) Judge(ctx context.Context, id string, j Judgement) error {
 	if j.Confirmed {
 		judged.Status = audit.FindingConfirmed
 	}
+	if f.Status == judged.Status && f.Note == judged.Note && f.Actor == judged.Actor { // a repeat adds nothing
+		return nil
+	}
 	return o.Judge(ctx, id, judged)
 }

@@ -119,9 +119,9 @@ func (a *Runner) pastOf(ctx context.Context, run string) (p past, err error) {
 			}
 		case event.RunResumed:
 			p.signers, p.models = append(p.signers, d.Signer), append(p.models, d.Model)
-		case event.FindingJudged:
-			if d.Signer != "" {
-				p.signers = append(p.signers, d.Signer)
+		case event.Amendment:
+			if d.SealedBy() != "" {
+				p.signers = append(p.signers, d.SealedBy())
 			}
 		case event.DelegationFrozen:
 			if d.Profile != "" {

@@ -66,6 +66,7 @@ func (a *Runner) start(ctx context.Context, spec orchestrator.Spec, path string,
 	if err := a.enforceable(ctx, j.box, spec.Rules, path); err != nil {
 		return nil, err
 	}
+	a.warnIfClosed(spec.Rules.Scope)
 	spec.Sandbox, spec.Actor = kindOf(j.box), s.By.Name
 	if j.run, err = o.Start(ctx, spec); err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ func (a *Runner) resumption(ctx context.Context, r Resumption) (*orchestrator.Or
 	ask := orchestrator.Resumption{
 		Run: r.Run, Delegation: r.Delegation, Message: r.Message, Model: app.Anchor(r.Model), DefaultModel: a.UsualModel(),
 		Tasks: r.Tasks, Actor: r.By.Name, Via: r.Via, Budget: r.Budget, TakeOver: r.TakeOver,
+		Key: KeyOf(r.By.Name, r.Key, r.Delegation, r.Secrets.Mask(r.Message), r.Model, r.Effort, r.Budget),
 	}
 	if _, err := a.Run(ctx, r.Run); err != nil {
 		return nil, ask, err
@@ -35,6 +36,14 @@ func (a *Runner) resumption(ctx context.Context, r Resumption) (*orchestrator.Or
 	}
 	o, err := a.Orchestrator(owner, r.Secrets)
 	return o, ask, err
+}
+
+// KeyOf stands for a request that came with an idempotency key. It is "" for any other.
+func KeyOf(token, key string, request ...any) string {
+	if key == "" {
+		return ""
+	}
+	return event.Digest(event.Marshal([]any{token, key, request}))[:32]
 }
 
 // Plan says what Resume would do, and changes nothing.
@@ -96,11 +105,14 @@ func (a *Runner) Resume(ctx context.Context, r Resumption) (*Job, *orchestrator.
 		if err != nil {
 			return now, "", err
 		}
+		a.warnIfClosed(plan.Rules.Scope)
 		a.reportChange(plan.Workspace, now)
 		a.reportUnused(j.box, plan.Rules.Image)
 		return now, kindOf(j.box), nil
 	})
-	if j.run == nil {
+	if errors.Is(err, eventlog.ErrBusy) && o.Took(ctx, r.Run, ask.Key) {
+		return nil, &orchestrator.Plan{Run: r.Run, Steps: []orchestrator.Step{}}, nil
+	} else if j.run == nil {
 		return nil, plan, err
 	}
 	return j, plan, nil

@@ -77,6 +77,7 @@ type Resumption struct {
 	Force      bool     `json:"force,omitempty" jsonschema_description:"Go on with a run that was imported or restored unfinished, though its original may have gone further."`
 	Allow      []string `json:"allow,omitempty" jsonschema_description:"The MCP servers and integrations of this home that an imported run may use."`
 	Choices
+	Key string `json:"-" header:"Idempotency-Key" doc:"A repeat of the request with the same key and token does nothing."`
 	// Tasks are further ones, for a run whose root is another program.
 	Tasks []orchestrator.Task `json:"-"`
 	// Via names the MCP client that sends the Message.

@@ -163,7 +163,7 @@ func TestNarrowingAndStoppingEndOpenConnections(t *testing.T) {
 		}, time.Minute, 5*time.Millisecond)
 	}
 	sees(first, 1, 0)
-	require.NoError(t, r.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{first.URL}}, "lead"))
+	require.NoError(t, failure(r.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{first.URL}}, event.Author{Actor: "lead"})))
 	sees(second, 1, 0)
 	sees(first, 1, 1)
 	assert.Contains(t, toolResults(r.lastRequest(play, "work"))[1], "scope_denied")

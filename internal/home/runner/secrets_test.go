@@ -138,7 +138,7 @@ func TestALaterSecretSpoilsNoRecord(t *testing.T) {
 	r.beside(job)
 	r.untilBlocked(id, "D-001")
 	require.NoError(t, r.Judge(t.Context(), id, runner.Judgement{Finding: "F-001", Confirmed: true, Note: "Seen in postgres."}))
-	require.NoError(t, r.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{"postgres.shop.example"}}, ""))
+	require.NoError(t, failure(r.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{"postgres.shop.example"}}, event.Author{})))
 	r.write(r.outputFile(id, "D-001", "go"), "")
 
 	run := r.awaited(id)

@@ -149,10 +149,10 @@ func (a *Runner) Await(ctx context.Context, run string, delegations []string, se
 }
 
 // Narrow takes away from a run's scope, whichever process works on it.
-func (a *Runner) Narrow(ctx context.Context, run string, n orchestrator.Narrowing, actor string) error {
+func (a *Runner) Narrow(ctx context.Context, run string, n orchestrator.Narrowing, by event.Author) ([]*fault.Error, error) {
 	o, err := a.Steering(ctx, run)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return o.Narrow(ctx, run, n, actor)
+	return o.Narrow(ctx, run, n, by)
 }

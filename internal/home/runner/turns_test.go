@@ -91,7 +91,7 @@ func TestADamagedSessionDoesNotKeepARunFromObeying(t *testing.T) {
 			_, err := r.Run(t.Context(), id)
 			require.Equal(t, "log_corrupt", fault.Code(err))
 
-			assert.Equal(t, "scope_missing", fault.Code(r.Narrow(t.Context(), id, orchestrator.Narrowing{Until: "now"}, "")))
+			assert.Equal(t, "scope_missing", fault.Code(failure(r.Narrow(t.Context(), id, orchestrator.Narrowing{Until: "now"}, event.Author{}))))
 			_, err = r.Cancel(t.Context(), id, "D-002", "")
 			require.NoError(t, err)
 			run, err := r.Stop(t.Context(), id, "")

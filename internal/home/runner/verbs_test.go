@@ -70,7 +70,7 @@ func (r *rig) Reinstate(name, revision string) (service.WithdrawalChange, error)
 
 func (r *rig) Withdrawals() ([]withdrawal.Withdrawal, error) { return withdrawal.In(r.Log).All() }
 
-func failure(_ host.Taken, err error) error { return err }
+func failure[T any](_ T, err error) error { return err }
 
 // of is a rig on a home that is open.
 func of(t testing.TB, a *app.App) *rig {

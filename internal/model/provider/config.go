@@ -76,7 +76,7 @@ func configure(row model.Provider, name string, env environment) (wire.Config, e
 		config.KeyHint = "set " + setting
 	default:
 		return config, fault.New(model.CodeKeyMissing, "%s is not set", setting).
-			WithHint("set it to your key for %s, or choose another model with --model", config.Address.Host)
+			WithOption("set it to your key for "+config.Address.Host+", or choose another model with {}", "model")
 	}
 	return config, nil
 }

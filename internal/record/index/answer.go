@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
@@ -181,6 +182,7 @@ func (x *index) present(ctx context.Context, op, id string) (s standing, err err
 			p, err := x.entry(id)
 			if err == nil {
 				s.Run, s.damage = p.Run(), cmp.Or(x.damage(id, p, acknowledged), x.log.Partial(id))
+				s.Expire(time.Now())
 			}
 			if op != opLook && x.stale[id] != nil {
 				s.stale = true

@@ -22,10 +22,13 @@ const (
 	Narrow   Action = "narrow"
 	Resume   Action = "resume"
 	FollowUp Action = "follow-up"
+	// Message is one for a delegation, and Raise a resume with a higher budget.
+	Message Action = "message"
+	Raise   Action = "raise-budget"
 )
 
-// Actions has, for each, why it is not possible now, or nil. A resume also
-// needs that no process works on the run, which its log does not tell.
+// Actions has, for each, why it is not possible now, or nil. All that resume the
+// run also need that no process works on it, which its log does not tell.
 func (s *State) Actions() map[Action]error {
 	var finished, unfinished, stopping, completed error
 	if !s.Ended() {
@@ -40,10 +43,38 @@ func (s *State) Actions() map[Action]error {
 		completed = fault.New("message_missing", "run %.8s has completed, so a new turn needs a message", s.ID)
 	}
 	return map[Action]error{
-		Stop: cmp.Or(finished, stopping), Narrow: s.MayNarrow(), Resume: cmp.Or(s.MayResume(), completed),
-		FollowUp: cmp.Or(s.MayResume(), s.MayTakeMessage(), unfinished),
+		Stop: cmp.Or(finished, stopping), Narrow: s.MayNarrow(), Resume: cmp.Or(s.MayResume(), completed, s.Starving()),
+		FollowUp: cmp.Or(s.MayResume(), s.MayTakeMessage(), unfinished), Message: cmp.Or(s.MayResume(), stopping), Raise: cmp.Or(s.MayResume(), s.mayRaise()),
 	}
 }
+
+// OutOfBudget reports whether d ran out of the budget that still holds.
+func (s *State) OutOfBudget(d Delegation) bool { return d.Starved && d.Cause > s.Rebudgeted }
+
+// Starving refuses to go on with a run that could only fail for its budget again.
+func (s *State) Starving() error {
+	otherwise := func(d Delegation) bool { return d.Outcome == Failed && !s.OutOfBudget(d) }
+	if s.Failure == nil || s.Failure.Code != budget.Exhausted || s.Started.RootProfile == "" && slices.ContainsFunc(s.Delegations, otherwise) {
+		return nil
+	}
+	return NoBudget(s.Failure.Message)
+}
+
+// NoBudget is the error for work that a budget has ended, as its failure says.
+func NoBudget(failure string) error {
+	cause, _, _ := strings.Cut(failure, "; ")
+	return fault.New(budget.Exhausted, "%s", cause).WithOption("go on with a higher total in {}", "budget")
+}
+
+func (s *State) mayRaise() error {
+	if s.Starving() == nil && !slices.ContainsFunc(s.Delegations, s.OutOfBudget) {
+		return fault.New("usage", "nothing in run %.8s has run out of budget", s.ID)
+	}
+	return nil
+}
+
+// Took reports whether the request with that key has been obeyed.
+func (s *State) Took(key string) bool { return key != "" && slices.Contains(s.Keys, key) }
 
 // ErrStopping refuses new work in a run that has been told to stop.
 var ErrStopping = fault.New("run_stopping", "the run has been told to stop").WithHint("try again when it has")
@@ -73,11 +104,8 @@ func (s *State) MayTakeMessage() error {
 
 // MayNarrow refuses where no connection could be made.
 func (s *State) MayNarrow() error {
-	switch {
-	case s.Rules.Scope == nil:
+	if s.Rules.Scope == nil {
 		return fault.New("scope_missing", "the run has no scope, so it has no network to narrow")
-	case s.Ended():
-		return fault.New("run_at_rest", "run %.8s has finished, so it makes no connections", s.ID).WithHint("narrow it once it has been resumed")
 	}
 	return nil
 }

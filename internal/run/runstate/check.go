@@ -46,7 +46,7 @@ func (s *State) untimely(data event.Data) error {
 	switch data := data.(type) {
 	case event.RunSealed:
 		return unless(s.SealDue, "the run has not just finished")
-	case event.RunResumed, event.FindingJudged:
+	case event.RunResumed, event.Amendment:
 		return nil
 	case event.RunCompleted, event.RunFailed, event.RunCancelled:
 		if s.Working > 0 {

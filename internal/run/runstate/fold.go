@@ -57,6 +57,12 @@ func subject(data event.Data) (id string, about bool) {
 
 func (s *State) applyToRun(now time.Time, data event.Data) {
 	s.SealDue = false
+	if d, amends := data.(event.Amendment); amends && s.Ended() { // only then does a seal vouch for its signer
+		s.SealDue, s.Signer = true, cmp.Or(d.SealedBy(), s.Signer)
+	}
+	if d, asked := data.(interface{ Asker() event.Author }); asked && d.Asker().Key != "" && !s.Took(d.Asker().Key) {
+		s.Keys = append(slices.Clip(s.Keys), d.Asker().Key)
+	}
 	switch d := data.(type) {
 	case event.RunStarted:
 		s.Started = d
@@ -80,15 +86,12 @@ func (s *State) applyToRun(now time.Time, data event.Data) {
 		s.finish(Cancelled, "", Cancellation(), now)
 	case event.RunSealed:
 		s.Sealed = d.Heads
-	case event.FindingJudged:
-		if s.SealDue = s.Ended(); s.SealDue { // only then does a seal vouch for its signer
-			s.Signer = cmp.Or(d.Signer, s.Signer)
-		}
 	case event.Rules:
 		s.Rules, s.FirstRules = d, cmp.Or(s.FirstRules, &d)
 	case event.BudgetChanged:
 		first := *cmp.Or(s.FirstRules, &event.Rules{})
 		s.Rules.Budget, first.Budget, s.FirstRules = d.Budget, d.Budget, &first
+		s.Budgets, s.Rebudgeted = append(slices.Clip(s.Budgets), BudgetChange{now, d}), s.Seq
 	case event.ScopeNarrowed:
 		if s.Narrowings = append(slices.Clip(s.Narrowings), Narrowing{now, d}); s.Rules.Scope != nil {
 			s.Rules.Scope = new(s.Rules.Scope.Narrowed(d))

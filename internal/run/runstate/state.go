@@ -42,6 +42,11 @@ type State struct {
 	FirstRules *event.Rules
 	Narrowings []Narrowing
 	Prices     map[string]event.Price
+	// Budgets are the later ones, and Rebudgeted is the seq of the last.
+	Budgets    []BudgetChange
+	Rebudgeted uint64
+	// Keys stand for the requests that must not be obeyed twice.
+	Keys []string
 
 	Stopping, Interrupted bool
 	// Stranded is why no server of a cluster has taken it over.
@@ -59,6 +64,12 @@ type State struct {
 type Narrowing struct {
 	Time time.Time
 	event.ScopeNarrowed
+}
+
+// BudgetChange is a new budget.
+type BudgetChange struct {
+	Time time.Time
+	event.BudgetChanged
 }
 
 // Delegation is one task for one agent.

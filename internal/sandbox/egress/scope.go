@@ -172,3 +172,18 @@ func Nearby(allow, permitted []string) string {
 	}
 	return ""
 }
+
+// MayExclude reports whether an entry under deny could refuse anything that allow has. Any name could have any address.
+func MayExclude(deny string, allow []string) bool {
+	d, _ := parseEntry(deny, false) // both have been read before
+	return slices.ContainsFunc(allow, func(text string) bool {
+		a, _ := parseEntry(text, false)
+		hosts := true
+		if a.prefix.IsValid() && d.prefix.IsValid() {
+			hosts = a.prefix.Overlaps(d.prefix)
+		} else if a.name != "" && d.name != "" {
+			hosts = a.hasName(d.name) || d.hasName(a.name) || a.below && d.below && a.name == d.name
+		}
+		return hosts && (a.from == 0 || d.from == 0 || a.from <= d.to && d.from <= a.to)
+	})
+}
