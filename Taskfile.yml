@@ -57,9 +57,23 @@ tasks:
       - task: lint-web
 
   lint-web:
-    desc: Type-check and lint the browser code (needs Node 20)
+    desc: Type-check and lint the browser code, and check that its bundle is current (needs Node 20)
+    deps: [web-tools]
     dir: tools/web
-    cmds: [npm ci --no-audit --no-fund, npm run --silent lint]
+    cmds: [npm run --silent lint]
+
+  web:
+    desc: Bundle the browser code into the assets that the program embeds (needs Node 20)
+    deps: [web-tools]
+    dir: tools/web
+    cmds: [npm run --silent bundle]
+
+  web-tools:
+    internal: true
+    run: once
+    dir: tools/web
+    status: [test node_modules/.package-lock.json -nt package-lock.json]
+    cmds: [npm ci --no-audit --no-fund]
 
   baselines:
     desc: Record the Go API, the OpenAPI description and the generated parts of the manual anew

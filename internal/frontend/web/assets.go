@@ -13,15 +13,7 @@ import (
 //go:embed assets
 var embedded embed.FS
 
-const (
-	shell = "assets/index.html"
-	// These two are joined from the sources at the first request, so that a page opens with three files and not fifty.
-	script = "assets/app.js"
-	style  = "assets/app.css"
-)
-
-// stylesheets are in the order of the cascade.
-var stylesheets = []string{"base", "controls", "pages", "trace", "transcript", "rules"}
+const shell = "assets/index.html"
 
 // types is fixed, since a machine's own table of types may be wrong for modules.
 var types = map[string]string{
@@ -52,14 +44,5 @@ var assets = sync.OnceValues(func() (map[string]asset, error) {
 		all[name] = newAsset(content)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	var sheets []byte
-	for _, name := range stylesheets {
-		sheets = append(sheets, all["assets/css/"+name+".css"].content...)
-	}
-	joined, err := link(all, "assets/js/main.js")
-	all[style], all[script] = newAsset(sheets), newAsset([]byte(joined))
 	return all, err
 })

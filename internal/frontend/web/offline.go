@@ -48,10 +48,6 @@ func writeTrace(ctx context.Context, w io.Writer, a *app.App, run string, budget
 	if err != nil {
 		return err
 	}
-	code, err := link(files, "assets/js/offline.js")
-	if err != nil {
-		return err
-	}
 	contents, err := save(ctx, a, run, budget)
 	if err != nil {
 		return err
@@ -68,7 +64,7 @@ func writeTrace(ctx context.Context, w io.Writer, a *app.App, run string, budget
 	workspace := contents.Answers["/runs/"+run].(*audit.Run).Workspace.Path
 	data = event.MapStrings(data, concealing(vault, workspace))
 	icon := base64.StdEncoding.EncodeToString(files["assets/icon.svg"].content)
-	sheet := string(files[style].content)
+	code, sheet := string(files["assets/offline.js"].content), string(files["assets/style.css"].content)
 	_, err = fmt.Fprintf(w, offlinePage, allowed(code), allowed(sheet), icon, sheet, data, code)
 	return err
 }

@@ -65,19 +65,6 @@ func TestTheOfflinePageSaysWhatItLeavesOut(t *testing.T) {
 	p.says("dialog", "not part of the saved page")
 }
 
-func TestLinkRefusesWhatItCannotJoin(t *testing.T) {
-	for source, want := range map[string]string{
-		`import { a } from "./a.js";`:    "cycle",
-		`import { b } from "./b.js";`:    "there is no module b.js",
-		`import * as b from "./b.js";`:   "cannot be joined",
-		`export default 1;`:              "cannot be joined",
-		`export const a = "</SCRIPT>";`:  "cannot be joined",
-		`export let changing = "twice";`: "cannot be joined",
-	} {
-		_, err := link(map[string]asset{"a.js": {content: []byte(source)}}, "a.js")
-		assert.ErrorContains(t, err, want, source)
-	}
-}
 
 func TestBothExportsDownload(t *testing.T) {
 	r := review(t)

@@ -1,4 +1,4 @@
-// Package web is the browser UI: plain ES modules and CSS, embedded in the
+// Package web is the browser UI: the bundle of src, embedded in the
 // binary. Its pages hold no data and talk to the HTTP API, so they need no
 // token to be fetched. WriteTrace puts the same code and one run in one file.
 package web
@@ -13,7 +13,7 @@ import (
 
 // policy lets a page run only the embedded files. With no Trusted Types policy
 // allowed, the browser itself refuses to turn a string into markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // Handler serves the assets under /assets/, and the app's shell at every other path.

@@ -26,7 +26,7 @@ func TestHandler(t *testing.T) {
 		{"GET", "/library/skills/a.js", 200, "text/html"},
 		{"GET", "/elsewhere", 404, "text/html"},
 		{"GET", "/assets/app.js", 200, "text/javascript"},
-		{"HEAD", "/assets/app.css", 200, "text/css"},
+		{"HEAD", "/assets/style.css", 200, "text/css"},
 		{"GET", "/assets/js", 404, "text/plain"},
 		{"GET", "/assets/../web.go", 404, "text/plain"},
 		{"POST", "/", 405, "text/plain"},
