@@ -84,21 +84,20 @@ func (o *Orchestrator) Drift(ctx context.Context, run, delegationID string) (*Dr
 	}
 
 	out := &Drift{Run: run, Delegation: d.DelegationID, Agent: d.AgentID, Skills: []SkillDrift{}}
-	agents := catalog.Agents()
 	var granted []string
-	i := slices.IndexFunc(agents, func(a library.Agent) bool { return a.ID == d.AgentID })
-	if i >= 0 {
+	agent, gone := catalog.Agent(d.AgentID)
+	if gone == nil {
 		snapshot.Profile.Model.Name = o.opts.Log.RevealPaths(snapshot.Profile.Model.Name)
-		granted, out.Profile = agents[i].Skills, profileDrift(catalog, snapshot.Profile, agents[i], c.state.Started.Model)
-	} else if _, err := catalog.Resolve(d.AgentID); err != nil {
-		out.AgentGone = err.Error()
+		granted, out.Profile = agent.Skills, profileDrift(catalog, snapshot.Profile, agent, c.state.Started.Model)
+	} else {
+		out.AgentGone = gone.Error()
 	}
 	for _, e := range snapshot.Manifest.Skills {
-		s, err := skillDrift(catalog, snapshot, e)
+		s, err := skillDrift(catalog, snapshot, e, c.state.Started.SkillIDs)
 		if err != nil {
 			return nil, err
 		}
-		s.Ungranted = i >= 0 && !slices.Contains(granted, e.Name)
+		s.Ungranted = gone == nil && !slices.Contains(granted, e.Name)
 		out.Skills = append(out.Skills, s)
 	}
 	for _, name := range granted {
@@ -134,9 +133,9 @@ func profileDrift(catalog *library.Catalog, frozen manifest.Profile, agent libra
 	return filesDrift(asFiles(frozen, servers), asFiles(fitted(workerProfile(catalog, agent, settings), frozen.SmallWindow), agent.Servers))
 }
 
-func skillDrift(catalog *library.Catalog, snapshot *manifest.Snapshot, e manifest.Entry) (SkillDrift, error) {
+func skillDrift(catalog *library.Catalog, snapshot *manifest.Snapshot, e manifest.Entry, chosen []string) (SkillDrift, error) {
 	s := SkillDrift{Name: e.Name, Change: Unchanged, Frozen: e.Revision}
-	current, gone := catalog.Skill(e.Name)
+	current, gone := catalog.Skill(e.Name, chosen...)
 	if s.Current = current.Revision; gone != nil {
 		s.Change, s.Reason = Removed, gone.Error()
 	}

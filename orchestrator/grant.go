@@ -25,8 +25,8 @@ type grant struct {
 }
 
 // grantsFor returns grants that are ready to be frozen.
-func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, tasks []Task, runModel string) (map[string]grant, error) {
-	grants, err := o.resolveAll(ctx, lib, tasks, runModel)
+func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, tasks []Task, runModel string, chosen ...string) (map[string]grant, error) {
+	grants, err := o.resolveAll(ctx, lib, tasks, runModel, chosen...)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,8 @@ func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, tasks []Task,
 }
 
 func (r *Run) grantsFor(ctx context.Context, tasks []Task) (map[string]grant, error) {
-	return r.o.grantsFor(ctx, r.library, tasks, view(r.control, func(s *runstate.State) string { return s.Opening.Model }))
+	chosen := view(r.control, func(s *runstate.State) []string { return s.Started.SkillIDs }) // only a run of one agent has any
+	return r.o.grantsFor(ctx, r.library, tasks, view(r.control, func(s *runstate.State) string { return s.Opening.Model }), chosen...)
 }
 
 // surveyAll makes resolved grants ready to be frozen.
@@ -48,7 +49,7 @@ func (o *Orchestrator) surveyAll(ctx context.Context, grants map[string]grant) (
 }
 
 // resolveAll returns the grants by agent, all from one view of the library.
-func (o *Orchestrator) resolveAll(ctx context.Context, lib Library, tasks []Task, runModel string) (map[string]grant, error) {
+func (o *Orchestrator) resolveAll(ctx context.Context, lib Library, tasks []Task, runModel string, chosen ...string) (map[string]grant, error) {
 	catalog, err := lib.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func (o *Orchestrator) resolveAll(ctx context.Context, lib Library, tasks []Task
 	grants := map[string]grant{}
 	for _, t := range tasks {
 		if _, done := grants[t.Agent]; !done {
-			if grants[t.Agent], err = o.resolve(catalog, t.Agent, runModel); err != nil {
+			if grants[t.Agent], err = o.resolve(catalog, t.Agent, runModel, chosen...); err != nil {
 				return nil, refusal{err}
 			}
 		}
@@ -94,8 +95,8 @@ func (g grant) selected(skills []string) error {
 	return nil
 }
 
-func (o *Orchestrator) resolve(catalog *library.Catalog, agentID, runModel string) (grant, error) {
-	resolved, err := catalog.Resolve(agentID)
+func (o *Orchestrator) resolve(catalog *library.Catalog, agentID, runModel string, chosen ...string) (grant, error) {
+	resolved, err := catalog.Resolve(agentID, chosen...)
 	if err != nil {
 		return grant{}, err
 	}

@@ -92,6 +92,7 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 		}
 	}
 	agents := catalog.Agents()
+	_, ids, _ := catalog.Choose(spec.Skills) // onlyAgent reports the error
 	if spec.Agent != "" {
 		if _, err := keyless.onlyAgent(catalog, spec); err != nil {
 			return nil, err
@@ -102,7 +103,7 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 		if len(chosen) > 0 && !chosen[a.ID] {
 			continue
 		}
-		g, err := keyless.resolve(catalog, a.ID, spec.Model)
+		g, err := keyless.resolve(catalog, a.ID, spec.Model, ids...)
 		if err != nil && len(chosen) > 0 {
 			return nil, err
 		} else if err != nil {

@@ -21,7 +21,7 @@ import (
 type Spec struct {
 	Objective string
 	Agent     string   // if set, its one delegation is the run, and no model plays the root
-	Skills    []string // to activate for that delegation
+	Skills    []string // to activate for that delegation, by name or by id
 	Model     string   // PROVIDER/NAME; an agent that names its own needs none
 	Effort    string   // of each agent that sets none
 	Workspace event.Workspace
@@ -91,11 +91,15 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	if err != nil {
 		return nil, nil, err
 	}
+	names, chosen, err := catalog.Choose(spec.Skills)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, warning := range idleApprovals(catalog, spec.Rules) {
 		o.opts.Warn(warning)
 	}
 	started := event.RunStarted{
-		Objective: spec.Objective, Agent: spec.Agent, Skills: spec.Skills, Model: spec.Model, ReasoningEffort: spec.Effort,
+		Objective: spec.Objective, Agent: spec.Agent, Skills: names, SkillIDs: chosen, Model: spec.Model, ReasoningEffort: spec.Effort,
 		Workspace: spec.Workspace, Sandbox: spec.Sandbox,
 		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,
 		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
@@ -143,11 +147,15 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 
 // onlyAgent checks the agent of a run that has no root.
 func (o *Orchestrator) onlyAgent(catalog *library.Catalog, spec Spec) (grant, error) {
-	g, err := o.resolve(catalog, spec.Agent, spec.Model)
+	names, chosen, err := catalog.Choose(spec.Skills)
+	if err != nil {
+		return grant{}, err
+	}
+	g, err := o.resolve(catalog, spec.Agent, spec.Model, chosen...)
 	if err != nil {
 		return g, err
 	}
-	return g, cmp.Or(g.selected(spec.Skills), o.equipped(g))
+	return g, cmp.Or(g.selected(names), o.equipped(g))
 }
 
 // begin expects an empty session, so an id is never used twice.

@@ -27,10 +27,16 @@ const (
 	PackVersion = "1.0.0"
 )
 
+// SkillAuthor is the agent that writes a skill, with the skill SkillCreator. No root is offered it.
+const (
+	SkillAuthor  = "skill-author"
+	SkillCreator = "skill-creator"
+)
+
 // InPack reports whether a built-in skill is in the pack. Those for writing
 // skills are not: other tools ship skills of the same names, which must be able
 // to shadow them.
-func InPack(name string) bool { return name != "skill-creator" && name != "skill-reviewer" }
+func InPack(name string) bool { return name != SkillCreator && name != "skill-reviewer" }
 
 // RootPrompt is the root's system prompt, up to the list of agents.
 func RootPrompt() string { return strings.TrimSpace(rootPrompt) }

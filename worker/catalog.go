@@ -25,23 +25,30 @@ func (p *provider) catalog() []event.UserMessage {
 	if len(listed) == 0 {
 		return nil
 	}
+	searchable := slices.Contains(p.tools, tool.DescribeSkill) // else the catalog is the only way to a name
+	namesOnly, opening := searchable && p.rules.ListsNamesOnly(), "When a description fits your work, call the skill tool with that name before you do the work."
+	if namesOnly {
+		opening = "Only their names are listed. Ask describe_skill about those that may fit your work, and call the skill tool with each that does before you do the work."
+	}
 	entries := make([]event.CatalogEntry, len(listed))
 	for i, e := range listed {
-		entries[i] = event.CatalogEntry{Name: e.Name, Description: e.Description}
+		if entries[i].Name = e.Name; !namesOnly {
+			entries[i].Description = e.Description
+		}
 	}
 	whole := true
-	if slices.Contains(p.tools, tool.DescribeSkill) { // without it, the catalog is the only way to a name
+	if searchable {
 		entries, whole = fit(entries[:min(len(entries), p.rules.CatalogEntries)], p.rules.CatalogChars)
 	}
 	var text strings.Builder
-	text.WriteString("These are your skills. When a description fits your work, call the skill tool with that name before you do the work.\n\n<available_skills>\n")
+	text.WriteString("These are your skills. " + opening + "\n\n<available_skills>\n")
 	for _, e := range entries {
 		text.WriteString(listing(e.Name, e.Description))
 	}
 	text.WriteString("</available_skills>")
 	if more := len(listed) - len(entries); more > 0 {
 		fmt.Fprintf(&text, "\nThis list is cut short: you have %d more skills. Search all of them with describe_skill before you begin.", more)
-	} else if !whole {
+	} else if !whole && !namesOnly {
 		text.WriteString("\nThe descriptions are shortened or left out. describe_skill gives them whole.")
 	}
 	return []event.UserMessage{{Source: event.Source{Kind: event.SourceCatalog, Entries: entries}, Text: text.String()}}

@@ -14,7 +14,7 @@ func (c *cli) agents() *cobra.Command {
 		Use:     "agents",
 		Short:   "List agents, and change what they are granted",
 		Example: "  remit agents show web\n  remit agents grant web migration-review",
-	}, c.agentsLs(), c.agentsShow(), c.agentsNew(), c.agentsSuggest(), c.agentsGrant(), c.agentsRevoke())
+	}, c.agentsLs(), c.agentsShow(), c.agentsNew(), c.agentsEdit(), c.agentsRm(), c.agentsSuggest(), c.agentsGrant(), c.agentsRevoke())
 }
 
 func (c *cli) agentsLs() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 // libraryVerbs are the verbs that manage skills and agents.
 func (c *cli) libraryVerbs() []*cobra.Command {
-	return []*cobra.Command{c.skills(), c.agents(), c.packs(), c.plugins(), c.trust()}
+	return []*cobra.Command{c.skills(), c.agents(), c.packs(), c.plugins(), c.integrations(), c.trust()}
 }
 
 func (c *cli) libraryFamily(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {

@@ -67,7 +67,7 @@ func (c *cli) run() *cobra.Command {
 	cmd.Flags().StringVar(&in.Effort, "effort", "", "how much the models reason, as a `LEVEL` of "+strings.Join(model.Efforts, ", "))
 	cmd.Flags().StringVar(&in.Workspace, "workspace", "", "the `DIR` that the agents read (default the current one, or with --server the server's)")
 	cmd.Flags().StringVar(&in.Agent, "agent", "", "give the objective straight to the agent with this `ID`, with no root")
-	cmd.Flags().StringSliceVar(&in.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request; may be repeated")
+	cmd.Flags().StringSliceVar(&in.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request, or by its id a shadowed one in its place; may be repeated")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "take the objective, the rules and the steps from this engagement `FILE`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check it all, and print the agents, their grants and the rules")
 	failOn.flag(cmd, never)

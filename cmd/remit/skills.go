@@ -23,5 +23,5 @@ func (c *cli) skills() *cobra.Command {
 		Short:   "Find, vet and install skills",
 		Example: "  remit skills ls\n  remit skills review ./migration-review\n  remit skills install ./migration-review",
 	}, c.skillsLs(), c.skillsShow(), c.skillsSearch(), c.skillsValidate(), c.skillsReview(), c.skillsInstall(), c.skillsNew(),
-		enable, disable, rm, c.skillsReload(), c.skillsUsage(), c.skillsWithdraw(), c.skillsWithdrawals(), c.skillsReinstate())
+		c.skillsCreate(), c.skillsCat(), c.skillsWrite(), enable, disable, rm, c.skillsReload(), c.skillsUsage(), c.skillsWithdraw(), c.skillsWithdrawals(), c.skillsReinstate())
 }

@@ -34,7 +34,9 @@ func (c *cli) skillsInstall() *cobra.Command {
 		return err
 	})
 	cmd.Flags().StringVar(&in.From, "from", "", "take PATH from the output of `RUN/DELEGATION`")
-	cmd.Flags().BoolVar(&in.Force, "force", false, "replace the home's skill of that name")
+	cmd.Flags().BoolVar(&in.Force, "force", false, "replace the home's skill of that name, or take the place of a granted one")
+	cmd.Flags().BoolVar(&in.Opinion, "opinion", false, "first send a redacted copy to a model, and refuse the skill if that judges it harmful")
+	cmd.Flags().StringVar(&in.Model, "model", "", "the model for --opinion, as `PROVIDER/NAME` (default $REMIT_MODEL)")
 	waiveFlag(cmd, &in.Waive)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 func (c *cli) skillsSearch() *cobra.Command {
 	var in string
+	var all bool
 	cmd := &cobra.Command{
 		Use:     "search QUERY...",
 		Short:   "Find skills to grant, or lines in one skill",
@@ -29,6 +31,14 @@ func (c *cli) skillsSearch() *cobra.Command {
 			return fault.New("usage", "the query is empty").WithHint("to see every skill: remit skills ls")
 		case in != "":
 			return c.searchSkill(ctx, at, in, query)
+		case all:
+			list, err := service.ListSkills.Call(ctx, at, service.SkillQuery{Words: query, Limit: min(cmp.Or(limit, 10_000), 10_000)})
+			if err == nil && len(list.Skills) == 0 && !c.JSON {
+				c.Err.Line("No skill fits that.")
+			} else if err == nil {
+				c.Skills(list.Skills, false)
+			}
+			return err
 		}
 		hits, err := service.SearchSkills.Call(ctx, at, service.SearchRequest{Query: service.Query{Words: query}, Ranking: service.Ranking{Limit: limit}})
 		if err == nil {
@@ -37,6 +47,8 @@ func (c *cli) skillsSearch() *cobra.Command {
 		return err
 	})
 	cmd.Flags().StringVar(&in, "in", "", "search the files of the skill `NAME` for lines with every word")
+	cmd.Flags().BoolVar(&all, "all", false, "also find the skills that are shadowed, disabled or invalid")
+	cmd.MarkFlagsMutuallyExclusive("in", "all")
 	return cmd
 }
 

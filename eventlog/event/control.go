@@ -30,6 +30,8 @@ type RunStarted struct {
 	User string `json:"user,omitempty" mask:"no"`
 	// Skills are activated for the task of the one Agent.
 	Skills []string `json:"skills,omitempty" mask:"no"`
+	// SkillIDs are those that were chosen in the place of granted skills of the same names.
+	SkillIDs []string `json:"skillIds,omitempty" mask:"no"`
 	// Secrets are the names of those that the caller supplied.
 	Secrets []string `json:"secrets,omitempty" mask:"no"`
 	// Request is the digest of a request that may be repeated, and must start no other run.

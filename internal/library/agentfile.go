@@ -34,8 +34,9 @@ type agentFiles struct{ builtIn, shared, user map[string]*agentFile }
 
 // agentFile is one agent as it is written, before "extends" is applied.
 type agentFile struct {
-	path string // from the home
-	err  *fault.Error
+	path   string // from the home
+	err    *fault.Error
+	digest string // of its bytes, if they could be read
 
 	Description  string
 	Extends      yamlfile.Located[string]
@@ -154,7 +155,7 @@ func (f *agentFile) load(read func(name string) ([]byte, error)) *fault.Error {
 		return f.invalid(1, "the file cannot be read: %v", unopened.Err).WithHint("check its permissions, and where it leads if it is a link")
 	}
 	if err == nil {
-		err = yamlfile.Decode(f.path, data, f)
+		f.digest, err = event.Digest(data), yamlfile.Decode(f.path, data, f)
 	}
 	if err == nil {
 		err = f.Shared.Check(f.path)

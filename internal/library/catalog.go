@@ -43,6 +43,7 @@ type Grant struct {
 // Catalog is the library at one moment. It never changes, and is safe for concurrent use.
 type Catalog struct {
 	layer
+	home         string
 	userDisabled []string
 
 	settings   config.Library
@@ -83,19 +84,25 @@ func (c *Catalog) Warnings() (warnings []error) {
 	return warnings
 }
 
-// Agents returns the agents whose files can be used, by id. Their grants are not
+// Agents returns the agents that a root may choose, by id. Their grants are not
 // checked until Resolve, so that a missing skill is an error and not a missing agent.
 func (c *Catalog) Agents() []Agent {
 	var agents []Agent
 	for _, id := range slices.Sorted(maps.Keys(c.agents)) {
-		if p := c.agents[id]; p.err == nil {
+		if p := c.agents[id]; p.err == nil && !p.unlisted {
 			agents = append(agents, p.clone())
 		}
 	}
 	return agents
 }
 
-// BrokenAgents returns a *fault.Error for each agent that Agents leaves out, by id.
+// Agent returns one whose file can be used, even if a root may not choose it.
+func (c *Catalog) Agent(id string) (Agent, error) {
+	p, err := c.usableAgent(id)
+	return p.clone(), err
+}
+
+// BrokenAgents returns a *fault.Error for each agent whose file cannot be used, by id.
 func (c *Catalog) BrokenAgents() []error {
 	var broken []error
 	for _, id := range slices.Sorted(maps.Keys(c.agents)) {
@@ -107,8 +114,13 @@ func (c *Catalog) BrokenAgents() []error {
 }
 
 // Resolve returns an agent's whole grant, or the first reason why it has none.
-func (c *Catalog) Resolve(agentID string) (Grant, error) {
+// The skills with the chosen ids take the places of the granted ones of their names.
+func (c *Catalog) Resolve(agentID string, chosen ...string) (Grant, error) {
 	p, err := c.usableAgent(agentID)
+	if err != nil {
+		return Grant{}, err
+	}
+	instead, err := c.choose(chosen)
 	if err != nil {
 		return Grant{}, err
 	}
@@ -121,9 +133,11 @@ func (c *Catalog) Resolve(agentID string) (Grant, error) {
 		if line.written != line.name {
 			grant.Notes = append(grant.Notes, fmt.Sprintf("%s: %q is the old name of %q, which is granted in its place", line.where, line.written, line.name))
 		}
-		s, err := c.resolveLine(agentID, line)
-		if err != nil {
-			return Grant{}, err
+		s := instead[line.name]
+		if s == nil {
+			if s, err = c.resolveLine(agentID, line); err != nil {
+				return Grant{}, err
+			}
 		}
 		if s != nil && !taken[s.Name] {
 			taken[s.Name] = true
@@ -155,9 +169,14 @@ func (c *Catalog) resolveLine(agentID string, line grantLine) (*Skill, error) {
 	return s, nil
 }
 
-// Skill returns a skill that can be granted, by its name or its legacy id.
-func (c *Catalog) Skill(name string) (skill.Granted, error) {
+// Skill returns a skill that can be granted, by its name or its legacy id. One of the chosen ids with that name comes first.
+func (c *Catalog) Skill(name string, chosen ...string) (skill.Granted, error) {
 	name, _ = skill.Canonical(name)
+	for _, s := range c.byName[name] {
+		if slices.Contains(chosen, s.ID) && s.choosable() {
+			return s.granted(), nil
+		}
+	}
 	s, err := c.find(name)
 	if err != nil {
 		return skill.Granted{}, about(name, err)

@@ -12,6 +12,7 @@ import (
 // Detail is all that there is to show of one skill.
 type Detail struct {
 	*Skill
+	Editable  bool     `json:"editable" jsonschema_description:"The caller may change and remove it."`
 	GrantedTo []string `json:"grantedTo"`
 	Namesakes []*Skill `json:"namesakes,omitempty"`
 	// Content is nil for a skill that cannot be read, or whose project is not trusted.
@@ -39,7 +40,7 @@ func (c *Catalog) Detail(ref string) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
-	d := Detail{Skill: s, GrantedTo: append([]string{}, c.Holders()[s.Name]...)}
+	d := Detail{Skill: s, Editable: c.owns([]*Skill{s}) == nil, GrantedTo: append([]string{}, c.Holders()[s.Name]...)}
 	if s.Name != "" {
 		d.Namesakes = slices.DeleteFunc(slices.Clone(c.byName[s.Name]), func(other *Skill) bool { return other == s })
 	}

@@ -113,7 +113,9 @@ func withFiles(files bundle.Bundle, path string, use func(path string) error) er
 		}
 		err := use(filepath.Join(dir, path))
 		if f, ok := errors.AsType[*fault.Error](err); ok {
-			return fault.New(f.Code, "%s", strings.ReplaceAll(f.Message, dir, "/output")).WithHint("%s", strings.ReplaceAll(f.Hint, dir, "/output"))
+			f = fault.From(f)
+			f.Message, f.Hint = strings.ReplaceAll(f.Message, dir, "/output"), strings.ReplaceAll(f.Hint, dir, "/output")
+			return f
 		}
 		return err
 	})

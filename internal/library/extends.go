@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/presets"
+
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/config"
 )
@@ -18,6 +20,8 @@ type profile struct {
 	grants []grantLine       // the ancestors' first
 	named  map[string]string // the file:line of each server and integration
 	err    *fault.Error
+	// unlisted is set for the built-in agent that is run only by name.
+	unlisted bool
 }
 
 // grantLine is a skill that an item of a "skills" list grants. An item that names
@@ -43,6 +47,7 @@ func (a agentFiles) link(members func(pack string) []string, outside config.Outs
 	for id, own := range l.files {
 		chain, err := l.ancestry(id)
 		p := profile{Agent: Agent{ID: id}, file: own, named: map[string]string{}, err: err}
+		p.unlisted = id == presets.SkillAuthor && slices.Contains(chain, a.builtIn[id])
 		for _, f := range slices.Backward(chain) {
 			p.apply(f, members, outside)
 		}
@@ -91,7 +96,7 @@ func (l linker) ancestry(id string) ([]*agentFile, *fault.Error) {
 			return nil, first.invalid(first.Extends.Line, `"extends" goes round in a circle: %s`, strings.Join(ids, " → ")).
 				WithHint(`remove one "extends" from the circle`)
 		case parent == nil:
-			others := slices.DeleteFunc(slices.Sorted(maps.Keys(l.files)), func(other string) bool { return l.files[other] == f })
+			others := slices.DeleteFunc(slices.Sorted(maps.Keys(l.files)), func(other string) bool { return l.files[other] == f || other == presets.SkillAuthor })
 			err = fault.New("agent_not_found", "%s:%d: there is no agent %q to extend", f.path, f.Extends.Line, name).WithHint("%s", suggestAgent(name, others))
 			if f == first {
 				return nil, err

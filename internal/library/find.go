@@ -104,6 +104,9 @@ func (c *Catalog) notes(s *Skill, granted []string) (notes []string) {
 	for _, other := range c.byName[s.Name] {
 		switch {
 		case other == s || !other.Trusted():
+		case other.Status == Active:
+			notes = append(notes, fmt.Sprintf("skill %q comes from %s, which was chosen in the place of %s", s.Name, s.place(), other.place()))
+		case s.Status != Active:
 		case other.unusable.Code == "skill_invalid":
 			notes = append(notes, fmt.Sprintf("skill %q comes from %s, since another of that name %s", s.Name, s.place(), other.unusable.Text()))
 		case other.Status == Shadowed && other.Revision != s.Revision && other.source.origin == fromPack:

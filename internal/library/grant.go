@@ -87,7 +87,7 @@ func (c *Catalog) grantable(ref Ref) error {
 	if !ref.Pack {
 		_, err := c.Skill(ref.Name)
 		if _, absent := c.pack(ref.Name); fault.Code(err) == "skill_not_found" && absent == nil {
-			return fault.From(err).WithHint("that is a pack, which is granted with --pack %s", ref.Name)
+			return fault.From(err).WithOption("that is a pack, which is granted with {}", "pack", ref.Name)
 		}
 		return err
 	}
@@ -136,23 +136,30 @@ type agentDraft struct {
 }
 
 func (c *Catalog) openAgent(id string, files store.Files) (*agentDraft, error) {
-	p, err := c.usableAgent(id)
+	_, err := c.usableAgent(id)
 	if _, exists := c.agents[id]; !exists {
 		return nil, fault.From(err).WithHint("%s; to make one: remit agents new NAME", fault.From(err).Hint)
 	} else if err != nil {
 		return nil, err
 	}
-	d := &agentDraft{catalog: c, id: id, file: p.file.path}
-	if path.Dir(d.file) != c.own(store.Agents) {
-		kind := "built-in"
-		if c.user != "" {
-			kind = "shared"
-		}
-		d.file = c.own(store.Agents, id+".yaml")
-		return d, d.set([]byte("extends: "+id+" # the "+kind+" agent\n"), nil)
-	}
-	return d, d.set(files.ReadFile(d.file))
+	d := &agentDraft{catalog: c, id: id}
+	return d, d.set(d.open(files))
 }
+
+// open chooses the draft's file, and returns its text. An agent that has none of its own gets one that extends it.
+func (d *agentDraft) open(files store.Files) ([]byte, error) {
+	c, kind := d.catalog, "built-in"
+	if f := c.agents[d.id].file; c.ownsAgent(f) {
+		d.file = f.path
+		return files.ReadFile(d.file)
+	} else if c.user != "" {
+		kind = "shared"
+	}
+	d.file = c.own(store.Agents, d.id+".yaml")
+	return []byte("extends: " + d.id + " # the " + kind + " agent\n"), nil
+}
+
+func (l layer) ownsAgent(f *agentFile) bool { return path.Dir(f.path) == l.own(store.Agents) }
 
 func (d *agentDraft) append(key string, ref Ref) error {
 	return d.set(yamlfile.Append(d.file, d.data, key, ref))

@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/remit/remit/internal/skill/review"
 
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
@@ -15,8 +18,10 @@ import (
 
 // InstallOptions say what an install may override.
 type InstallOptions struct {
-	Force bool     // replace what is installed under the name
+	Force bool     // replace what is installed under the name, or take the place of a granted skill
 	Waive []string // revisions whose critical findings are accepted
+	// Consult, if set, adds a model's opinion to the report of one skill, before it is installed.
+	Consult func(context.Context, bundle.Bundle, *review.Report) error
 }
 
 // Installed is a skill that has been put in the home.
@@ -27,6 +32,7 @@ type Installed struct {
 	Replaced bool   `json:"replaced"`
 	Waived   bool   `json:"waived"`
 	scan.Result
+	Opinion *review.Opinion `json:"opinion,omitempty"`
 	// Warnings say why a grant of the name would not get this skill.
 	Warnings []*fault.Error `json:"warnings,omitempty"`
 }
@@ -49,7 +55,12 @@ func (l *Library) Install(ctx context.Context, from string, opts InstallOptions)
 		if err != nil {
 			return err
 		}
+		opinion, err := l.consult(ctx, &all[0], opts)
+		if err != nil {
+			return err
+		}
 		installed, err = l.put(ctx, all[0], opts)
+		installed.Opinion = opinion
 		return err
 	})
 	return installed, err
@@ -92,11 +103,7 @@ func (c *Catalog) RequireSkills(path string) error {
 
 func (l *Library) put(ctx context.Context, v vetted, opts InstallOptions) (installed Installed, err error) {
 	err = l.update(ctx, func(c *Catalog, files store.Files) error {
-		w := waivers{c.settings.Waivers, opts.Waive}
-		if err := w.refusal(v); err != nil {
-			return err
-		}
-		folder, replaced, err := l.placeFor(c, v.Name, v.Revision, opts.Force)
+		folder, replaced, err := l.admit(c, v, opts)
 		if err != nil {
 			return err
 		}
@@ -104,10 +111,8 @@ func (l *Library) put(ctx context.Context, v vetted, opts InstallOptions) (insta
 		if err != nil {
 			return err
 		}
-		if l.user == "" { // a waiver that is stored holds for everyone
-			if err := w.record(files, []vetted{v}); err != nil {
-				return err
-			}
+		if err := c.recordWaivers(files, v); err != nil {
+			return err
 		}
 		installed = Installed{
 			Name: v.Name, Revision: v.Revision, Path: l.inHome(folder, v.listing.File),
@@ -118,9 +123,40 @@ func (l *Library) put(ctx context.Context, v vetted, opts InstallOptions) (insta
 		} else if slices.Contains(c.settings.DisabledSkills, v.Name) || slices.Contains(c.userDisabled, v.Name) {
 			installed.Warnings = append(installed.Warnings, fault.New("skill_disabled", "the name is disabled").WithHint("turn it on with: remit skills enable %s", v.Name))
 		}
-		return files.WriteTree(folder, store.Tree(b))
+		if err := files.WriteTree(folder, store.Tree(b)); err != nil {
+			return err
+		}
+		return c.dropWaivers(files, func(s *Skill) bool { return s.place() == folder }, v)
 	})
 	return installed, err
+}
+
+// admit is placeFor, for a skill that nothing else keeps out.
+func (l *Library) admit(c *Catalog, v vetted, opts InstallOptions) (folder string, replaces bool, err error) {
+	if err := (waivers{c.settings.Waivers, opts.Waive}).refusal(v); err != nil {
+		return "", false, err
+	}
+	if folder, replaces, err = l.placeFor(c, v.Name, v.Revision, opts.Force); err == nil && !opts.Force {
+		err = c.displaces(v.Name, v.Revision)
+	}
+	return folder, replaces, err
+}
+
+// displaces fails if a new skill of the home would shadow a different one that an agent is granted.
+func (c *Catalog) displaces(name, revision string) error {
+	old, agents := c.holder(name), c.Holders()[name]
+	if old == nil || old.Status != Active || old.Revision == revision || old.source.origin == fromProject || len(agents) == 0 {
+		return nil
+	}
+	return fault.New("skill_granted", "the new skill would take the place of %s%s", old.place(), c.grantedTo(name)).
+		WithOption("choose another name, or use {} to give them the new one", "force")
+}
+
+func (c *Catalog) grantedTo(name string) string {
+	if agents := c.Holders()[name]; len(agents) > 0 {
+		return ", which is granted to " + strings.Join(agents, ", ")
+	}
+	return ""
 }
 
 // placeFor returns the folder of the home that a skill is to have, and whether it replaces one.
@@ -144,9 +180,9 @@ func (l *Library) placeFor(c *Catalog, name, revision string, force bool) (folde
 	case !force && old[0].Revision == revision:
 		return "", false, fault.New("skill_exists", "skill %q is already installed, at this very revision", name).WithHint("there is nothing to do")
 	case !force:
-		return "", false, fault.New("skill_exists", "skill %q is already installed, in %s", name, old[0].place()).WithOption("install with {} to replace it, or choose another name", "force")
+		return "", false, fault.New("skill_exists", "skill %q is already installed, in %s%s", name, old[0].place(), c.grantedTo(name)).WithOption("install with {} to replace it, or choose another name", "force")
 	}
-	if err := l.owns(old); err != nil {
+	if err := c.owns(old); err != nil {
 		return "", false, err
 	}
 	return old[0].place(), true, l.replaceable(old[0].place(), "remit skills rm "+old[0].ID)
@@ -177,15 +213,15 @@ func (c *Catalog) rivalIn(from origin, name, revision string) *fault.Error {
 }
 
 // owns fails unless there is one skill, which can be deleted with no effect outside the home's skills.
-func (l *Library) owns(skills []*Skill) error {
+func (c *Catalog) owns(skills []*Skill) error {
 	s := skills[0]
 	switch {
 	case len(skills) > 1:
 		return fault.New("skill_ambiguous", "%s and %s both have the name %q", s.place(), skills[1].place(), s.Name).
 			WithHint("remove one by its id, such as: remit skills rm %s", s.ID)
-	case l.user != "" && s.source.origin != fromOwn:
+	case c.user != "" && s.source.origin != fromOwn:
 		return fault.New("forbidden", "%s is shared, so only an admin may change it", s.place()).WithHint("you can turn it off for your own runs")
-	case s.source.origin != l.origin() || !disk.Within(disk.Resolved(filepath.Dir(l.inHome(s.place()))), disk.Resolved(l.inHome(l.own(store.Skills)))):
+	case s.source.origin != c.origin() || !disk.Within(disk.Resolved(filepath.Dir(filepath.Join(c.home, s.place()))), disk.Resolved(filepath.Join(c.home, c.own(store.Skills)))):
 		return fault.New("skill_not_owned", "%s does not lie in the home's own skills, so Remit does not change it", s.place()).
 			WithHint("turn it off with: remit skills disable %s", s.ID)
 	}
@@ -203,11 +239,14 @@ func (l *Library) Remove(ctx context.Context, ref string) (change Change, err er
 		if ref == s.ID || s.Name == "" || len(meant) == 0 {
 			meant = []*Skill{s}
 		}
-		if err := l.owns(meant); err != nil {
+		if err := c.owns(meant); err != nil {
 			return err
 		}
 		change = Change{Name: meant[0].place(), Changed: true, before: c}
-		return files.Remove(change.Name)
+		if err := files.Remove(change.Name); err != nil {
+			return err
+		}
+		return c.dropWaivers(files, func(s *Skill) bool { return s == meant[0] })
 	})
 	return l.assess(ctx, change, err)
 }

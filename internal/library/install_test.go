@@ -150,13 +150,13 @@ func TestRemoveDeletesNothingOutsideTheHomesSkills(t *testing.T) {
 func TestANewSkillPassesTheStrictLint(t *testing.T) {
 	h := newHome(t, nil)
 	for name, description := range map[string]string{"knots": "", "123": `Use when: "quotes" # and more,` + "\nlines are in it.", "true": "检查迁移。在模式改变时使用它来检查锁和数据丢失。"} {
-		_, err := h.open("work").NewSkill(t.Context(), name, description, "")
+		_, err := h.open("work").NewSkill(t.Context(), name, description, "", false)
 		require.NoError(t, err)
 		s, err := h.load().Lookup(name)
 		require.NoError(t, err)
 		assert.Empty(t, s.Lint())
 		assert.Contains(t, s.Description, description)
-		_, err = h.open("work").NewSkill(t.Context(), name, description, "")
+		_, err = h.open("work").NewSkill(t.Context(), name, description, "", false)
 		refused(t, err, "skill_exists")
 	}
 }

@@ -67,7 +67,7 @@ func (l *Library) load(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{layer: l.layer, settings: settings.Library, models: settings.Models, skillUse: settings.SkillUse, generation: l.generation()}
+	c := &Catalog{layer: l.layer, home: l.opts.Home, settings: settings.Library, models: settings.Models, skillUse: settings.SkillUse, generation: l.generation()}
 	if c.project, err = l.findProject(c.settings.Trusted); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type Listing struct {
 	Related     []string // skills that its author names beside it
 	Needs       []string // skills that it depends on
 	Diagnostics []skill.Diagnostic
+	Interface   skill.Interface
 	// ExplicitOnly is set for a skill that a model may not choose.
 	ExplicitOnly bool
 }
@@ -30,7 +31,7 @@ func Describe(location, folder string, b bundle.Bundle) Listing {
 	l := Listing{
 		Location: location, File: "SKILL.md", Name: doc.Name, Description: doc.Description, Revision: b.Revision(),
 		Aliases: wordsOf(doc, "aliases", "keywords", "tags"), Related: wordsOf(doc, "related", "related-skills", "related_skills"),
-		Needs: doc.Dependencies.Skills, Diagnostics: doc.Diagnostics, ExplicitOnly: doc.ExplicitOnly,
+		Needs: doc.Dependencies.Skills, Diagnostics: doc.Diagnostics, ExplicitOnly: doc.ExplicitOnly, Interface: doc.Interface,
 	}
 	if own, found := skill.FileOf(b); found {
 		l.File = own.Path

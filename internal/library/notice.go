@@ -38,6 +38,9 @@ func (c *Catalog) active() (n int) {
 	return n
 }
 
+// Touched is the notice of a change that the catalog does not hold, such as a withdrawal.
+func (c *Catalog) Touched() Notice { return Notice{Type: NoticeChanged, Skills: c.active()} }
+
 func compare(was, is *Catalog) (n Notice, differs bool) {
 	n = Notice{Type: NoticeChanged, Forced: was.generation != is.generation && is.generation != "", Skills: is.active()}
 	n.Added, n.Changed, n.Removed = differences(was.skillStates(), is.skillStates())
@@ -59,7 +62,7 @@ func (c *Catalog) agentStates() map[string]string {
 	states := map[string]string{}
 	for id, p := range c.agents {
 		settings, _ := json.Marshal(p.Agent) // fmt would print the addresses in it, which each load changes
-		states[id] = fmt.Sprint(string(settings), p.Skills, p.err)
+		states[id] = fmt.Sprint(string(settings), p.Skills, p.err, p.file.digest)
 	}
 	return states
 }

@@ -85,13 +85,16 @@ func (l *Library) InstallPack(ctx context.Context, from string, opts PackOptions
 			w := waivers{c.settings.Waivers, opts.Waive}
 			err := d.admit(func(v vetted) *fault.Error { return cmp.Or(w.refusal(v), c.rivalIn(fromHome, v.Name, v.Revision)) })
 			if err == nil {
-				err = w.record(files, d.accepted)
+				err = c.recordWaivers(files, d.accepted...)
 			}
 			if err != nil {
 				return err
 			}
 			result.Pack, result.Skipped, change.before = c.describePack(d.Manifest), d.skipped, c
-			return files.WriteTree(folder, d.files())
+			if err := files.WriteTree(folder, d.files()); err != nil {
+				return err
+			}
+			return c.dropWaivers(files, comingFrom(fromPack, d.Name), d.accepted...)
 		})
 	})
 	change, err = l.assess(ctx, change, err)
@@ -171,9 +174,9 @@ func (d *packDraft) admit(refusal func(vetted) *fault.Error) error {
 	}
 	switch {
 	case len(d.accepted) == 0:
-		return refuseAll(refusals, "a pack needs at least one skill")
+		return refuseAll(refusals, "a pack needs at least one skill", false)
 	case len(refusals) > 0 && !d.opts.Skip:
-		return refuseAll(refusals, "pass --skip to go on without them")
+		return refuseAll(refusals, "the pack is refused whole", true)
 	}
 	d.Manifest, d.skipped = d.Seal(revisionsOf(d.accepted)), append(d.skipped, refusals...)
 	return nil

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func (l *Library) packSources(c *Catalog) (sources []*source) {
 		switch p := c.addPack(m); {
 		case err != nil:
 			p.Problem = strings.ReplaceAll(err.Error(), l.opts.Home+"/", "")
-			p.turnOff(Invalid, "is damaged", "install it again with: remit packs install FILE --force")
+			p.turnOff(Invalid, "is damaged", "replace it with: remit packs install FILE")
 			c.gaps = append(c.gaps, gap{s, fault.New("pack_invalid", "pack %q cannot be used: %s", name, p.Problem).WithHint("see: remit packs ls")})
 		case !isDir(s.dir):
 			p.turnOff(Missing, "is missing", "install it again with: remit packs install FILE")
@@ -177,7 +178,7 @@ func (p packProvider) List(ctx context.Context) ([]Listing, error) {
 		return nil, err
 	}
 	modified := func(how string) *fault.Error {
-		return fault.New("pack_modified", "%s since the pack was installed", how).WithOption("install it again with: remit packs install FILE {}", "force")
+		return fault.New("pack_modified", "%s since the pack was installed", how).WithHint("replace the pack with: remit packs install FILE")
 	}
 	absent := maps.Clone(p.manifest.Skills)
 	for i, l := range listings {
@@ -228,7 +229,7 @@ func (l *Library) RemovePack(ctx context.Context, name string) (change Change, e
 			return err
 		}
 		_, err := setListed(files, config.KeyDisabledPacks, name, false)
-		return err
+		return cmp.Or(err, c.dropWaivers(files, comingFrom(fromPack, name)))
 	})
 	return l.assess(ctx, change, err)
 }

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -127,9 +128,9 @@ func (l *Library) LinkPlugin(ctx context.Context, dir string, waive []string) (*
 			}
 		}
 		if len(blocked) > 0 {
-			return refuseAll(blocked, "nothing was linked")
+			return refuseAll(blocked, "nothing was linked", false)
 		}
-		if err := w.record(files, skills); err != nil {
+		if err := c.recordWaivers(files, skills...); err != nil {
 			return err
 		}
 		return files.WriteFile(linkFile(p.ID), fmt.Appendf(nil, "name: %s\npath: %s\n", quoteYAML(p.Name), quoteYAML(p.Path)))
@@ -174,30 +175,30 @@ func (c *Catalog) plugin(ref string) (*Plugin, error) {
 
 // SetPlugin turns a plugin on or off, by its name or its id.
 func (l *Library) SetPlugin(ctx context.Context, ref string, on bool) (Change, error) {
-	return l.changePlugin(ctx, ref, func(id string, files store.Files) (bool, error) {
-		return setListed(files, config.KeyDisabledPlugins, id, !on)
+	return l.changePlugin(ctx, ref, func(_ *Catalog, p *Plugin, files store.Files) (bool, error) {
+		return setListed(files, config.KeyDisabledPlugins, p.ID, !on)
 	})
 }
 
 // RemovePlugin forgets a plugin, and leaves its folder as it is.
 func (l *Library) RemovePlugin(ctx context.Context, ref string) (Change, error) {
-	return l.changePlugin(ctx, ref, func(id string, files store.Files) (bool, error) {
-		if err := files.Remove(linkFile(id)); err != nil {
+	return l.changePlugin(ctx, ref, func(c *Catalog, p *Plugin, files store.Files) (bool, error) {
+		if err := files.Remove(linkFile(p.ID)); err != nil {
 			return false, err
 		}
-		_, err := setListed(files, config.KeyDisabledPlugins, id, false)
-		return true, err
+		_, err := setListed(files, config.KeyDisabledPlugins, p.ID, false)
+		return true, cmp.Or(err, c.dropWaivers(files, comingFrom(fromPlugin, p.Name)))
 	})
 }
 
-func (l *Library) changePlugin(ctx context.Context, ref string, do func(id string, files store.Files) (changed bool, err error)) (change Change, err error) {
+func (l *Library) changePlugin(ctx context.Context, ref string, do func(*Catalog, *Plugin, store.Files) (changed bool, err error)) (change Change, err error) {
 	err = l.update(ctx, func(c *Catalog, files store.Files) error {
 		p, err := c.plugin(ref)
 		if err != nil {
 			return err
 		}
 		change = Change{Name: p.Name, before: c}
-		change.Changed, err = do(p.ID, files)
+		change.Changed, err = do(c, p, files)
 		return err
 	})
 	return l.assess(ctx, change, err)

@@ -105,17 +105,22 @@ func (s *source) read(location string) (bundle.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	var size int64
-	for _, f := range b {
-		size += int64(len(f.Content))
-	}
-	if size > s.maxBytes() || len(b) > skill.MaxBundleFiles {
+	if !s.holds(b) {
 		return nil, s.misbehaved("gave more for %q than a skill may hold", location)
 	}
 	if err := b.Check(); err != nil {
 		return nil, s.misbehaved("gave for %q what is %v", location, err)
 	}
 	return b, nil
+}
+
+// holds reports whether b is within the limits of one of the source's skills.
+func (s *source) holds(b bundle.Bundle) bool {
+	var size int64
+	for _, f := range b {
+		size += int64(len(f.Content))
+	}
+	return size <= s.maxBytes() && len(b) <= skill.MaxBundleFiles
 }
 
 func (s *source) search(location, query string) ([]Match, error) {

@@ -34,8 +34,8 @@ Keep this file short. Put long material and scripts in other files of this folde
 `
 
 // NewSkill writes the start of a skill in the home, or below dir if that is
-// given. It replaces nothing, and returns the path of the SKILL.md.
-func (l *Library) NewSkill(ctx context.Context, name, description, dir string) (path string, err error) {
+// given. It replaces nothing, and returns the path of the SKILL.md. Only with force may it shadow a granted skill.
+func (l *Library) NewSkill(ctx context.Context, name, description, dir string, force bool) (path string, err error) {
 	if !skill.ValidName(name) {
 		return "", fault.New("skill_name_invalid", "%.60q cannot be a skill's name", name).WithHint("use lower-case letters and digits, joined by single hyphens")
 	}
@@ -58,6 +58,9 @@ func (l *Library) NewSkill(ctx context.Context, name, description, dir string) (
 		if fault.Code(err) == "skill_exists" {
 			return fault.From(err).WithHint("choose another name")
 		} else if err != nil {
+			return err
+		}
+		if err := c.displaces(name, b.Revision()); err != nil && !force {
 			return err
 		}
 		path = l.inHome(folder, b[0].Path)

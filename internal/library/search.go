@@ -1,7 +1,9 @@
 package library
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/remit/remit/internal/skill/search"
 )
@@ -18,6 +20,34 @@ func (c *Catalog) Search(query string, limit int) []Hit {
 	return c.hits(c.searchIndex().Search(query, limit))
 }
 
+// Rank returns copies of the skills that fit a query, whatever their status, with the best first.
+func (c *Catalog) Rank(query string) (ranked []*Skill) {
+	// An index has each name once, so namesakes are searched as one, and come nearest first.
+	var docs []search.Doc
+	at, namesakes := map[string]int{}, map[string][]*Skill{}
+	for _, s := range c.skills {
+		doc := s.searchDoc()
+		if i, seen := at[doc.Name]; !seen {
+			at[doc.Name], docs = len(docs), append(docs, doc)
+		} else if docs[i].Keywords = slices.Concat(docs[i].Keywords, doc.Keywords); !strings.Contains(docs[i].Description, doc.Description) {
+			docs[i].Description += "\n" + doc.Description
+		}
+		namesakes[doc.Name] = append(namesakes[doc.Name], s)
+	}
+	for _, hit := range search.New(docs).Search(query, 0) {
+		for _, s := range namesakes[hit.Name] {
+			found := *s
+			found.Why, ranked = hit.Why, append(ranked, &found)
+		}
+	}
+	return ranked
+}
+
+func (s *Skill) searchDoc() search.Doc {
+	l := s.listing
+	return search.Doc{Name: cmp.Or(s.Name, s.folder()), Description: s.Description, Keywords: l.Aliases, Related: slices.Concat(l.Related, l.Needs)}
+}
+
 // Suggest ranks the skills that an agent is not granted, by how they fit what it is for.
 func (c *Catalog) Suggest(agentID string, limit int) ([]Hit, error) {
 	p, err := c.usableAgent(agentID)
@@ -31,8 +61,8 @@ func (c *Catalog) searchIndex() *search.Index {
 	c.searching.Do(func() {
 		var docs []search.Doc
 		for _, s := range c.skills {
-			if l := s.listing; s.Status == Active {
-				docs = append(docs, search.Doc{Name: s.Name, Description: s.Description, Keywords: l.Aliases, Related: slices.Concat(l.Related, l.Needs)})
+			if s.Status == Active {
+				docs = append(docs, s.searchDoc())
 			}
 		}
 		c.search = search.New(docs)

@@ -61,9 +61,14 @@ func (l *Library) SetSkill(ctx context.Context, ref string, on, inProject bool) 
 		if err != nil {
 			return err
 		}
-		entries, err := c.entriesFor(ref, on, inProject)
+		entries, stayOff, err := c.entriesFor(ref, on, inProject)
 		if err != nil {
 			return err
+		}
+		for _, id := range stayOff {
+			if _, err := store.EditList(files, file, config.KeyDisabledSkills, id, true, func(entry string) bool { return entry == id }); err != nil {
+				return err
+			}
 		}
 		change = Change{Name: entries[0], before: c}
 		change.Changed, err = store.EditList(files, file, config.KeyDisabledSkills, entries[0], !on, func(entry string) bool {
@@ -79,7 +84,8 @@ func (l *Library) SetSkill(ctx context.Context, ref string, on, inProject bool) 
 }
 
 // entriesFor returns the entry that turns a skill off, or all that must go to turn it on.
-func (c *Catalog) entriesFor(ref string, on, inProject bool) ([]string, error) {
+// If its name must go for the sake of one id, the others of that name stay off by theirs.
+func (c *Catalog) entriesFor(ref string, on, inProject bool) (entries, stayOff []string, _ error) {
 	here := c.settings.DisabledSkills
 	if inProject {
 		here = c.project.disabled
@@ -89,21 +95,26 @@ func (c *Catalog) entriesFor(ref string, on, inProject bool) ([]string, error) {
 	s, err := c.Lookup(ref)
 	switch {
 	case err != nil && on && slices.Contains(here, ref):
-		return []string{ref}, nil // the skill has gone since
+		return []string{ref}, nil, nil // the skill has gone since
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case ref != s.Name && on && slices.Contains(here, s.Name):
-		return nil, fault.New("skill_disabled", "every skill named %q is disabled", s.Name).WithHint("enable the name, then disable the others by their ids")
+		for _, namesake := range c.byName[s.Name] {
+			if namesake != s {
+				stayOff = append(stayOff, namesake.ID)
+			}
+		}
+		return []string{s.ID, s.Name}, stayOff, nil
 	case ref != s.Name:
-		return []string{s.ID}, nil
+		return []string{s.ID}, nil, nil
 	}
-	entries := []string{ref}
+	entries = []string{ref}
 	for _, namesake := range c.byName[ref] {
 		if on {
 			entries = append(entries, namesake.ID)
 		}
 	}
-	return entries, nil
+	return entries, nil, nil
 }
 
 // stillOff fails if a skill that one list has let go is off for another reason.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/internal/library/withdrawal"
+
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/skill"
@@ -40,6 +42,9 @@ type Skill struct {
 	// ID stays the same while the skill stays in its place, whatever is edited.
 	ID     string `json:"id,omitempty"`
 	Source string `json:"source,omitempty"`
+	// Why and Withdrawn are set only on a copy: by a search, and by whoever has the log.
+	Why       string                 `json:"why,omitempty" jsonschema_description:"How it fits the words of a search."`
+	Withdrawn *withdrawal.Withdrawal `json:"withdrawn,omitempty" jsonschema_description:"Set if no delegation may load this revision."`
 
 	listing *Listing
 	source  *source

@@ -90,6 +90,11 @@ func withoutRepeats(roots []*source) []*source {
 	})
 }
 
+// comingFrom matches the skills of one pack or plugin.
+func comingFrom(from origin, name string) func(*Skill) bool {
+	return func(s *Skill) bool { return s.source.origin == from && s.source.name == name }
+}
+
 func (s *source) untrusted() bool { return s.origin == fromProject && s.off != nil }
 
 func (s *source) maxBytes() int64 {

@@ -2,6 +2,7 @@ package library
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,8 @@ type waivers struct{ stored, given []string }
 func checkWaivers(given []string) error {
 	for _, revision := range given {
 		if !skill.ValidRevision(revision) {
-			return fault.New("usage", "--waive takes a whole revision, of 64 hex digits, not %.70q", revision).WithHint("the refusal names it, and so does: remit skills review")
+			return fault.New("usage", "a waiver takes a whole revision, of 64 hex digits, not %.70q", revision).
+				WithOption(`give {} the one that the refusal names, as "remit skills review" does`, "waive")
 		}
 	}
 	return nil
@@ -59,18 +61,40 @@ func (w waivers) refusal(v vetted) *fault.Error {
 	if v.err != nil || len(critical) == 0 || slices.Contains(w.given, v.Revision) || slices.Contains(w.stored, v.Revision) {
 		return v.err
 	}
-	var found []string
-	for _, f := range critical {
-		found = append(found, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, f.Message, f.Rule))
-	}
-	return fault.New("skill_blocked", "the scan of %q has critical findings:%s", v.Name, bullets(found)).
+	return fault.New(codeBlocked, "the scan of %q has critical findings:%w", v.Name, blocking(v.Name, critical)).
 		WithOption(`read them with "remit skills review"; to accept them in this one revision, use {}`, "waive", v.Revision)
 }
 
-// record stores the waivers that the skills needed.
-func (w waivers) record(files store.Files, accepted []vetted) error {
+const codeBlocked = "skill_blocked"
+
+// Blocker is a finding that keeps a skill out.
+type Blocker struct {
+	Skill string `json:"skill"`
+	scan.Finding
+}
+
+// Blocked is the cause of an error that findings have brought about.
+type Blocked struct {
+	Findings []Blocker
+	text     string
+}
+
+func (b *Blocked) Error() string { return b.text }
+
+func blocking(name string, findings []scan.Finding) *Blocked {
+	var b Blocked
+	var lines []string
+	for _, f := range findings {
+		b.Findings, lines = append(b.Findings, Blocker{name, f}), append(lines, fmt.Sprintf("%s:%d: %s [%s]", f.File, f.Line, f.Message, f.Rule))
+	}
+	b.text = bullets(lines)
+	return &b
+}
+
+// recordWaivers stores those that the skills needed. One that is stored holds for everyone, so a user's is not.
+func (c *Catalog) recordWaivers(files store.Files, accepted ...vetted) error {
 	for _, v := range accepted {
-		if len(v.scan.Critical()) == 0 {
+		if len(v.scan.Critical()) == 0 || c.user != "" {
 			continue
 		}
 		if _, err := setListed(files, config.KeyWaivers, v.Revision, true); err != nil {
@@ -80,13 +104,46 @@ func (w waivers) record(files store.Files, accepted []vetted) error {
 	return nil
 }
 
-// refuseAll is the error for the skills that keep a pack or a plugin out.
-func refuseAll(refusals []*fault.Error, hint string) error {
-	var texts []string
-	for _, r := range refusals {
-		texts = append(texts, strings.ReplaceAll(r.Message+"\n  "+r.Hint, "\n", "\n  "))
+// dropWaivers takes out those of the skills that have gone, unless one that stays or has come has the same revision.
+func (c *Catalog) dropWaivers(files store.Files, gone func(*Skill) bool, come ...vetted) error {
+	for _, revision := range c.settings.Waivers {
+		had := slices.DeleteFunc(c.Skills(), func(s *Skill) bool { return s.Revision != revision })
+		if c.user != "" || len(had) == 0 || len(slices.DeleteFunc(had, gone)) > 0 || slices.ContainsFunc(come, func(v vetted) bool { return v.Revision == revision }) {
+			continue
+		}
+		if _, err := setListed(files, config.KeyWaivers, revision, false); err != nil {
+			return err
+		}
 	}
-	return fault.New(refusals[0].Code, "not every skill can be accepted:%s", bullets(texts)).WithHint("%s", hint)
+	return nil
+}
+
+// refuseAll is the error for the skills that keep a pack or a plugin out. Its option is a
+// waiver if that would let all of them in, and else to skip them, where they may be skipped.
+func refuseAll(refusals []*fault.Error, outcome string, skippable bool) error {
+	var texts, revisions []string
+	var all Blocked
+	for _, r := range refusals {
+		text := r.Message + "\n  " + r.Hint
+		if blocked, is := errors.AsType[*Blocked](r); is {
+			text, revisions, all.Findings = r.Message, append(revisions, r.Option.Values...), append(all.Findings, blocked.Findings...)
+		}
+		texts = append(texts, strings.ReplaceAll(text, "\n", "\n  "))
+	}
+	all.text = bullets(texts)
+	err := fault.New(refusals[0].Code, "not every skill can be accepted:%w", &all)
+	waive := err.WithOption(outcome+"; to accept the findings in just these revisions, use {}", "waive", revisions...)
+	skip := err.WithOption("pass {} to go on without them", "skip")
+	switch {
+	case !skippable && len(revisions) > 0:
+		return waive
+	case !skippable:
+		return err.WithHint("%s", outcome)
+	case len(revisions) == len(refusals):
+		waive.Hint += ", or " + skip.Hint
+		return waive
+	}
+	return skip
 }
 
 // bullets puts the first few items on lines of their own.

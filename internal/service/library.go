@@ -57,6 +57,9 @@ func (l *Local) keep(catalog *library.Catalog) {
 	}
 }
 
+// mayChange reports whether the caller could change what is theirs in the catalog that has been loaded.
+func (l *Local) mayChange() bool { return l.Caller.Role.Covers(operator) && l.stale == nil }
+
 // inCatalog is the method of a verb that only reads it.
 func inCatalog[In, Out any](look func(*library.Catalog, In) (Out, error)) func(*Local, context.Context, In) (Out, error) {
 	return func(l *Local, ctx context.Context, in In) (out Out, err error) {

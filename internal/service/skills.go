@@ -18,7 +18,7 @@ import (
 var (
 	ListSkills    = verb("listSkills", "GET /skills", viewer, "List the skills, nearest first. The header X-Total-Count says how many match.", (*Local).listSkills, personal)
 	SearchSkills  = verb("searchSkills", "GET /library/search", viewer, "Rank the skills that can be granted", inCatalog(searchSkills), personal)
-	ShowSkill     = verb("showSkill", "GET /skills/{skill}", viewer, "Show a skill, by its id or its name", inCatalog(showSkill), personal)
+	ShowSkill     = verb("showSkill", "GET /skills/{skill}", viewer, "Show a skill, by its id or its name", (*Local).showSkill, personal)
 	SearchInSkill = verb("searchInSkill", "GET /skills/{skill}/search", viewer, "Find the lines of a skill's files that have every word", inCatalog(searchInSkill), personal)
 	ReviewSkill   = verb("reviewSkill", "GET /skills/{skill}/review", viewer, "Scan a skill", inCatalog(reviewSkill), personal)
 	ValidateSkill = verb("validateSkill", "GET /skills/{skill}/validate", viewer, "Hold a skill to the specification", inCatalog(validateSkill), personal)
@@ -36,6 +36,7 @@ type SkillQuery struct {
 	Limit int `json:"-" query:"limit" default:"1000" min:"1" max:"10000" doc:"The most entries on a page. If there are more, the header Link names the next page."`
 	Paging
 	Status library.Status `json:"-" query:"status" doc:"Only skills with this status."`
+	Words  string         `json:"-" query:"q" doc:"Only skills that fit these words, whatever their status, with the best first."`
 }
 
 // SkillList is a page of skills.
@@ -56,7 +57,11 @@ func (l *Local) listSkills(ctx context.Context, in SkillQuery) (SkillList, error
 	if err != nil {
 		return out, err
 	}
-	for _, one := range catalog.Skills() {
+	skills := catalog.Skills()
+	if strings.TrimSpace(in.Words) != "" {
+		skills = catalog.Rank(in.Words)
+	}
+	for _, one := range skills {
 		if in.Status == "" || one.Status == in.Status {
 			if *out.Total++; reached {
 				out.Skills = append(out.Skills, one)
@@ -69,6 +74,7 @@ func (l *Local) listSkills(ctx context.Context, in SkillQuery) (SkillList, error
 	} else if len(out.Skills) > in.Limit {
 		out.Skills, out.Next = out.Skills[:in.Limit], out.Skills[in.Limit-1].ID
 	}
+	l.markWithdrawn(out.Skills)
 	if out.Untrusted = catalog.Untrusted(); l.home.Served {
 		out.Warnings = faults(append(catalog.Warnings(), l.stale)...)
 	}
@@ -127,7 +133,19 @@ func searchSkills(c *library.Catalog, in SearchRequest) (HitList, error) {
 	return HitList{c.Search(in.Words, in.Limit)}, in.check()
 }
 
-func showSkill(c *library.Catalog, in SkillRef) (library.Detail, error) { return c.Detail(in.Skill) }
+func (l *Local) showSkill(ctx context.Context, in SkillRef) (d library.Detail, err error) {
+	catalog, err := l.load(ctx)
+	if err != nil {
+		return d, err
+	}
+	if d, err = catalog.Detail(in.Skill); err != nil {
+		return d, err
+	}
+	all := append([]*library.Skill{d.Skill}, d.Namesakes...)
+	l.markWithdrawn(all)
+	d.Skill, d.Namesakes, d.Editable = all[0], all[1:], d.Editable && l.mayChange()
+	return d, nil
+}
 
 // LineQuery asks for lines of one skill.
 type LineQuery struct {

@@ -2,21 +2,24 @@ package service
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/remit/remit/internal/base/fault"
 
 	"github.com/remit/remit/internal/library"
 )
 
 // The verbs of packs, plugins and projects, which all users share.
 var (
-	ListPacks   = verb("listPacks", "GET /packs", viewer, "List the packs", inCatalog(listPacks), personal)
+	ListPacks   = verb("listPacks", "GET /packs", viewer, "List the packs", (*Local).listPacks, personal)
 	InstallPack = verb("installPack", "POST /packs", admin, "Scan a pack's archive and install it", inLibrary(installPack), offline, takes("upload.zip", maxUpload))
 	EnablePack  = verb("enablePack", "POST /packs/{pack}/enable", admin, "Turn a pack on", setting((*library.Library).SetPack, true), offline)
 	DisablePack = verb("disablePack", "POST /packs/{pack}/disable", admin, "Turn a pack off", setting((*library.Library).SetPack, false), offline)
 	RemovePack  = verb("removePack", "DELETE /packs/{pack}", admin, "Remove a pack", removing((*library.Library).RemovePack), offline)
 
-	ListPlugins   = verb("listPlugins", "GET /plugins", viewer, "List the plugins", inCatalog(listPlugins), personal)
+	ListPlugins   = verb("listPlugins", "GET /plugins", viewer, "List the plugins", (*Local).listPlugins, personal)
 	LinkPlugin    = verb("linkPlugin", "POST /plugins", admin, "Scan a plugin's folder and link it", inLibrary(linkPlugin), offline)
 	EnablePlugin  = verb("enablePlugin", "POST /plugins/{plugin}/enable", admin, "Turn a plugin on", setting((*library.Library).SetPlugin, true), offline)
 	DisablePlugin = verb("disablePlugin", "POST /plugins/{plugin}/disable", admin, "Turn a plugin off", setting((*library.Library).SetPlugin, false), offline)
@@ -40,22 +43,34 @@ func removing(remove func(*library.Library, context.Context, string) (library.Ch
 
 // PackList has every pack.
 type PackList struct {
-	Packs []*library.Pack `json:"packs"`
+	Packs    []*library.Pack `json:"packs"`
+	Warnings []*fault.Error  `json:"warnings,omitempty" jsonschema_description:"Why the list is not the latest."`
 }
 
-func listPacks(c *library.Catalog, _ None) (PackList, error) { return PackList{c.Packs()}, nil }
+func (l *Local) listPacks(ctx context.Context, _ None) (PackList, error) {
+	catalog, err := l.load(ctx)
+	if err != nil {
+		return PackList{}, err
+	}
+	return PackList{catalog.Packs(), faults(l.stale)}, nil
+}
 
-// PackRequest brings a pack. Only a home can give it another name or version.
+// PackRequest brings a pack.
 type PackRequest struct {
 	Upload
 	Overrides
-	Digest          string `json:"-" query:"digest" doc:"The digest that the pack must have."`
-	Skip            bool   `json:"-" query:"skip" doc:"Leave out the skills that cannot be accepted."`
-	Rename, Version string `json:"-"`
+	Digest  string `json:"-" query:"digest" doc:"The digest that the pack must have."`
+	Skip    bool   `json:"-" query:"skip" doc:"Leave out the skills that cannot be accepted."`
+	Rename  string `json:"-" query:"as" doc:"The pack's name. The default is that in pack.json, else the file's."`
+	Version string `json:"-" query:"version" doc:"The pack's version. The default is that in pack.json, else 0.0.0."`
 }
 
 func installPack(ctx context.Context, all *library.Library, in PackRequest) (library.PackResult, error) {
-	return all.InstallPack(ctx, in.Path, library.PackOptions{InstallOptions: library.InstallOptions(in.Overrides), Name: in.Rename, Version: in.Version, Digest: in.Digest, Skip: in.Skip})
+	out, err := all.InstallPack(ctx, in.Path, library.PackOptions{InstallOptions: in.options(), Name: in.Rename, Version: in.Version, Digest: in.Digest, Skip: in.Skip})
+	if f, is := errors.AsType[*fault.Error](err); is && f.Option != nil && f.Option.Name == "name" {
+		f.Option.Name = "as" // in a request, "name" is the file's
+	}
+	return out, err
 }
 
 // AddPack installs the skills at a path of this machine. To give them a name or a version on a server, it builds the pack here.
@@ -73,17 +88,24 @@ func AddPack(ctx context.Context, s Service, from string, opts library.PackOptio
 		}
 		opts.Digest = built.Digest // the one given has been checked, and also covers what was skipped
 	}
-	out, err = InstallPack.Call(ctx, s, PackRequest{Upload{Path: from, Skills: true}, Overrides(opts.InstallOptions), opts.Digest, opts.Skip, opts.Name, opts.Version})
+	out, err = InstallPack.Call(ctx, s, PackRequest{Upload{Path: from, Skills: true}, Overrides{opts.Force, opts.Waive}, opts.Digest, opts.Skip, opts.Name, opts.Version})
 	out.Skipped = append(built.Skipped, out.Skipped...)
 	return out, err
 }
 
 // PluginList has every plugin.
 type PluginList struct {
-	Plugins []library.Plugin `json:"plugins"`
+	Plugins  []library.Plugin `json:"plugins"`
+	Warnings []*fault.Error   `json:"warnings,omitempty" jsonschema_description:"Why the list is not the latest."`
 }
 
-func listPlugins(c *library.Catalog, _ None) (PluginList, error) { return PluginList{c.Plugins()}, nil }
+func (l *Local) listPlugins(ctx context.Context, _ None) (PluginList, error) {
+	catalog, err := l.load(ctx)
+	if err != nil {
+		return PluginList{}, err
+	}
+	return PluginList{catalog.Plugins(), faults(l.stale)}, nil
+}
 
 // Folder is one of the machine that has the home.
 type Folder struct {

@@ -49,6 +49,38 @@ func (l *Local) listWithdrawals(ctx context.Context, _ None) (out WithdrawalList
 	return out, nil
 }
 
+// withdrawn has the withdrawals by revision. A command opens the log only if it has any.
+// If they cannot be read, a view goes on without them, and counts as stale.
+func (l *Local) withdrawn() map[string]*withdrawal.Withdrawal {
+	if l.Host == nil && !app.HasWithdrawals(l.home.Options) {
+		return nil
+	}
+	var all []withdrawal.Withdrawal
+	err := l.Open()
+	if err == nil {
+		all, err = withdrawal.In(l.Log).All()
+	}
+	if l.home.Served { // a command warns by itself
+		l.stale = cmp.Or(l.stale, err)
+	}
+	byRevision := make(map[string]*withdrawal.Withdrawal, len(all))
+	for _, w := range all {
+		byRevision[w.Revision] = &w
+	}
+	return byRevision
+}
+
+// markWithdrawn puts a marked copy in the place of each skill that is withdrawn.
+func (l *Local) markWithdrawn(skills []*library.Skill) {
+	withdrawn := l.withdrawn()
+	for i, s := range skills {
+		if w := withdrawn[s.Revision]; w != nil {
+			skills[i] = new(*s)
+			skills[i].Withdrawn = w
+		}
+	}
+}
+
 // WithdrawRequest names a revision, or its first digits.
 type WithdrawRequest struct {
 	SkillRef
@@ -149,7 +181,7 @@ func oneRevision(name, prefix string, known []string, command string) (string, e
 		return known[0], nil
 	}
 	return "", fault.New("revision_ambiguous", "%d revisions of %q could be meant, such as %.12s and %.12s", len(known), name, known[0], known[1]).
-		WithHint("name one with --revision; see: %s", command)
+		WithOption("name one with {}; see: "+command, "revision")
 }
 
 // ReinstateRequest names a revision that is withdrawn, or its first digits.

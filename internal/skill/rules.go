@@ -8,6 +8,8 @@ type Rules struct {
 	Activation *bool `json:"activation,omitempty"`
 	// NarrowTools enforces allowed-tools.
 	NarrowTools *bool `json:"narrowTools,omitempty"`
+	// NamesOnly keeps descriptions out of the catalog, for describe_skill to give.
+	NamesOnly *bool `json:"namesOnly,omitempty"`
 	// WebSearch is the tool that a skill means by WebSearch.
 	WebSearch string `json:"webSearch,omitempty"`
 
@@ -27,7 +29,7 @@ type Rules struct {
 func (r Rules) Over(base Rules) Rules {
 	return Rules{
 		Activation: cmp.Or(r.Activation, base.Activation), NarrowTools: cmp.Or(r.NarrowTools, base.NarrowTools),
-		WebSearch:    cmp.Or(r.WebSearch, base.WebSearch),
+		NamesOnly: cmp.Or(r.NamesOnly, base.NamesOnly), WebSearch: cmp.Or(r.WebSearch, base.WebSearch),
 		LoadsPerTurn: cmp.Or(r.LoadsPerTurn, base.LoadsPerTurn), InstructionChars: cmp.Or(r.InstructionChars, base.InstructionChars),
 		CatalogEntries: cmp.Or(r.CatalogEntries, base.CatalogEntries), CatalogChars: cmp.Or(r.CatalogChars, base.CatalogChars),
 		SkillFileBytes: cmp.Or(r.SkillFileBytes, base.SkillFileBytes), BundleBytes: cmp.Or(r.BundleBytes, base.BundleBytes),
@@ -35,6 +37,9 @@ func (r Rules) Over(base Rules) Rules {
 		SearchFileBytes: cmp.Or(r.SearchFileBytes, base.SearchFileBytes), SearchMatches: cmp.Or(r.SearchMatches, base.SearchMatches),
 	}
 }
+
+// ListsNamesOnly reports whether NamesOnly is on.
+func (r Rules) ListsNamesOnly() bool { return r.NamesOnly != nil && *r.NamesOnly }
 
 // Complete fills in the defaults, for a model with a context window of that many tokens, or 0 if it is not known.
 func (r Rules) Complete(window int) Rules {

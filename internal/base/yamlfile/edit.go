@@ -36,22 +36,69 @@ func Remove[T any](name string, data []byte, key string, matches func(T) bool) (
 	})
 }
 
-func edit(name string, data []byte, key string, drop func(*yaml.Node) bool, add ...*yaml.Node) ([]byte, error) {
-	var want map[string]any
-	if err := Decode(name, data, &want); err != nil {
+// Set returns data with value at key, or with nil without the key. It keeps all else, as Append does.
+func Set(name string, data []byte, key string, value any) ([]byte, error) {
+	d, err := openDraft(name, data, key)
+	if err != nil {
 		return nil, err
 	}
-	text, _ := textfile.Decode(data)
-	var doc yaml.Node
-	if yaml.Unmarshal([]byte(text), &doc) != nil || want == nil {
-		doc = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
+	entry := d.way[len(d.way)-1]
+	var old any
+	if err := DecodeNode(entry.value, &old); err == nil && reflect.DeepEqual(old, value) {
+		return data, nil
 	}
-	path := strings.Split(key, ".")
-	entries, problem := reach(doc.Content[0], path)
-	if problem != nil {
+	if value == nil {
+		holder := d.doc.Content[0]
+		if len(d.way) > 1 {
+			holder = d.way[len(d.way)-2].value
+		}
+		holder.Content = slices.DeleteFunc(holder.Content, func(n *yaml.Node) bool { return n == entry.key || n == entry.value })
+		return d.write(nil, nil)
+	}
+	comment := entry.value.LineComment
+	if err := entry.value.Encode(value); err != nil {
+		return nil, err
+	}
+	entry.value.LineComment = comment
+	return d.write(value, nil)
+}
+
+// draft is a document while the value of one key is changed.
+type draft struct {
+	name, key string
+	data      []byte
+	values    map[string]any
+	doc       yaml.Node
+	way       []pair // to the key
+}
+
+func openDraft(name string, data []byte, key string) (*draft, error) {
+	d := &draft{name: name, key: key, data: data}
+	if err := Decode(name, data, &d.values); err != nil {
+		return nil, err
+	}
+	if text, _ := textfile.Decode(data); yaml.Unmarshal([]byte(text), &d.doc) != nil || d.values == nil {
+		d.doc = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
+	}
+	var problem *Problem
+	if d.way, problem = reach(d.doc.Content[0], strings.Split(key, ".")); problem != nil {
 		return nil, problem.in(name)
 	}
-	list, dropped := entries[len(path)-1].value, map[int]bool{}
+	return d, nil
+}
+
+func edit(name string, data []byte, key string, drop func(*yaml.Node) bool, add ...*yaml.Node) ([]byte, error) {
+	d, err := openDraft(name, data, key)
+	if err != nil {
+		return nil, err
+	}
+	entry := d.way[len(d.way)-1]
+	list, dropped := entry.value, map[int]bool{}
+	if isNull(list) {
+		*list = yaml.Node{Kind: yaml.SequenceNode}
+	} else if list.Kind != yaml.SequenceNode {
+		return nil, entry.place().mismatch(list, "a list", "write it as [a, b]").in(name)
+	}
 	for _, item := range list.Content {
 		if drop(item) {
 			dropped[item.Line] = true
@@ -62,23 +109,33 @@ func edit(name string, data []byte, key string, drop func(*yaml.Node) bool, add 
 	if err := DecodeNode(list, &items); err != nil || len(add)+len(dropped) == 0 {
 		return data, err
 	}
-	edited := encode(&doc)
+	return d.write(items, dropped)
+}
+
+// write encodes the draft, whose key must now have value. Only comments on the dropped lines may be lost.
+func (d *draft) write(value any, dropped map[int]bool) ([]byte, error) {
+	text, _ := textfile.Decode(d.data)
+	edited := encode(&d.doc)
 	if lost := lostComments(text, edited, dropped); lost != "" {
-		entries[0].key.HeadComment = strings.TrimSpace(entries[0].key.HeadComment + "\n" + lost)
-		edited = encode(&doc)
+		above := d.way[0].key
+		if value == nil {
+			above = &d.doc
+		}
+		above.HeadComment = strings.TrimSpace(above.HeadComment + "\n" + lost)
+		edited = encode(&d.doc)
 	}
-	if !reflect.DeepEqual(meaning(edited), with(want, path, items)) || lostComments(text, edited, dropped) != "" {
-		return nil, Invalid(name, 1, "%s cannot be changed without changing something else in the file", format.Quote(key)).
+	if !reflect.DeepEqual(meaning(edited), with(d.values, strings.Split(d.key, "."), value)) || lostComments(text, edited, dropped) != "" {
+		return nil, Invalid(d.name, 1, "%s cannot be changed without changing something else in the file", format.Quote(d.key)).
 			WithHint("edit it by hand, or write the list out with no anchor or alias")
 	}
-	e := textfile.Encoding(string(data))
-	if original, _ := e.NewDecoder().String(string(data)); strings.Contains(original, "\r\n") {
+	e := textfile.Encoding(string(d.data))
+	if original, _ := e.NewDecoder().String(string(d.data)); strings.Contains(original, "\r\n") {
 		edited = strings.ReplaceAll(edited, "\n", "\r\n")
 	}
 	return e.NewEncoder().Bytes([]byte(edited))
 }
 
-// reach returns the entry of each key on the way to a list, and adds those that are missing.
+// reach returns the entry of each key on the way to a value, and adds those that are missing.
 func reach(node *yaml.Node, path []string) (way []pair, _ *Problem) {
 	for n, key := range path {
 		entries, problem := pairs(node, place{"what holds " + format.Quote(key), node.Line})
@@ -91,19 +148,14 @@ func reach(node *yaml.Node, path []string) (way []pair, _ *Problem) {
 		} else {
 			node.Content = append(node.Content, entry.key, entry.value)
 		}
-		if way, node = append(way, entry), entry.value; isNull(node) && n == len(path)-1 {
-			*node = yaml.Node{Kind: yaml.SequenceNode}
-		} else if isNull(node) {
+		if way, node = append(way, entry), entry.value; isNull(node) && n < len(path)-1 {
 			*node = yaml.Node{Kind: yaml.MappingNode}
 		}
-	}
-	if node.Kind != yaml.SequenceNode {
-		return nil, way[len(way)-1].place().mismatch(node, "a list", "write it as [a, b]")
 	}
 	return way, nil
 }
 
-// with returns value with items at path.
+// with returns value with items at path, or with nil without that key.
 func with(value any, path []string, items any) any {
 	if len(path) == 0 {
 		return items
@@ -112,7 +164,9 @@ func with(value any, path []string, items any) any {
 	if mapping == nil {
 		mapping = map[string]any{}
 	}
-	mapping[path[0]] = with(mapping[path[0]], path[1:], items)
+	if mapping[path[0]] = with(mapping[path[0]], path[1:], items); mapping[path[0]] == nil {
+		delete(mapping, path[0])
+	}
 	return mapping
 }
 

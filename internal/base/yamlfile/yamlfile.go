@@ -1,4 +1,4 @@
-// Package yamlfile reads the YAML that people type, and edits lists in it.
+// Package yamlfile reads the YAML that people type, and edits it.
 //
 // A file gives the same result with CRLF, and in any encoding that its byte-order mark names.
 // Its size, its nesting and what its aliases expand to are bounded. Every fault

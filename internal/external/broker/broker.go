@@ -52,7 +52,9 @@ type Broker struct {
 	// Unusable, if set, is why every call is refused.
 	Unusable error
 
-	calls atomic.Int64
+	calls  atomic.Int64
+	staged string    // a home that is not yet in its place
+	watch  io.Writer // gets both streams as they come
 }
 
 // Check reports why an integration's tool could not be started.
@@ -76,14 +78,23 @@ func prepare(i config.Integration, secrets secret.Set) (program string, env []st
 // home has a name that nothing else has, so that an argument which names it can be told.
 // It is the user's own if there is one, or if that cannot be told, and else the shared one.
 func (b *Broker) home() string {
-	shared := filepath.Join("integrations", b.Name+".home")
-	if filepath.IsLocal(b.User) && b.User == filepath.Base(b.User) {
-		own := filepath.Join(b.Home, "users", b.User, shared)
-		if _, err := os.Lstat(own); !errors.Is(err, fs.ErrNotExist) {
-			return own
-		}
+	if b.staged != "" {
+		return b.staged
 	}
-	return filepath.Join(b.Home, shared)
+	if own, exists := b.ownHome(); exists {
+		return own
+	}
+	return filepath.Join(b.Home, "integrations", b.Name+".home")
+}
+
+// ownHome is "" if there is no user.
+func (b *Broker) ownHome() (dir string, exists bool) {
+	if !filepath.IsLocal(b.User) || b.User != filepath.Base(b.User) {
+		return "", false
+	}
+	dir = filepath.Join(b.Home, "users", b.User, "integrations", b.Name+".home")
+	_, err := os.Lstat(dir)
+	return dir, !errors.Is(err, fs.ErrNotExist)
 }
 
 // Serve is a sandbox.Proxy.
@@ -149,8 +160,11 @@ func (b *Broker) run(ctx context.Context, args []string, input io.Reader) (sandb
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stdout, stderr := &bounded{full: func() { stop(flooded) }}, &bounded{full: func() { stop(flooded) }}
-	exit, err := b.Sandbox.RunEnclosed(ctx,
-		sandbox.Process{Argv: append([]string{program}, args...), Env: env, Stdin: input, Stdout: stdout, Stderr: stderr},
+	process := sandbox.Process{Argv: append([]string{program}, args...), Env: env, Stdin: input, Stdout: stdout, Stderr: stderr}
+	if b.watch != nil {
+		process.Stdout, process.Stderr = io.MultiWriter(stdout, b.watch), io.MultiWriter(stderr, b.watch)
+	}
+	exit, err := b.Sandbox.RunEnclosed(ctx, process,
 		sandbox.Enclosure{Home: b.home(), Scratch: scratch, Readable: b.Read, Hidden: b.Hidden, Timeout: cmp.Or(b.Timeout, defaultTimeout)})
 	const check = "it may have had its effects, so check before you repeat it"
 	switch {

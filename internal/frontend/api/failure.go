@@ -1,9 +1,12 @@
 package api
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/remit/remit/internal/library"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
@@ -17,8 +20,9 @@ type failure struct {
 // refusal has the cause and the way out together in its Message, and apart for a page.
 type refusal struct {
 	event.Failure
-	Cause  string        `json:"cause,omitempty" jsonschema_description:"The message without the way out. It is absent if that names none."`
-	Option *fault.Option `json:"option,omitempty"`
+	Cause    string            `json:"cause,omitempty" jsonschema_description:"The message without the way out. It is absent if that names none."`
+	Option   *fault.Option     `json:"option,omitempty"`
+	Findings []library.Blocker `json:"findings,omitempty" jsonschema_description:"Those that keep a skill out of the library."`
 }
 
 func failureOf(err error) failure {
@@ -26,6 +30,9 @@ func failureOf(err error) failure {
 	out := refusal{Failure: event.Failure{Code: f.Code, Message: f.Text()}}
 	if f.Hint != "" {
 		out.Cause, out.Option = f.Message, f.Option
+	}
+	if blocked, is := errors.AsType[*library.Blocked](err); is {
+		out.Findings = blocked.Findings
 	}
 	return failure{out}
 }
@@ -37,7 +44,7 @@ var statuses = map[int][]string{
 	http.StatusMethodNotAllowed: {"method_not_allowed"},
 	http.StatusConflict: {
 		"run_busy", "run_idle", "run_stopping", "run_at_rest", "run_foreign", "run_not_resumable", "turn_unfinished", "session_conflict",
-		"approval_not_pending", "secret_too_late", "import_conflict", "import_incomplete", "home_in_use",
+		"approval_not_pending", "secret_too_late", "import_conflict", "import_incomplete", "home_in_use", "skill_changed", "agent_changed", "skill_granted",
 	},
 	http.StatusGone:                  {"run_removed"},
 	http.StatusRequestEntityTooLarge: {"body_too_large"},

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/remit/remit/internal/library/withdrawal"
+
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/library"
@@ -96,6 +98,25 @@ func (s *server) watchRuns(ctx context.Context) error {
 			})
 		}
 	})
+}
+
+// watchWithdrawals announces each change from known, whichever process or server made it.
+// The notice names no skill, since that may be one user's.
+func (s *server) watchWithdrawals(ctx context.Context, known []string) error {
+	tick := time.NewTicker(500 * time.Millisecond)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-tick.C:
+		}
+		now, err := withdrawal.In(s.host.Log).Revisions()
+		if catalog := s.library.Load(); err == nil && catalog != nil && !slices.Equal(now, known) {
+			known = now
+			s.notices.publish(notice{data: event.Marshal(catalog.Touched())})
+		}
+	}
 }
 
 // watchLibrary passes on the library's notices. A library that cannot be read at

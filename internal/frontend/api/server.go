@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/remit/remit/internal/library/withdrawal"
+
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
@@ -96,6 +98,8 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) error {
 	}
 	group.Go(func() error { return s.watchRuns(serving) })
 	group.Go(func() error { return s.watchLibrary(serving) })
+	withdrawn, _ := withdrawal.In(s.host.Log).Revisions() // what is missed here is announced
+	group.Go(func() error { return s.watchWithdrawals(serving, withdrawn) })
 	group.Go(func() error {
 		if r := s.host.Replica(); r != nil {
 			r.Follow(serving)

@@ -37,7 +37,7 @@ func (c *Client) Do(ctx context.Context, op *service.Op, in, out any) error {
 		d.Download().Write = func(w io.Writer) error { return c.copy(ctx, r, w) }
 		return nil
 	}
-	if op == service.StartRun.Op {
+	if op == service.StartRun.Op || op == service.CreateSkill.Op {
 		return c.start(ctx, r, out)
 	}
 	return c.receive(ctx, r, out)

@@ -21,6 +21,7 @@ func (c *Screen) Agents(list service.AgentList) {
 		}
 	}
 	c.Out.table([]string{"AGENT", "STATUS", "SKILLS", "FILE", "DESCRIPTION"}, rows)
+	WarnOf(c, list.Warnings)
 	WarnOf(c, problems)
 }
 
@@ -39,6 +40,9 @@ func (c *Screen) Agent(a library.AgentView) {
 		p.fact("temperature", strconv.FormatFloat(*a.Temperature, 'g', -1, 64))
 	}
 	p.fact("reasoning", a.ReasoningEffort)
+	if a.NamesOnly {
+		p.fact("catalog", "names only")
+	}
 	p.fact("packs", a.Packs...)
 	p.fact("MCP servers", a.Servers...)
 	p.fact("integrations", a.Integrations...)

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/remit/remit/internal/base/format"
@@ -83,6 +84,12 @@ func (c *Screen) Installed(s library.Installed) {
 	}
 	if len(s.Findings)+len(s.Incomplete) > 0 {
 		c.Err.Line("The scan has %s, and left %s unassessed: remit skills review %s", format.Count(len(s.Findings), "finding"), format.Count(len(s.Incomplete), "part"), s.Name)
+	}
+	if o := s.Opinion; o != nil {
+		c.Out.fact("opinion", o.Model+": "+o.Summary)
+		for _, f := range o.Findings() {
+			c.Out.fact(string(f.Severity), fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message))
+		}
 	}
 	c.Err.Line("To use it: remit agents grant AGENT %s", s.Name)
 }

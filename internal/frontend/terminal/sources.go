@@ -12,6 +12,7 @@ import (
 
 // Packs prints them as a table.
 func (c *Screen) Packs(list service.PackList) {
+	WarnOf(c, list.Warnings)
 	var rows [][]cell
 	for _, p := range list.Packs {
 		rows = append(rows, []cell{
@@ -45,7 +46,7 @@ func (c *Screen) Pack(p library.PackResult, file, done string) {
 
 // Plugins prints them as a table.
 func (c *Screen) Plugins(list service.PluginList) {
-	if len(list.Plugins) == 0 {
+	if WarnOf(c, list.Warnings); len(list.Plugins) == 0 {
 		c.Err.Line("No plugins yet. Add one with: remit plugins link DIR")
 		return
 	}

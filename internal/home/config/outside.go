@@ -53,7 +53,9 @@ type Integration struct {
 	Allow, Deny []string
 	Read        []string // what it needs to run, besides the system's programs
 	Mask        []string // files in its home that hold credentials
-	Timeout     time.Duration
+	// Status and Login are the arguments with which it says who it is logged in as, and logs in.
+	Status, Login []string
+	Timeout       time.Duration
 }
 
 type (
@@ -78,6 +80,7 @@ type integrationKeys struct {
 	Env                        textMap
 	Allow                      yamlfile.Located[list]
 	Deny, Read, Mask           list
+	Status, Login              list
 	Timeout                    yamlfile.Located[time.Duration]
 }
 
@@ -210,9 +213,25 @@ func (c *checker) integration(name string, line int, k integrationKeys) Integrat
 			return s != "" && !strings.HasPrefix(s, "/") && !strings.HasPrefix(s, "~") && !slices.Contains(strings.Split(s, "/"), "..")
 		}),
 	}
+	i.Status, i.Login = c.arguments(name, k.Status), c.arguments(name, k.Login)
 	c.require(i.Pack == "" || skill.ValidName(i.Pack), k.Pack.Line, "see: remit packs ls", "%.60q is not a pack's name", i.Pack)
 	c.require(k.Allow.Line == 0 || len(i.Allow) > 0, k.Allow.Line, "list what it may run, or remove the key", `the integration %q has an empty "allow"`, name)
 	return i
+}
+
+// arguments are those of a tool. A single item is cut at its spaces, as its author would type it.
+func (c *checker) arguments(tool string, items list) (args []string) {
+	for _, item := range items {
+		c.require(!placeholder.MatchString(item.Value), item.Line, `arguments are seen by others, so use "env"`, "a ${NAME} is not filled in here")
+		args = append(args, item.Value)
+	}
+	if len(args) == 1 {
+		args = strings.Fields(args[0])
+	}
+	if len(args) > 0 {
+		c.require(args[0] != tool, items[0].Line, "leave it out", "the arguments start with the command's own name")
+	}
+	return args
 }
 
 // Server returns the named MCP server.

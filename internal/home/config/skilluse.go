@@ -19,6 +19,7 @@ type Shared struct {
 	SkillUse        struct {
 		Activation       *bool
 		NarrowTools      *bool                  `yaml:"narrow_tools"`
+		NamesOnly        *bool                  `yaml:"names_only"`
 		WebSearch        toolName               `yaml:"web_search"`
 		LoadsPerTurn     count                  `yaml:"loads_per_turn"`
 		InstructionChars count                  `yaml:"instruction_chars"`
@@ -42,7 +43,7 @@ func (s Shared) Options() event.ModelOptions {
 func (s Shared) Rules() skill.Rules {
 	u := s.SkillUse
 	return skill.Rules{
-		Activation: u.Activation, NarrowTools: u.NarrowTools, WebSearch: string(u.WebSearch),
+		Activation: u.Activation, NarrowTools: u.NarrowTools, NamesOnly: u.NamesOnly, WebSearch: string(u.WebSearch),
 		LoadsPerTurn: int(u.LoadsPerTurn), InstructionChars: int(u.InstructionChars),
 		CatalogEntries: int(u.CatalogEntries), CatalogChars: int(u.CatalogChars),
 		SkillFileBytes: int(u.SkillFileSize.Value), BundleBytes: int(u.BundleSize.Value), ResourceBytes: int(u.ResourceSize),

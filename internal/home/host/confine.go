@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -63,6 +64,21 @@ func (h *Host) confine(c *runner.Choices) error {
 			WithHint("a relative path starts there, and with none that folder is used; an admin may choose any")
 	}
 	return nil
+}
+
+// ModelFor returns a model that the caller could name for a run. "" is the usual one.
+func (h *Host) ModelFor(caller access.Identity, spec string) (model.Client, model.Settings, error) {
+	if err := h.confine(&runner.Choices{Model: spec, By: caller}); err != nil {
+		return nil, model.Settings{}, err
+	} else if spec = cmp.Or(spec, h.UsualModel()); spec == "" {
+		return nil, model.Settings{}, fault.New("model_missing", "no model is set").WithOption("name one with {}, as PROVIDER/NAME", "model")
+	}
+	settings, err := model.Parse(spec)
+	if err != nil {
+		return nil, settings, err
+	}
+	client, err := h.Models(settings)
+	return client, settings, err
 }
 
 // confineScope keeps a run off the services of the machine that it runs on, but for those that an admin has allowed.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/remit/remit/internal/external/broker"
+
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/access"
@@ -27,7 +29,8 @@ type Host struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	mu      sync.Mutex
-	jobs    map[string]*carried // by run
+	jobs    map[string]*carried       // by run
+	logins  map[account]*broker.Login // the latest of each
 	running sync.WaitGroup
 	working atomic.Int64
 	duties  duties
@@ -42,7 +45,7 @@ type carried struct {
 
 // New returns a host for one command.
 func New(a *app.App, s runner.Settings) *Host {
-	h := &Host{Runner: runner.New(a, s), jobs: map[string]*carried{}, duties: duties{secrets: map[string]*keptSecrets{}}}
+	h := &Host{Runner: runner.New(a, s), jobs: map[string]*carried{}, logins: map[account]*broker.Login{}, duties: duties{secrets: map[string]*keptSecrets{}}}
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	return h
 }

@@ -57,7 +57,7 @@ type Request struct {
 	Objective  string   `json:"objective,omitempty"`
 	Engagement string   `json:"engagement,omitempty" jsonschema_description:"The text of an engagement file, in place of the objective."`
 	Agent      string   `json:"agent,omitempty" jsonschema_description:"Gets the objective as its task, with no root."`
-	Skills     []string `json:"skills,omitempty" jsonschema_description:"Granted skills to activate for the agent."`
+	Skills     []string `json:"skills,omitempty" jsonschema_description:"Granted skills to activate for the agent. An id stands for that very skill, in the place of the granted one of its name."`
 	Choices
 	Key string `json:"-" header:"Idempotency-Key" doc:"A repeat with the same key and token starts nothing, and answers 200 with the first run."`
 	// File is the engagement, once it has been read.

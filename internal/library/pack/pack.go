@@ -88,7 +88,7 @@ func (m Manifest) Check() error {
 	case !skill.ValidName(m.Name):
 		return fault.New("pack_invalid", "%.60q cannot be a pack's name", m.Name).WithOption("give one in kebab-case with {}", "name")
 	case m.Version == "" || len(m.Version) > 64 || strings.Trim(m.Version, versionCharacters) != "":
-		return fault.New("pack_invalid", "%.70q cannot be a pack's version", m.Version).WithHint("give one with --version, such as 1.0.0")
+		return fault.New("pack_invalid", "%.70q cannot be a pack's version", m.Version).WithOption("give one with {}, such as 1.0.0", "version")
 	}
 	return nil
 }

@@ -46,6 +46,14 @@ type Concern struct {
 	Message  string        `json:"message"`
 }
 
+// Findings are the concerns, in the form of the scan's.
+func (o *Opinion) Findings() (all []scan.Finding) {
+	for _, c := range o.Concerns {
+		all = append(all, scan.Finding{Rule: ruleOpinion, Severity: c.Severity, File: c.File, Line: c.Line, Message: o.source() + ": " + c.Message})
+	}
+	return all
+}
+
 func (o *Opinion) source() string {
 	if o.Scripted {
 		return o.Model + " (scripted, not a model's judgement)"

@@ -113,9 +113,7 @@ func (r Report) entries() []scan.Finding {
 	}
 	all = append(all, r.Findings...)
 	if r.Opinion != nil {
-		for _, c := range r.Opinion.Concerns {
-			all = append(all, scan.Finding{Rule: ruleOpinion, Severity: c.Severity, File: c.File, Line: c.Line, Message: r.Opinion.source() + ": " + c.Message})
-		}
+		all = append(all, r.Opinion.Findings()...)
 	}
 	slices.SortStableFunc(all, graverFirst)
 	return all

@@ -1,0 +1,53 @@
+package host
+
+import (
+	"context"
+
+	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/external/broker"
+	"github.com/remit/remit/internal/home/config"
+	"github.com/remit/remit/internal/secret"
+)
+
+// account is an integration in a user's home, or with no user in the shared one.
+type account struct{ user, integration string }
+
+// Broker runs an integration's own commands on this machine, as a run of that user would have it.
+func (h *Host) Broker(ctx context.Context, i config.Integration, user string, secrets secret.Set) (*broker.Broker, error) {
+	box, err := h.OpenSandbox(ctx, h.ChosenSandbox(h.Sandbox))
+	if err != nil {
+		return nil, err
+	}
+	opts := h.WorkerOptions(box)
+	return &broker.Broker{Integration: i, Sandbox: box, Home: h.Dir, User: user, Hidden: append(opts.Hidden, h.Dir), Secrets: secrets.HidingAll(opts.Own)}, nil
+}
+
+// LogIn starts a login in the background, unless one is under way in that home. It ends with the host at the latest.
+func (h *Host) LogIn(b *broker.Broker) (broker.LoginState, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	key := account{b.User, b.Name}
+	if last := h.logins[key]; last != nil && last.State().Running {
+		return last.State(), nil
+	} else if h.ctx.Err() != nil {
+		return broker.LoginState{}, fault.New("server_stopping", "the server is stopping")
+	}
+	login, err := b.NewLogin()
+	if err != nil {
+		return broker.LoginState{}, err
+	}
+	h.logins[key] = login
+	h.running.Go(func() { login.Run(h.ctx) })
+	return login.State(), nil
+}
+
+// Login is the latest that this host has started for the user, or nil.
+func (h *Host) Login(user, integration string) *broker.LoginState {
+	h.mu.Lock()
+	last := h.logins[account{user, integration}]
+	h.mu.Unlock()
+	if last == nil {
+		return nil
+	}
+	return new(last.State())
+}
