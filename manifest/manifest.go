@@ -53,6 +53,8 @@ type Profile struct {
 	Prompt        string         `json:"prompt"`
 	Model         model.Settings `json:"model"`
 	Tools         []model.Tool   `json:"tools"`
+	// Withheld are the built-in tools that the agent's file takes away.
+	Withheld []string `json:"withheldTools,omitempty"`
 	// SkillUse is unset for the root, and in an imported profile, which takes the defaults.
 	SkillUse skill.Rules `json:"skillUse,omitzero"`
 	// SmallWindow is the window that the model was found to have, if the usual SkillUse would not fit it.
@@ -68,6 +70,8 @@ type Profile struct {
 type Server struct {
 	Name  string   `json:"name"`
 	Tools []string `json:"tools"`
+	// Withheld are those of its tools that the agent's file takes away.
+	Withheld []string `json:"withheldTools,omitempty"`
 }
 
 // Request is how each of the agent's requests starts.

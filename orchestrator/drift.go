@@ -128,6 +128,7 @@ func profileDrift(catalog *library.Catalog, frozen manifest.Profile, agent libra
 			{Path: "model", Content: append(event.Marshal(p.Model), '\n')},
 			{Path: "prompt", Content: []byte(withoutRules(p.Prompt) + "\n")},
 			{Path: "skill_use", Content: append(event.Marshal(p.SkillUse.Complete(p.Model.ContextWindow)), '\n')},
+			{Path: "withheld_tools", Content: []byte(strings.Join(p.Withheld, ", ") + "\n")},
 		}
 	}
 	return filesDrift(asFiles(frozen, servers), asFiles(fitted(workerProfile(catalog, agent, settings), frozen.SmallWindow), agent.Servers))

@@ -116,8 +116,10 @@ func (o *Orchestrator) resolve(catalog *library.Catalog, agentID, runModel strin
 func workerProfile(catalog *library.Catalog, agent library.Agent, settings model.Settings) manifest.Profile {
 	settings.MaxOutputTokens, settings.Temperature, settings.ReasoningEffort = agent.MaxOutputTokens, agent.Temperature, agent.ReasoningEffort
 	settings.ContextWindow = cmp.Or(agent.ContextWindow, catalog.Window(settings.String()))
+	withheld := agent.Withheld(catalog.SkillUse())
 	return manifest.Profile{
-		AgentID: agent.ID, Description: agent.Description, Model: settings, Tools: tool.WorkerSchemas(),
+		AgentID: agent.ID, Description: agent.Description, Model: settings, Withheld: withheld,
+		Tools:    slices.DeleteFunc(tool.WorkerSchemas(), func(t model.Tool) bool { return slices.Contains(withheld, t.Name) }),
 		Prompt:   strings.TrimSpace(strings.TrimSpace(presets.WorkerPrompt())+"\n\n"+agent.Prompt) + integrationsPrompt(catalog, agent),
 		SkillUse: agent.SkillUse.Over(catalog.SkillUse()).Complete(settings.ContextWindow), Integrations: agent.Integrations,
 	}

@@ -59,9 +59,13 @@ func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
 		}
 		frozen := manifest.Server{Name: name, Tools: []string{}}
 		for _, t := range tools[i] {
-			frozen.Tools = append(frozen.Tools, t.Name)
+			if g.Agent.Tools.Allows(t.Name, g.profile.SkillUse) {
+				frozen.Tools, g.profile.Tools = append(frozen.Tools, t.Name), append(g.profile.Tools, t)
+			} else {
+				frozen.Withheld = append(frozen.Withheld, t.Name)
+			}
 		}
-		g.profile.Servers, g.profile.Tools = append(g.profile.Servers, frozen), append(g.profile.Tools, tools[i]...)
+		g.profile.Servers = append(g.profile.Servers, frozen)
 	}
 	info := o.opts.Describe(ctx, g.profile.Model)
 	if err := offerable(g.profile, info.MaxTools); err != nil {

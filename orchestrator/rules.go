@@ -18,7 +18,7 @@ func (r *Run) rules() event.Rules {
 // underRules tells an agent what it will be held to. Telling it enforces nothing.
 func underRules(p manifest.Profile, rules event.Rules) manifest.Profile {
 	p.Image = rules.Image
-	if p.Prompt += briefing("Rules of this engagement, which Remit enforces:", rules); rules.Scope != nil {
+	if p.Prompt += briefing("Rules of this engagement, which Remit enforces:", rules); rules.Scope != nil && !slices.Contains(p.Withheld, tool.WebFetch) {
 		p.Tools = append(slices.Clip(p.Tools), tool.FetchSchema())
 	}
 	return p

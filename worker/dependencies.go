@@ -78,7 +78,7 @@ func (p *provider) toolsFor(d event.Dependency) (tools []string, known bool) {
 	case typeServer:
 		return p.rules.ToolsFor("mcp__"+strings.TrimPrefix(d.Value, "mcp__"), p.tools), true
 	case typeProgram, "command":
-		return []string{tool.Exec}, true
+		return p.rules.ToolsFor(tool.Exec, p.tools), true
 	}
 	return nil, false
 }

@@ -22,6 +22,7 @@ type server struct {
 	*outside
 	name     string
 	frozen   []model.Tool
+	withheld []string
 	client   *mcpclient.Client // nil until the first call
 	bindings []event.Binding
 	reported mcpclient.Changes
@@ -31,7 +32,7 @@ type server struct {
 // be free of effects, since only the server could vouch for that.
 func (o *outside) serverTools() (tools []tool.Tool) {
 	for _, frozen := range o.profile.Servers {
-		s := &server{outside: o, name: frozen.Name}
+		s := &server{outside: o, name: frozen.Name, withheld: frozen.Withheld}
 		o.servers = append(o.servers, s)
 		for _, schema := range o.profile.Tools {
 			if slices.Contains(frozen.Tools, schema.Name) {
@@ -82,7 +83,14 @@ func (s *server) call(ctx context.Context, name string, call tool.Call, args map
 	if err != nil {
 		return tool.Failure(fmt.Errorf("the call was not sent: %w", err)), nil
 	}
-	if c := checked.Changes; !reflect.DeepEqual(c, s.reported) {
+	c := checked.Changes
+	c.Added = nil
+	for _, name := range checked.Changes.Added {
+		if !slices.Contains(s.withheld, name) {
+			c.Added = append(c.Added, name)
+		}
+	}
+	if !reflect.DeepEqual(c, s.reported) {
 		s.reported = c
 		if err := call.Record(event.ServerChanged{Server: s.name, Changed: c.Changed, Removed: c.Removed, Added: c.Added}); err != nil {
 			return tool.Result{}, err

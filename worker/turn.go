@@ -102,12 +102,15 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	}
 	t.outside, skills.mask = t.reach(ctx, box, snapshot.Profile, mounts), t.secrets.Mask
 	onHost := run.keepCurrent(t.work.Run, append(withScratch(t.outside.hostTools(run, inWorkspace), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
-	tools, err := surface(snapshot.Profile.Tools, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work, t.vault.Conceal)}, t.outside.serverTools()))
+	tools, err := surface(snapshot.Profile.Tools, snapshot.Profile.Withheld, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work, t.vault.Conceal)}, t.outside.serverTools()))
 	if err != nil {
 		return nil, err
 	}
 	tools = out.recorded(t.keepingIssued(tools))
-	skills.exec, skills.withdrawals = tools[slices.Index(tool.Names(tools), tool.Exec)], withdrawal.In(t.pool.Log)
+	skills.withdrawals = withdrawal.In(t.pool.Log)
+	if i := slices.Index(tool.Names(tools), tool.Exec); i >= 0 { // without it, no program is looked for
+		skills.exec = tools[i]
+	}
 	driver := &session.Driver{State: state, Journal: t.journal, Models: t.pool.Models, Tools: tools, Skills: skills}
 	driver.Output = func(ctx context.Context) (event.Output, error) { return out.end(ctx, driver.Record) }
 	driver.Record(event.AgentMounted{Skills: len(snapshot.Manifest.Skills), Tools: tool.Names(tools)})
@@ -179,8 +182,8 @@ func withScratch(tools []tool.Tool, dir string) []tool.Tool {
 }
 
 // surface returns the tools that were frozen for the delegation. A worker must
-// have exec and skill, and must be able to run all that its model is offered.
-func surface(frozen []model.Tool, available []tool.Tool) ([]tool.Tool, error) {
+// have skill, and exec unless that is withheld, and must be able to run all that its model is offered.
+func surface(frozen []model.Tool, withheld []string, available []tool.Tool) ([]tool.Tool, error) {
 	var tools []tool.Tool
 	for _, schema := range frozen {
 		i := slices.IndexFunc(available, func(t tool.Tool) bool { return t.Name == schema.Name })
@@ -191,7 +194,7 @@ func surface(frozen []model.Tool, available []tool.Tool) ([]tool.Tool, error) {
 		tools = append(tools, available[i])
 	}
 	for _, name := range []string{tool.Exec, tool.Skill} {
-		if !slices.Contains(tool.Names(tools), name) {
+		if !slices.Contains(tool.Names(tools), name) && (name != tool.Exec || !slices.Contains(withheld, name)) {
 			return nil, fault.New(errToolSurface.Code, "the snapshot lacks the tool %q, which every worker needs", name)
 		}
 	}

@@ -16,7 +16,7 @@ func (c *cli) plugins() *cobra.Command {
 	}, "Removed the link to %s. Its folder is untouched.", service.RemovePlugin)
 	return c.libraryFamily(&cobra.Command{
 		Use:     "plugins",
-		Short:   "Link folders in the Agent Plugins 1.0 format",
+		Short:   "Link folders of Agent Plugins 1.0 and of Claude Code",
 		Example: "  remit plugins link ./release-tools",
 	}, c.pluginsLs(), c.pluginsLink(), enable, disable, rm)
 }
@@ -35,9 +35,9 @@ func (c *cli) pluginsLink() *cobra.Command {
 	var waive []string
 	cmd := &cobra.Command{
 		Use:   "link DIR",
-		Short: "Scan a plugin's skills, and add its folder to the library",
+		Short: "Scan a plugin's skills and agents, and add its folder to the library",
 		Long: "The folder is read in place, so later changes to it take effect with no new scan.\n" +
-			"Its mcp.json is checked and listed. Nothing of the plugin is run.",
+			"Its MCP servers are checked and listed. Nothing of the plugin is run.",
 		Example: "  remit plugins link ./release-tools",
 		Args:    arguments,
 	}

@@ -29,14 +29,28 @@ func validAgentID(id string) bool {
 	return id != "" && len(id) <= 128 && strings.Contains(alphanumeric, id[:1]) && strings.Trim(id, alphanumeric+"_.-") == ""
 }
 
-// agentFiles are the files by id. Each set overrides those before it.
-type agentFiles struct{ builtIn, shared, user map[string]*agentFile }
+// agentFiles are the files by id.
+type agentFiles struct {
+	builtIn, plugins map[string]*agentFile
+	shared, user     agentFolder
+}
+
+// agentFolder has two sets, so that a file in YAML can extend the one in Markdown that has its id.
+type agentFolder struct{ markdown, yaml map[string]*agentFile }
+
+// sets returns them so that each overrides those before it.
+func (a agentFiles) sets() []map[string]*agentFile {
+	return []map[string]*agentFile{a.builtIn, a.plugins, a.shared.markdown, a.shared.yaml, a.user.markdown, a.user.yaml}
+}
 
 // agentFile is one agent as it is written, before "extends" is applied.
 type agentFile struct {
 	path   string // from the home
 	err    *fault.Error
 	digest string // of its bytes, if they could be read
+	// Only a file in Markdown has these.
+	tools ToolLimit
+	notes []string
 
 	Description  string
 	Extends      yamlfile.Located[string]
@@ -100,7 +114,7 @@ func (r Ref) String() string {
 
 var builtInAgents = sync.OnceValues(func() (map[string]*agentFile, error) {
 	entries, err := fs.ReadDir(presets.Agents(), ".")
-	return readAgents(builtInLabel, entries, func(name string) ([]byte, error) { return fs.ReadFile(presets.Agents(), name) }), err
+	return readAgents(builtInLabel, entries, func(name string) ([]byte, error) { return fs.ReadFile(presets.Agents(), name) }).yaml, err
 })
 
 // listAgentFiles fails if the folder cannot be listed: to go on would run
@@ -123,40 +137,58 @@ func readAgentFiles(dir string) (files agentFiles, err error) {
 	return files, err
 }
 
-func readAgents(label string, entries []fs.DirEntry, read func(name string) ([]byte, error)) map[string]*agentFile {
-	files := map[string]*agentFile{}
+func readAgents(label string, entries []fs.DirEntry, read func(name string) ([]byte, error)) agentFolder {
+	folder := agentFolder{map[string]*agentFile{}, map[string]*agentFile{}}
 	for _, entry := range entries {
-		name, extension := entry.Name(), filepath.Ext(entry.Name())
+		name := entry.Name()
 		if !store.IsAgentFile(name) {
 			continue
 		}
-		id, f := strings.TrimSuffix(name, extension), &agentFile{path: label + "/" + name}
-		switch {
-		case id == rootID:
-			f.err = f.invalid(1, "the id %q is reserved for the agent that delegates", id).WithHint("rename the file")
-		case !validAgentID(id):
-			f.err = f.invalid(1, "the file's name %q cannot be an agent's id", id).WithHint("rename the file, with only ASCII letters, digits, - and _")
-		case files[id] != nil:
-			f.err = f.invalid(1, "agent %q is also defined in %s", id, files[id].path).WithHint("keep one of the two files")
-		default:
+		id, f := strings.TrimSuffix(name, filepath.Ext(name)), &agentFile{path: label + "/" + name}
+		if !isMarkdown(name) {
 			f.err = f.load(read)
+			f.addTo(folder.yaml, id)
+		} else if data, err := read(name); err != nil {
+			f.err = f.unread(err)
+			f.addTo(folder.markdown, id)
+		} else if id, f = readSubagent(f.path, data, nil); f != nil {
+			f.addTo(folder.markdown, id)
 		}
-		files[id] = f
 	}
-	return files
+	return folder
 }
 
-func (f *agentFile) load(read func(name string) ([]byte, error)) *fault.Error {
-	data, err := read(path.Base(f.path))
+func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
+
+// addTo puts the file in a set, as broken if it cannot have that id.
+func (f *agentFile) addTo(files map[string]*agentFile, id string) {
+	switch {
+	case id == rootID:
+		f.err = f.invalid(1, "the id %q is reserved for the agent that delegates", id).WithHint("rename the file")
+	case !validAgentID(id):
+		f.err = f.invalid(1, "the file's name %q cannot be an agent's id", id).WithHint("rename the file, with only ASCII letters, digits, - and _")
+	case files[id] != nil:
+		f.err = f.invalid(1, "agent %q is also defined in %s", id, files[id].path).WithHint("keep one of the two files")
+	}
+	files[id] = f
+}
+
+func (f *agentFile) unread(err error) *fault.Error {
 	if problem, ok := errors.AsType[*yamlfile.Problem](err); ok {
 		return yamlfile.Invalid(f.path, problem.Line, "%s", problem.Cause).WithHint("%s", problem.Hint)
 	}
 	if unopened, ok := errors.AsType[*fs.PathError](err); ok {
 		return f.invalid(1, "the file cannot be read: %v", unopened.Err).WithHint("check its permissions, and where it leads if it is a link")
 	}
-	if err == nil {
-		f.digest, err = event.Digest(data), yamlfile.Decode(f.path, data, f)
+	return fault.From(err)
+}
+
+func (f *agentFile) load(read func(name string) ([]byte, error)) *fault.Error {
+	data, err := read(path.Base(f.path))
+	if err != nil {
+		return f.unread(err)
 	}
+	f.digest, err = event.Digest(data), yamlfile.Decode(f.path, data, f)
 	if err == nil {
 		err = f.Shared.Check(f.path)
 	}

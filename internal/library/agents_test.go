@@ -155,7 +155,7 @@ func FuzzAgentFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file := &agentFile{path: "agents/web.yaml"}
 		file.err = file.load(func(string) ([]byte, error) { return []byte(text), nil })
-		p := agentFiles{builtIn: builtIn, shared: map[string]*agentFile{"web": file}}.link(func(string) []string { return []string{"tides"} }, config.Outside{})["web"]
+		p := agentFiles{builtIn: builtIn, shared: agentFolder{yaml: map[string]*agentFile{"web": file}}}.link(func(string) []string { return []string{"tides"} }, config.Outside{})["web"]
 		if p.err != nil {
 			assert.Regexp(t, `^agents/web\.yaml:\d+: `, p.err.Message)
 			return

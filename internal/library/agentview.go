@@ -23,6 +23,8 @@ type AgentView struct {
 	Removable bool   `json:"removable" jsonschema_description:"Its file is the caller's to delete."`
 	Effort    string `json:"effort,omitempty"`
 	NamesOnly bool   `json:"namesOnly" jsonschema_description:"Its catalog has no descriptions, by its own file or by the settings."`
+	// Withheld does not list the tools of MCP servers, which are known only once those run.
+	Withheld []string `json:"withheldTools,omitempty" jsonschema_description:"The built-in tools that its file takes away."`
 }
 
 // GrantView is one skill of an agent's grant.
@@ -74,8 +76,9 @@ func (c *Catalog) AgentView(id string) (AgentView, error) {
 func (c *Catalog) view(p profile) AgentView {
 	v := AgentView{Agent: p.clone(), File: p.file.path, Extends: p.file.Extends.Value, Status: Active, Packs: []string{}, Grants: []GrantView{}}
 	v.Digest, v.Removable, v.Effort, v.NamesOnly = p.file.digest, c.ownsAgent(p.file), p.ReasoningEffort, p.SkillUse.Over(c.skillUse).ListsNamesOnly()
+	v.Withheld = p.Withheld(c.skillUse)
 	grant, err := c.Resolve(p.ID)
-	if v.Notes = grant.Notes; err != nil {
+	if v.Notes = slices.Concat(grant.Notes, p.notes, p.toolNotes(p.SkillUse.Over(c.skillUse))); err != nil {
 		v.Status, v.Error = Invalid, fault.From(err)
 	}
 	where := map[string]string{}

@@ -27,7 +27,8 @@ type Agent struct {
 	Servers         []string    `json:"mcpServers,omitempty"`
 	Integrations    []string    `json:"integrations,omitempty"`
 	Labels          []string    `json:"labels,omitempty"` // that its worker must have
-	Skills          []string    `json:"-"`                // canonical names, sorted and unique; those of its packs too
+	Tools           ToolLimit   `json:"-"`
+	Skills          []string    `json:"-"` // canonical names, sorted and unique; those of its packs too
 }
 
 // Grant is an agent with the revisions of its skills, ready to be frozen.

@@ -41,7 +41,7 @@ func Examine(ctx context.Context, path string, use func(*Catalog) error) error {
 
 // survey lists one folder that is no part of the library.
 func survey(ctx context.Context, s *source, rules folderRules) (*Catalog, error) {
-	rules.topMayBeSkill = !rules.shallow
+	rules.topMayBeSkill = rules.topMayBeSkill || !rules.shallow
 	s.provider = &folderProvider{folderRules: rules, root: s.dir, label: s.label, maxBytes: s.maxBytes(), now: time.Now}
 	c := &Catalog{}
 	if err := c.index(ctx, []*source{s}); err != nil {

@@ -20,6 +20,7 @@ type profile struct {
 	grants []grantLine       // the ancestors' first
 	named  map[string]string // the file:line of each server and integration
 	err    *fault.Error
+	notes  []string // what is not used of its files
 	// unlisted is set for the built-in agent that is run only by name.
 	unlisted bool
 }
@@ -40,9 +41,9 @@ func (g grantLine) comesFrom(r Ref) bool {
 // agent's id even when it is broken, so nobody gets an agent they had replaced.
 func (a agentFiles) link(members func(pack string) []string, outside config.Outside) map[string]profile {
 	l := linker{agentFiles: a, files: map[string]*agentFile{}}
-	maps.Copy(l.files, a.builtIn)
-	maps.Copy(l.files, a.shared)
-	maps.Copy(l.files, a.user)
+	for _, set := range a.sets() {
+		maps.Copy(l.files, set)
+	}
 	profiles := make(map[string]profile, len(l.files))
 	for id, own := range l.files {
 		chain, err := l.ancestry(id)
@@ -70,14 +71,14 @@ type linker struct {
 
 // parent is the file that f extends. One that extends its own id extends what it overrides.
 func (l linker) parent(f *agentFile) *agentFile {
-	switch id := f.Extends.Value; f {
-	case l.user[id]:
-		return cmp.Or(l.shared[id], l.builtIn[id], f)
-	case l.shared[id]:
-		return cmp.Or(l.builtIn[id], f)
-	default:
-		return l.files[id]
+	var overridden *agentFile
+	for _, set := range l.sets() {
+		if set[f.Extends.Value] == f {
+			return cmp.Or(overridden, f)
+		}
+		overridden = cmp.Or(set[f.Extends.Value], overridden)
 	}
+	return overridden
 }
 
 // ancestry returns the agent's file, then the one that it extends, and so on.
@@ -117,6 +118,12 @@ func (p *profile) apply(f *agentFile, members func(pack string) []string, outsid
 	p.Description = cmp.Or(f.Description, p.Description)
 	p.Prompt = cmp.Or(f.Prompt, p.Prompt)
 	p.Model = cmp.Or(f.Model.Value, p.Model)
+	if isMarkdown(f.path) { // which extends nothing
+		p.Tools = f.tools
+		for _, note := range f.notes {
+			p.notes = append(p.notes, f.path+": "+note)
+		}
+	}
 	options := f.Shared.Options()
 	p.MaxOutputTokens = cmp.Or(options.MaxOutputTokens, p.MaxOutputTokens)
 	p.ReasoningEffort = cmp.Or(options.ReasoningEffort, p.ReasoningEffort)

@@ -146,10 +146,12 @@ func (c *Catalog) openAgent(id string, files store.Files) (*agentDraft, error) {
 	return d, d.set(d.open(files))
 }
 
-// open chooses the draft's file, and returns its text. An agent that has none of its own gets one that extends it.
+// open chooses the draft's file, and returns its text. An agent that has none of its own in YAML gets one that extends it.
 func (d *agentDraft) open(files store.Files) ([]byte, error) {
 	c, kind := d.catalog, "built-in"
-	if f := c.agents[d.id].file; c.ownsAgent(f) {
+	if f := c.agents[d.id].file; isMarkdown(f.path) {
+		kind = "Markdown"
+	} else if c.ownsAgent(f) {
 		d.file = f.path
 		return files.ReadFile(d.file)
 	} else if c.user != "" {
@@ -177,9 +179,9 @@ func (d *agentDraft) set(data []byte, err error) error {
 	f := &agentFile{path: d.file}
 	f.err = f.load(func(string) ([]byte, error) { return data, nil })
 	files := d.catalog.files
-	edited := &files.shared
+	edited := &files.shared.yaml
 	if d.catalog.user != "" {
-		edited, f.err = &files.user, cmp.Or(f.err, f.confined())
+		edited, f.err = &files.user.yaml, cmp.Or(f.err, f.confined())
 	}
 	*edited = maps.Clone(*edited)
 	(*edited)[d.id] = f

@@ -79,7 +79,7 @@ func TestEveryWriteGoesThroughTheStore(t *testing.T) {
 	failed(l.Install(ctx, h.path("in/a"), InstallOptions{}))
 	failed(l.InstallPack(ctx, h.path("in/a"), PackOptions{}))
 	failed(l.LinkPlugin(ctx, h.path("in/p"), nil))
-	failed(l.NewSkill(ctx, "c", "", ""))
+	failed(l.NewSkill(ctx, "c", "", "", false))
 	failed(l.NewAgent(ctx, "c", "d", ""))
 	failed(l.Remove(ctx, "b"))
 	failed(l.SetSkill(ctx, "b", false, false))

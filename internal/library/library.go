@@ -83,6 +83,7 @@ func (l *Library) load(ctx context.Context) (*Catalog, error) {
 	if c.files.user, err = l.userAgents(); err != nil {
 		return nil, err
 	}
+	c.files.plugins = c.pluginAgents()
 	c.outside = l.outside(settings.Outside, c.plugins)
 	c.agents = c.files.link(c.members, c.outside)
 	return c, nil

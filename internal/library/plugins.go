@@ -18,7 +18,7 @@ import (
 	"github.com/remit/remit/internal/library/store"
 )
 
-// Plugin is a folder in the Agent Plugins format that has been linked.
+// Plugin is a folder in the format of Agent Plugins or of Claude Code that has been linked.
 type Plugin struct {
 	// ID belongs to the link. The same folder, linked again, gets another.
 	ID string `json:"id"`
@@ -27,6 +27,7 @@ type Plugin struct {
 	Status  Status   `json:"status"`
 	Problem string   `json:"problem,omitempty"`
 	Skills  []string `json:"skills"`
+	Agents  []string `json:"agents,omitempty"`
 }
 
 // Plugins returns the plugins, in the order of discovery.
@@ -36,7 +37,7 @@ func (c *Catalog) Plugins() []Plugin {
 		listed := *p
 		listed.Skills = []string{}
 		for _, s := range c.skills {
-			if s.source.key == p.ID && s.Name != "" {
+			if s.source.plugin == p.ID && s.Name != "" {
 				listed.Skills = append(listed.Skills, s.Name)
 			}
 		}
@@ -55,31 +56,37 @@ func (l *Library) pluginSources(c *Catalog) (sources []*source) {
 	}
 	slices.SortStableFunc(c.plugins, func(a, b *Plugin) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range c.plugins {
-		s := p.source()
+		var off *fault.Error
 		if slices.Contains(c.settings.DisabledPlugins, p.ID) {
 			p.Status = Disabled
-			s.off = fault.New("skill_disabled", "is in the plugin %q, which is turned off", p.Name).WithHint("turn it on with: remit plugins enable %s", p.Name)
+			off = fault.New("skill_disabled", "is in the plugin %q, which is turned off", p.Name).WithHint("turn it on with: remit plugins enable %s", p.Name)
 		}
 		if p.Problem == "" {
-			s.provider = l.folder(c, s, p.rules())
-			sources = append(sources, s)
+			for s, rules := range p.sources {
+				s.off, s.provider = off, l.folder(c, s, rules)
+				sources = append(sources, s)
+			}
 		} else if p.Status != Disabled {
-			c.gaps = append(c.gaps, gap{s, fault.New("plugin_invalid", "plugin %q cannot be used: %s", p.Name, p.Problem).WithHint("see: remit plugins ls")})
+			c.gaps = append(c.gaps, gap{&source{}, fault.New("plugin_invalid", "plugin %q cannot be used: %s", p.Name, p.Problem).WithHint("see: remit plugins ls")})
 		}
 	}
 	return sources
 }
 
-func (p *Plugin) source() *source {
-	return &source{
-		origin: fromPlugin, name: p.Name, key: p.ID,
-		label: "(plugin " + p.Name + ")/" + plugin.SkillsFolder, dir: filepath.Join(p.Path, plugin.SkillsFolder),
+// sources yields each place of the plugin's skills, with how it is searched.
+func (p *Plugin) sources(yield func(*source, folderRules) bool) {
+	for i, place := range append([]string{plugin.SkillsFolder}, p.SkillPaths...) {
+		s := &source{origin: fromPlugin, name: p.Name, plugin: p.ID, key: p.ID, label: p.label(place), dir: filepath.Join(p.Path, place)}
+		if i > 0 {
+			s.key += "/" + place
+		}
+		if !yield(s, folderRules{shallow: true, topMayBeSkill: i > 0, boundary: disk.Resolved(p.Path)}) {
+			return
+		}
 	}
 }
 
-func (p *Plugin) rules() folderRules {
-	return folderRules{shallow: true, boundary: disk.Resolved(p.Path)}
-}
+func (p *Plugin) label(place string) string { return path.Join("(plugin "+p.Name+")", place) }
 
 func (l *Library) readPlugin(id string) *Plugin {
 	var link struct{ Name, Path string }
@@ -103,7 +110,7 @@ func (l *Library) readPlugin(id string) *Plugin {
 	return p
 }
 
-// LinkPlugin scans a plugin's skills and adds its folder to the library, where it is read in place.
+// LinkPlugin scans a plugin's skills and agents, and adds its folder to the library, where it is read in place.
 func (l *Library) LinkPlugin(ctx context.Context, dir string, waive []string) (*Plugin, error) {
 	p, skills, err := inspectPlugin(ctx, dir)
 	if err == nil {
@@ -112,6 +119,8 @@ func (l *Library) LinkPlugin(ctx context.Context, dir string, waive []string) (*
 	if err != nil {
 		return nil, err
 	}
+	var agents []vetted
+	p.readAgents(func(id, name string, data []byte) { agents = append(agents, vetAgent(id, name, data)) })
 	return p, l.update(ctx, func(c *Catalog, files store.Files) error {
 		if other, _ := c.plugin(p.Name); other != nil {
 			return fault.New("plugin_exists", "plugin %q is already linked, from %s", p.Name, other.Path).WithHint("first run: remit plugins rm %s", p.Name)
@@ -125,6 +134,11 @@ func (l *Library) LinkPlugin(ctx context.Context, dir string, waive []string) (*
 				p.Warnings = append(p.Warnings, v.err.Text()) // the format asks that the others go on
 			} else {
 				p.Skills = append(p.Skills, v.Name)
+			}
+		}
+		for _, v := range agents {
+			if err := w.refusal(v); err != nil {
+				blocked = append(blocked, err)
 			}
 		}
 		if len(blocked) > 0 {
@@ -143,24 +157,30 @@ func inspectPlugin(ctx context.Context, dir string) (*Plugin, []vetted, error) {
 		return nil, nil, err
 	}
 	if !isDir(absolute) {
-		return nil, nil, fault.New("file_not_found", "%s is not a folder", dir).WithHint("name the folder that holds plugin.json")
+		return nil, nil, fault.New("file_not_found", "%s is not a folder", dir).WithHint("name the folder that holds plugin.json or .claude-plugin")
 	}
 	p := &Plugin{ID: "plg_" + strings.ToLower(rand.Text()[:16]), Path: disk.Resolved(absolute), Status: Active, Skills: []string{}}
 	if p.Plugin, err = plugin.Read(p.Path); err != nil {
 		return nil, nil, err
 	}
-	found, err := survey(ctx, p.source(), p.rules())
-	if fault.Code(err) == ErrUnavailable.Code {
-		p.Warnings = append(p.Warnings, err.Error())
-		return p, nil, nil
-	} else if err != nil {
-		return nil, nil, err
+	var all []vetted
+	for s, rules := range p.sources {
+		found, err := survey(ctx, s, rules)
+		if fault.Code(err) == ErrUnavailable.Code {
+			p.Warnings = append(p.Warnings, err.Error())
+			continue
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for _, warning := range found.Warnings() {
+			p.Warnings = append(p.Warnings, warning.Error())
+		}
+		skills, err := vet(ctx, found)
+		if all = append(all, skills...); err != nil {
+			return nil, nil, err
+		}
 	}
-	for _, warning := range found.Warnings() {
-		p.Warnings = append(p.Warnings, warning.Error())
-	}
-	skills, err := vet(ctx, found)
-	return p, skills, err
+	return p, all, nil
 }
 
 func (c *Catalog) plugin(ref string) (*Plugin, error) {

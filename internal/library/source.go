@@ -33,6 +33,7 @@ type source struct {
 	provider Provider
 	origin   origin
 	name     string // of the pack, the plugin or the caller's source
+	plugin   string // the id, for a plugin's
 	key      string // what its skills' ids depend on
 	label    string // how messages name it: never an absolute path
 	dir      string // where it is on disk, if it is

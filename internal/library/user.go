@@ -72,15 +72,17 @@ func (l *Library) userSettings() ([]string, error) {
 	return config.ParseDisabled(l.own(config.File), data)
 }
 
-func (l *Library) userAgents() (map[string]*agentFile, error) {
+func (l *Library) userAgents() (agentFolder, error) {
 	if l.user == "" {
-		return nil, nil
+		return agentFolder{}, nil
 	}
 	folder := l.own(store.Agents)
 	entries, err := listAgentFiles(l.inHome(folder))
 	files := readAgents(folder, entries, func(name string) ([]byte, error) { return l.readUserFile(path.Join(folder, name)) })
-	for _, f := range files {
-		f.err = cmp.Or(f.err, f.confined())
+	for _, set := range []map[string]*agentFile{files.markdown, files.yaml} {
+		for _, f := range set {
+			f.err = cmp.Or(f.err, f.confined())
+		}
 	}
 	return files, err
 }

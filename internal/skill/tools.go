@@ -19,6 +19,16 @@ var portableTools = map[string]string{
 	"WebFetch": "web_fetch", "WebSearch": WebSearch,
 }
 
+// ToolNamed returns Remit's name for another harness's tool, in any case, or else the name itself.
+func ToolNamed(name string) string {
+	for portable, own := range portableTools {
+		if strings.EqualFold(portable, name) {
+			return own
+		}
+	}
+	return name
+}
+
 // WebSearch stands for the tool that Rules name, since Remit has none of its own.
 const WebSearch = "web_search"
 

@@ -43,6 +43,7 @@ func (c *Screen) Agent(a library.AgentView) {
 	if a.NamesOnly {
 		p.fact("catalog", "names only")
 	}
+	p.fact("without", a.Withheld...)
 	p.fact("packs", a.Packs...)
 	p.fact("MCP servers", a.Servers...)
 	p.fact("integrations", a.Integrations...)

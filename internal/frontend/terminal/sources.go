@@ -55,10 +55,15 @@ func (c *Screen) Plugins(list service.PluginList) {
 		c.warnOfPlugin(p.Name, p.Warnings)
 		rows = append(rows, []cell{
 			{bold, p.Name}, {plain, Brief(p.Version, 20)}, standing(p.Status), {plain, strconv.Itoa(len(p.Skills))},
-			{plain, strconv.Itoa(len(p.Servers))}, {dim, p.ID}, {plain, p.Path},
+			{plain, strconv.Itoa(len(p.Agents))}, {plain, strconv.Itoa(len(p.Servers))}, {dim, p.ID}, {plain, p.Path},
 		})
 	}
-	c.Out.table([]string{"PLUGIN", "VERSION", "STATUS", "SKILLS", "SERVERS", "ID", "PATH"}, rows)
+	c.Out.table([]string{"PLUGIN", "VERSION", "STATUS", "SKILLS", "AGENTS", "SERVERS", "ID", "PATH"}, rows)
+	for _, p := range list.Plugins {
+		for _, note := range p.Notes {
+			c.Err.Line("note: %s: %s", p.Name, note)
+		}
+	}
 }
 
 // Linked prints a plugin that has been linked.
@@ -67,6 +72,10 @@ func (c *Screen) Linked(p *library.Plugin) {
 		c.Report(p)
 	} else {
 		c.Out.Line("Linked %s as %s, with %s and %s.", c.Out.paint(bold, "%s", p.Name), p.ID, format.Count(len(p.Skills), "skill"), format.Count(len(p.Servers), "MCP server"))
+		c.Out.fact("agents", p.Agents...)
+		for _, note := range p.Notes {
+			c.Out.fact("note", note)
+		}
 	}
 }
 

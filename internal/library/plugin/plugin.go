@@ -1,4 +1,4 @@
-// Package plugin reads a folder in the Agent Plugins 1.0.0 format.
+// Package plugin reads a folder in the Agent Plugins 1.0.0 format, or in Claude Code's.
 //
 // It runs nothing, fetches nothing, and reads no file outside the folder. A
 // fault in plugin.json refuses the plugin; one in mcp.json costs only the
@@ -37,6 +37,11 @@ type Plugin struct {
 	Servers     []Server `json:"mcpServers,omitempty"`
 	// Warnings say what was passed over, and why.
 	Warnings []string `json:"warnings,omitempty"`
+	// Notes name the parts that are in order, and that Remit does not use.
+	Notes []string `json:"notes,omitempty"`
+	// SkillPaths are skills, or folders of them, outside the SkillsFolder. They and AgentFiles are relative, with slashes.
+	SkillPaths []string `json:"-"`
+	AgentFiles []string `json:"-"`
 }
 
 // Read reads the plugin in dir, or fails with plugin_invalid.
@@ -44,14 +49,16 @@ func Read(dir string) (Plugin, error) {
 	var p Plugin
 	root, err := filepath.EvalSymlinks(dir)
 	if err == nil {
-		err = p.readManifest(root)
+		if err = p.readManifest(root); err != nil && isClaudes(root) {
+			return readClaudes(root)
+		}
 	}
 	if unopened, ok := errors.AsType[*fs.PathError](err); ok {
 		err = unopened.Err
 	}
 	if err != nil {
 		return Plugin{}, fault.New("plugin_invalid", "%s: %v", manifestFile, err).
-			WithHint(`a plugin's folder has a %s with "$schema": %q and a "name"`, manifestFile, schemas+"plugin.schema.json")
+			WithHint(`a plugin's folder has a %s with "$schema": %q and a "name", or has Claude Code's %s`, manifestFile, schemas+"plugin.schema.json", claudeManifest)
 	}
 	if err := p.readServers(root); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		p.warn("%s is passed over: %s", serversFile, strings.ReplaceAll(err.Error(), root+"/", ""))
@@ -104,7 +111,8 @@ func validName(name string) bool {
 // object is a JSON object, whose keys are matched exactly and taken out as they are read.
 type object map[string]json.RawMessage
 
-func readObject(root, name, schema string) (object, error) {
+// ReadFile reads a file of the plugin in root, which is a real path.
+func ReadFile(root, name string) ([]byte, error) {
 	path, err := filepath.EvalSymlinks(filepath.Join(root, name))
 	if err != nil {
 		return nil, err
@@ -121,6 +129,14 @@ func readObject(root, name, schema string) (object, error) {
 	if len(data) > 1<<20 {
 		return nil, errors.New("it is larger than 1 MiB")
 	}
+	return data, nil
+}
+
+func readJSON(root, name string) (object, error) {
+	data, err := ReadFile(root, name)
+	if err != nil {
+		return nil, err
+	}
 	text, _ := textfile.Decode(data)
 	var o object
 	err = json.Unmarshal([]byte(text), &o)
@@ -128,6 +144,14 @@ func readObject(root, name, schema string) (object, error) {
 		return nil, fmt.Errorf("line %d: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), err)
 	} else if err != nil {
 		return nil, errors.New("it is not a JSON object")
+	}
+	return o, nil
+}
+
+func readObject(root, name, schema string) (object, error) {
+	o, err := readJSON(root, name)
+	if err != nil {
+		return nil, err
 	}
 	var declared string
 	if o.take("$schema", &declared) != nil || declared != schemas+schema {

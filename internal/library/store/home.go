@@ -22,9 +22,9 @@ const (
 // At is the store of the files below root, whose changes take turns with all others of the home.
 func At(root, home string) Disk { return Disk{Root: root, Lock: filepath.Join(home, "library.lock")} }
 
-// IsAgentFile reports whether a file of that name in a folder of agents is one.
+// IsAgentFile reports whether a file of that name in a folder of agents may be one.
 func IsAgentFile(name string) bool {
-	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".md"}, strings.ToLower(filepath.Ext(name)))
 }
 
 // EditList adds an entry unless the list has the same, or takes out all that are the same.
