@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -31,7 +32,7 @@ var subagentKeys = []string{
 }
 
 func plainKey(key string) string {
-	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(key))
+	return strings.Join(strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 }
 
 func restricts(key string) bool { return slices.Contains(subagentKeys[:4], plainKey(key)) }
@@ -53,6 +54,9 @@ func ReadSubagent(data []byte) (a Subagent, _ *yamlfile.Problem) {
 	if !ok {
 		cause, hint, _ := strings.Cut(l.doc.Diagnostics[0].Message, "; ")
 		return a, &yamlfile.Problem{Line: l.doc.Diagnostics[0].Line, Cause: cause, Hint: hint}
+	}
+	if before, _, coloured := strings.Cut(front, "\x1b"); coloured {
+		return a, &yamlfile.Problem{Line: firstLine + strings.Count(before, "\n"), Cause: "this line has a terminal's colour codes", Hint: "take them out"}
 	}
 	fields, problem := l.subagentFields(front, firstLine)
 	if problem != nil {
@@ -99,7 +103,7 @@ func nearRestriction(key string) bool {
 	return near != "" && near != key && near[0] == key[0] // "goals" is no slip for "tools"
 }
 
-var swallowedRestriction = regexp.MustCompile(`(?i)\n\s*((dis)?allowed[-_]?tools|tools|permission[-_]?mode)(\s*[:：=]|\s+(Read|Write|Edit|Bash|Grep|Glob)\b)`)
+var swallowedRestriction = regexp.MustCompile(`(?i)\n[\s\pZ\p{Cf}]*((dis)?allowed[-_]?tools|tools|permission[-_]?mode)(\s*[:：=]|\s+(Read|Write|Edit|Bash|Grep|Glob)\b)`)
 
 // checkRestriction refuses what would leave the agent with more than its author meant.
 func checkRestriction(f field, repeated bool) *yamlfile.Problem {

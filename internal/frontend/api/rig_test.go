@@ -58,6 +58,11 @@ type scripted struct{ requests io.Writer }
 
 func (s scripted) Complete(_ context.Context, req model.Request) (model.Reply, error) {
 	_ = json.NewEncoder(s.requests).Encode(req)
+	if req.Agent == "skill-review" { // the opinion is what the skill says it should be
+		_, answer, _ := strings.Cut(req.Messages[0].Text, "ANSWER ")
+		answer, _, _ = strings.Cut(answer, "\n")
+		return model.Reply{Text: answer}, nil
+	}
 	return play.Reply(req)
 }
 

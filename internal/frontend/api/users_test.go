@@ -64,7 +64,9 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 	r := newRig(t)
 	ann, bob, cat := r.user("ann"), r.user("bob"), r.user("cat")
 	r.skill("spare")
+	r.tracker()
 	r.equip(ann)
+	r.must("POST /agents", `{"id":"hidden-heir","extends":"filer"}`, ann...)
 	run := r.atRest(r.begin(`{"objective":"read","agent":"hidden-hand"}`, append(ann, "Idempotency-Key", "k")...))
 	result := 0
 	for _, e := range decoded[index.Transcript](r, r.do("GET /runs/"+run.ID+"/transcript?session="+run.Delegations[0].SessionID, "")).Entries {
@@ -116,6 +118,10 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 		{hides, "POST /preview", `{"objective":"read","agent":"hidden-hand"}`}, {hides, "POST /runs", `{"objective":"review","agent":"hidden-hand"}`},
 		{hides, "POST /agents/reader/grant", `{"skills":["hidden-craft"]}`}, {hides, "POST /agents/hidden-hand/revoke", `{"skills":["alpha"]}`}, {hides, "POST /agents", `{"id":"heir","extends":"hidden-hand"}`},
 		{hides, "POST /skills/hidden-flaw/disable", ""}, {hides, "POST /skills/hidden-flaw/enable", ""}, {hides, "DELETE /skills/hidden-flaw", ""},
+		{omits, "GET /skills?q=craft", ""}, {hides, "GET /skills/hidden-craft/files/SKILL.md", ""},
+		{hides, "POST /skills/hidden-craft/files", fmt.Sprintf(`{"path":"notes.md","text":"Notes.","revision":%q}`, craft.Revision)},
+		{omits, "GET /integrations", ""}, {neutral, "POST /integrations/tracker/status", ""}, {neutral, "POST /integrations/tracker/login", ""},
+		{hides, "POST /agents/hidden-heir", `{"model":"","digest":""}`}, {hides, "DELETE /agents/hidden-heir", ""}, {neutral, "POST /skills/create", `{"objective":"read"}`},
 		{neutral, "POST /skills/new", `{"name":"gamma"}`}, {neutral, "POST /skills/spare/disable", ""}, {neutral, "POST /agents/web/grant", `{"skills":["gamma"]}`}, {neutral, "POST /demo", ""},
 
 		{refuses, "DELETE " + R, ""}, {refuses, "POST /skills/hidden-craft/withdraw", ""}, {refuses, "POST /skills/hidden-flaw/reinstate", ""}, {refuses, "POST /library/reload", ""},
@@ -184,7 +190,7 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 		}
 	}
 	assert.Empty(t, slices.Sorted(maps.Keys(unwalked)), "routes that are not tried as another user")
-	assert.Len(t, decoded[[]audit.Run](r, r.do("GET /runs", "", bob...)), 1, "bob has his demo")
+	assert.Len(t, decoded[[]audit.Run](r, r.do("GET /runs", "", bob...)), 2, "bob has his demo, and the run that writes his skill")
 	assert.NotEqual(t, run.ID, r.begin(`{"objective":"review"}`, append(bob, "Idempotency-Key", "k")...))
 }
 

@@ -61,6 +61,7 @@ func TestEveryRoute(t *testing.T) {
 	r.write(filepath.Join(plugin, "plugin.json"), `{"$schema":"https://agent-plugins.org/schemas/1.0.0/plugin.schema.json","name":"extra"}`)
 	r.write(filepath.Join(plugin, "skills", "linked", "SKILL.md"), skillText("linked"))
 	r.write(filepath.Join(r.home, "skills", "broken", "SKILL.md"), "No front matter.")
+	r.tracker()
 	result := 0
 	for _, e := range decoded[index.Transcript](r, r.do("GET /runs/"+run.ID+"/transcript?session="+run.Delegations[0].SessionID, "")).Entries {
 		if e.Type == "tool/result" && bytes.Contains(e.Data, []byte(`"output"`)) {
@@ -111,6 +112,10 @@ func TestEveryRoute(t *testing.T) {
 		{o, "POST /agents/writer/grant", `{"skills":["beta"],"packs":["kit"]}`}, {o, "POST /agents/writer/revoke", `{"packs":["kit"]}`},
 		{v, "GET /skills", ""}, {v, "GET /library/search?q=alpha", ""}, {v, "GET /skills/alpha", ""}, {v, "GET /skills/alpha/review", ""}, {v, "GET /skills/gamma/validate", ""},
 		{v, "GET /skills/broken", ""}, {v, "GET /skills/broken/review", ""}, {v, "GET /skills/alpha/usage", ""}, {v, "GET /library/usage", ""}, {v, "GET /agents", ""}, {v, "GET /agents/writer", ""}, {v, "GET /agents/web/suggestions", ""},
+		{v, "GET /skills?q=alpha", ""}, {v, "GET /skills/beta/files/SKILL.md", ""}, {o, "POST /skills/create", `{"objective":"read"}`},
+		{o, "POST /skills/beta/files", fmt.Sprintf(`{"path":"notes.md","text":"Notes.","revision":%q}`, revisionOf(skillText("beta")))},
+		{o, "POST /agents/writer", `{"description":"Writes.","digest":""}`}, {o, "DELETE /agents/writer", ""},
+		{o, "POST /integrations/tracker/status", ""}, {o, "POST /integrations/tracker/login", ""}, {v, "GET /integrations", ""},
 		{v, "GET /packs", ""}, {v, "GET /plugins", ""}, {v, "GET /trust", ""}, {a, "POST /library/reload", ""},
 		{a, "POST /skills/alpha/withdraw", `{"reason":"Unsafe."}`}, {v, "GET /withdrawals", ""}, {a, "POST /skills/alpha/reinstate", ""},
 		{o, "POST /skills/beta/disable", ""}, {o, "POST /skills/beta/enable", ""}, {o, "DELETE /skills/beta", ""},
