@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what the tests need besides Go and a C compiler: bubblewrap for the
-# sandbox, Chromium for the pages, curl for scopes, git for workspaces, ip for
+# sandbox, Chromium and Firefox for the pages, curl for scopes, git for workspaces, ip for
 # the cluster's partitions, Podman and BusyBox for containers,
 # and Python for the independent verifier.
 set -eu
@@ -9,6 +9,7 @@ missing=""
 need() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
 [ "$(uname)" != Linux ] || need bwrap bubblewrap
 [ "$(uname)" != Linux ] || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || need chromium chromium
+[ ! -f /etc/debian_version ] || command -v firefox >/dev/null || need firefox-esr firefox-esr
 [ "$(uname)" != Linux ] || need ip iproute2
 [ "$(uname)" != Linux ] || { need podman podman && need busybox busybox; }
 need curl curl

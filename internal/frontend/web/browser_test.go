@@ -12,13 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // patience is only ever used up by a failing test.
-const patience = 60 * time.Second
+const patience = 8 * time.Second
 
 var (
 	errNoBrowser = errors.New("neither chromium nor google-chrome is on PATH")
@@ -51,10 +52,49 @@ var browser = sync.OnceValues(func() (context.Context, error) {
 	return nil, errNoBrowser
 })
 
+// driver is what the tests need of any browser.
+type driver interface {
+	// run evaluates an expression, and returns what it comes to as JSON.
+	run(expression string) ([]byte, error)
+	navigate(address string) error
+	// hold presses the mouse's button at a point for pressTime.
+	hold(x, y float64) error
+}
+
+// pressTime is how long a finger rests on a button. A page that draws a control anew in that time loses the click.
+const pressTime = 100 * time.Millisecond
+
+type chromium struct{ ctx context.Context }
+
+func (c chromium) run(expression string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[[]byte](expression, chromedp.EvalAwaitPromise))
+}
+
+func (c chromium) navigate(address string) error {
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	return chromedp.Do(ctx, chromedp.Navigate(address))
+}
+
+func (c chromium) hold(x, y float64) error {
+	at := input.DispatchMouseEventParams{Type: "mousePressed", X: x, Y: y, Button: "left", ClickCount: 1}
+	if _, err := chromedp.Call(c.ctx, input.DispatchMouseEvent, at); err != nil {
+		return err
+	}
+	time.Sleep(pressTime)
+	at.Type = "mouseReleased"
+	_, err := chromedp.Call(c.ctx, input.DispatchMouseEvent, at)
+	return err
+}
+
 // tab is a page. Its test fails if the page logs a warning, throws, or breaks its policy.
 type tab struct {
-	t   testing.TB
+	t testing.TB
+	// ctx is for what only Chromium is asked to do.
 	ctx context.Context
+	driver
 
 	mu sync.Mutex
 	// refusals is set where requests are meant to fail, which the browser logs.
@@ -77,7 +117,7 @@ func (p *tab) another() *tab { return openTab(p.ctx, p.t) }
 
 func openTab(parent context.Context, t testing.TB, options ...chromedp.ContextOption) *tab {
 	ctx, cancel := chromedp.NewContext(parent, options...)
-	p := &tab{t: t, ctx: ctx}
+	p := &tab{t: t, ctx: ctx, driver: chromium{ctx}}
 	messages := chromedp.Console(ctx)
 	var reader sync.WaitGroup
 	reader.Go(func() {
@@ -121,17 +161,19 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 // evaluate runs an expression, in which each %s stands for an argument as JSON.
-func evaluate[T any](p *tab, expression string, args ...any) (T, error) {
+func evaluate[T any](p *tab, expression string, args ...any) (got T, err error) {
+	quoted := make([]any, len(args))
 	for i, arg := range args {
-		encoded, _ := json.Marshal(arg)
-		args[i] = encoded
+		quoted[i], _ = json.Marshal(arg)
 	}
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
-	defer cancel()
 	if len(args) > 0 {
-		expression = fmt.Sprintf(expression, args...)
+		expression = fmt.Sprintf(expression, quoted...)
 	}
-	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	answer, err := p.run(expression)
+	if err == nil && len(answer) > 0 {
+		err = json.Unmarshal(answer, &got)
+	}
+	return got, err
 }
 
 func value[T any](p *tab, expression string, args ...any) T {
@@ -145,7 +187,7 @@ func value[T any](p *tab, expression string, args ...any) T {
 func becomes[T any](p *tab, want T, expression string, args ...any) {
 	p.t.Helper()
 	require.EventuallyWithT(p.t, func(c *assert.CollectT) {
-		got, err := evaluate[T](p, expression, slices.Clone(args)...)
+		got, err := evaluate[T](p, expression, args...)
 		require.NoError(c, err)
 		assert.Equal(c, want, got)
 	}, patience, 20*time.Millisecond, "%s %v", expression, args)
@@ -166,20 +208,45 @@ func (p *tab) says(selector, text string) {
 	becomes(p, true, seen+`.some((e) => e.textContent.includes(%s))`, selector, text)
 }
 
-// click waits for a visible element that matches and contains the text. It finds
-// and clicks it in one step, since a live page may replace it at any time.
+// aim is a script for the middle of an element that stands still there, and can be pressed. It notes what then becomes of the press.
+const aim = `(async (e) => {
+	if (!e || e.ariaDisabled === "true") return [];
+	const middle = () => [...e.getClientRects()].slice(0, 1).flatMap((r) => [r.left + r.width / 2, r.top + r.height / 2]);
+	const within = (at) => at.length > 0 && e.contains(document.elementFromPoint(...at));
+	if (!within(middle())) e.scrollIntoView({block: "center"});
+	const at = middle();
+	await new Promise((resolve) => setTimeout(resolve, 20));
+	const press = window.press = {e};
+	for (const type of ["mousedown", "click"]) e.addEventListener(type, () => { press[type] = true; }, {once: true});
+	return String(at) === String(middle()) && within(at) ? at : [];
+})(` + seen + `.find((e) => e.textContent.includes(%s)))`
+
+// click presses a visible element that matches and contains the text, as a hand does. It tries again only if the element has moved away.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	becomes(p, true, seen+`.filter((e) => e.textContent.includes(%s)).slice(0, 1).map((e) => e.click()).length > 0`, selector, text)
+	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+		at, _ := evaluate[[]float64](p, aim, selector, text) // the page may still be loading
+		if len(at) == 0 {
+			continue
+		}
+		require.NoError(p.t, p.hold(at[0], at[1]))
+		switch value[string](p, `press.click ? "clicked" : press.mousedown && !press.e.isConnected ? "lost" : "moved"`) {
+		case "clicked":
+			return
+		case "lost":
+			p.t.Fatalf("%s %q was replaced while it was pressed", selector, text)
+		}
+	}
+	p.t.Fatalf("there is no %s %q to press", selector, text)
 }
 
 // enter gives a field a value, as typing, choosing or dragging does.
 func (p *tab) enter(selector, text string) {
 	p.t.Helper()
-	becomes(p, true, seen+`.slice(0, 1).map((e) => {
+	becomes(p, true, seen+`.filter((e) => !e.disabled).slice(0, 1).filter((e) => !e.options || [...e.options].some((o) => o.value === %s)).map((e) => {
 		e.value = %s;
 		for (const type of ["input", "change"]) e.dispatchEvent(new Event(type, {bubbles: true}));
-	}).length > 0`, selector, text)
+	}).length > 0`, selector, text, text)
 }
 
 func (p *tab) press(keys string) {
@@ -189,7 +256,7 @@ func (p *tab) press(keys string) {
 
 func (p *tab) visit(address string) {
 	p.t.Helper()
-	p.do(chromedp.Navigate(address))
+	require.NoError(p.t, p.navigate(address))
 }
 
 // numbers waits until the transcript holds exactly the events from..to, each once.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -20,7 +19,6 @@ import (
 	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/model/modeltest"
-	"github.com/remit/remit/internal/sandbox"
 )
 
 func (r *rig) engage(engagement string) string {
@@ -125,15 +123,12 @@ func TestAFindingIsJudgedAndLeadsToItsEvidence(t *testing.T) {
 }
 
 func TestALiveScopeIsNarrowed(t *testing.T) {
-	if _, err := sandbox.New(t.Context(), "bubblewrap", sandbox.Limits{}); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
 	var reached atomic.Int32
 	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
 	defer site.Close()
 	host := site.Listener.Addr().String()
 	fetching := func(path string) model.Reply { return calling("web_fetch", map[string]string{"url": site.URL + path}) }
-	r := newRigIn(t, "bubblewrap", modeltest.Play{"Probe.": {fetching("/a"), fetching("/b"), say("Probed.")}}).agent("prober")
+	r := newRigIn(t, bubblewrap(t), modeltest.Play{"Probe.": {fetching("/a"), fetching("/b"), say("Probed.")}}).agent("prober")
 	second := r.hold("Probe.", 1)
 	id := r.engage(fmt.Sprintf("objective: Probe the site.\nscope: {allow: [%q], rate: 5/s}\nbudget: {requests: 2}\nsteps: [{id: probe, agent: prober, task: Probe.}]", host))
 	second.await(t)

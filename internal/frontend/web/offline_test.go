@@ -65,7 +65,6 @@ func TestTheOfflinePageSaysWhatItLeavesOut(t *testing.T) {
 	p.says("dialog", "not part of the saved page")
 }
 
-
 func TestBothExportsDownload(t *testing.T) {
 	r := review(t)
 	p := r.open(access.Viewer, "/runs/"+r.finish(r.start("Review the shop.", "")).ID)
@@ -88,4 +87,17 @@ func TestBothExportsDownload(t *testing.T) {
 			return strings.HasPrefix(string(content), start)
 		}, patience, 20*time.Millisecond, suffix)
 	}
+}
+
+func TestEventsThatAreNotKnownGetAPlainRow(t *testing.T) {
+	r := review(t)
+	page := r.page(r.finish(r.start("Review the shop.", "")).ID, maxSaved)
+	// As a later release might write them: two new types, and an old one with data of another shape.
+	page = strings.NewReplacer(`"type":"run/sealed"`, `"type":"future/thing"`, `"type":"run/completed"`, `"type":"constructor"`, `"type":"delegation/active"`, `"type":"secret/bound"`).Replace(page)
+	file := filepath.Join(t.TempDir(), "trace.html")
+	r.write(file, page)
+	p := newTab(t)
+	p.visit("file://" + file)
+	p.click(".tabs a", "Transcript")
+	p.shows(".row summary .mono.muted:only-of-type", "secret/bound", "constructor", "future/thing")
 }

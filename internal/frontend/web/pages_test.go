@@ -104,14 +104,19 @@ func TestSigningInAndRoles(t *testing.T) {
 	p.says("main", "jwt-review")
 	p.says("main button", "Revoke") // for the operator's own runs
 	p.visit(r.url + "/library/packs")
-	p.shows("main button", "New skill", "Install a skill")
+	p.says("main", "builtin")
+	p.shows("main button")
 
 	p.visit(r.url + "/#token=of-an-earlier-server")
 	p.says("h1", "Runs")
 	p.says(".who", "the-operator")
 
-	value[any](p, `localStorage.setItem("remit.token", "revoked")`)
-	p.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("nav a")?.click()`)) // unless a refresh was refused first
+	issued, err := r.Tokens().Issue(t.Context(), access.Identity{Name: "brief", Role: access.Viewer}, time.Now())
+	require.NoError(t, err)
+	p.visit(r.url + "/#token=" + issued.Secret)
+	p.says(".who", "brief")
+	_, err = r.Tokens().Revoke(t.Context(), "brief", time.Now())
+	require.NoError(t, err)
 	p.says(".signin", "no longer accepted")
 	p.press("admin" + kb.Enter)
 	p.says("main button", "New run")
@@ -247,15 +252,6 @@ func TestLongTextIsCutAndCanBeOpened(t *testing.T) {
 	p.says(".speech", "The end.")
 }
 
-func TestEventsThatAreNotKnownGetAPlainRow(t *testing.T) {
-	p := review(t).open(access.Viewer, "/")
-	p.shows("h1", "Runs")
-	rows := value[[]string](p, `import("/assets/js/run/rows.js").then(({gather, renderRow}) => gather(
-		[["future/thing", {a: 1}], ["constructor", {}], ["agent/mounted", {tools: 7}]].map(([type, data], i) => ({n: i + 1, seq: i + 1, session: "s", time: "2026-01-02T12:00:00Z", type, data}))
-	).map((row) => renderRow(row, {run: {}, sessions: new Map()}, false).querySelector("summary").textContent))`)
-	assert.Equal(t, []string{"future/thing", "constructor", "agent/mounted"}, rows)
-}
-
 func TestADelegationShowsItsDriftAndItsProof(t *testing.T) {
 	r := review(t)
 	id := r.finish(r.start("Review the shop.", "")).ID
@@ -289,7 +285,6 @@ func TestEveryViewSaysWhereARunCameFrom(t *testing.T) {
 		p.shows("[data-run='"+id+"'] .badge", labels...)
 		for _, view := range []string{"tbody [data-run='" + id + "'] a", ".branch .node", ".tabs a[href$=transcript]"} {
 			p.click(view, "")
-			becomes(p, false, `document.querySelector("main").ariaBusy === "true"`)
 			p.shows(".origin .badge", labels...)
 		}
 		if id == legacy {

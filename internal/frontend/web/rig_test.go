@@ -3,7 +3,13 @@ package web
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +23,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/frontend/api"
 	"github.com/remit/remit/internal/home/access"
 	"github.com/remit/remit/internal/home/app"
@@ -39,9 +46,11 @@ type rig struct {
 	url             string
 	wire            *wire
 
-	play  modeltest.Play
-	mu    sync.Mutex
-	holds map[string]*hold
+	play modeltest.Play
+	// answer, if set, gives the replies that the play has not.
+	answer func(model.Request) (model.Reply, error)
+	mu     sync.Mutex
+	holds  map[string]*hold
 }
 
 func newRig(t testing.TB, play modeltest.Play) *rig { return newRigIn(t, "none", play) }
@@ -59,7 +68,12 @@ func newRigOf(t testing.TB, cluster *eventlog.ClusterOptions, sandbox string, pl
 	var err error
 	r.App, err = app.Open(app.Options{
 		Getenv: func(name string) string { return env[name] }, Cluster: cluster,
-		Models: func(model.Settings) (model.Client, error) { return r, nil },
+		Models: func(s model.Settings) (model.Client, error) {
+			if s.Provider != "script" {
+				return nil, fault.New("model_key_missing", "there is no key for %s", s.Provider)
+			}
+			return r, nil
+		},
 	})
 	require.NoError(t, err)
 	r.host, err = host.ForServer(r.App, runner.Settings{Workspace: r.workspace})
@@ -128,6 +142,9 @@ func (r *rig) Complete(ctx context.Context, req model.Request) (model.Reply, err
 			return model.Reply{}, context.Cause(ctx)
 		}
 	}
+	if task == "" && r.answer != nil {
+		return r.answer(req)
+	}
 	return r.play.Reply(req)
 }
 
@@ -166,6 +183,22 @@ func (w *wire) mend() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.down = false
+}
+
+// through returns another address of the server, at which each request passes through meddle.
+func (r *rig) through(meddle func(w http.ResponseWriter, req *http.Request, server http.Handler)) string {
+	target, err := url.Parse(r.url)
+	require.NoError(r.t, err)
+	server := &httputil.ReverseProxy{FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(out *httputil.ProxyRequest) {
+		out.SetURL(target)
+		out.Out.Header.Del("Origin")
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { meddle(w, req, server) }))
+	r.t.Cleanup(func() {
+		proxy.CloseClientConnections()
+		_ = proxy.Config.Close()
+	})
+	return proxy.URL
 }
 
 func (r *rig) write(path, content string) {

@@ -49,7 +49,7 @@ export function InstallSkill({ left }: { left?: { from: string; path: string } }
   );
 }
 
-const packControls = { name: "Name", version: "Version", force: "Replace the installed version", skip: "Leave out the skills that cannot be accepted" };
+const packControls = { as: "Name", version: "Version", force: "Replace the installed version", skip: "Leave out the skills that cannot be accepted" };
 
 export function InstallPack({ changed }: { changed: () => void }) {
   const [file, archive] = useArchive("A pack, or any .zip or .tar.gz file of skills. Each of them is scanned.");

@@ -11,7 +11,7 @@ import { Library, OnOff, Stale, Standing, useChanges } from "./frame";
 import { InstallPack } from "./install";
 
 function Item({ kind, of, changed }: { kind: "packs" | "plugins"; of: Collection; changed: () => void }) {
-  const { id, name, version, skills, problem, description, warnings } = of;
+  const { id, name, version, skills, problem, description, agents, warnings = [], notes = [] } = of;
   const route = url`/${kind}/${id ?? name}`;
   const ask = () => show(
     <Ask title={`Remove ${name}?`} verb="Remove" kind="danger" onSubmit={() => remove<Change>(route).then((change) => warnOf(change.warnings)).then(changed)}>
@@ -21,8 +21,9 @@ function Item({ kind, of, changed }: { kind: "packs" | "plugins"; of: Collection
     <li class="bar">
       <div class="grow lead">
         <div class="line"><b class="clip">{name}</b><span class="mono muted">{version}</span></div>
-        <div class={problem ? "sub prose" : "sub clip"}>{count(skills?.length ?? 0, "skill")}{(problem || description) && ` · ${problem ?? excerpt(description ?? "")}`}</div>
-        {warnings?.map((warning) => <p key={warning} class="sub withheld">{warning}</p>)}
+        <div class={problem ? "sub prose" : "sub clip"}>{count(skills?.length ?? 0, "skill")}{!!agents?.length && `, ${count(agents.length, "agent")}`}{(problem || description) && ` · ${problem ?? excerpt(description ?? "")}`}</div>
+        {warnings.map((warning) => <p key={warning} class="sub withheld">{warning}</p>)}
+        {notes.map((text) => <p key={text} class="sub">{text}</p>)}
       </div>
       <Standing of={of} />
       {mayAdminister() && name !== "builtin" && <Button class="small" aria-label={`Remove ${name}`} onClick={ask}>Remove</Button>}

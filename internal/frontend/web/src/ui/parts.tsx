@@ -70,6 +70,7 @@ export function Fold({ summary, children, open: atFirst = false, ...rest }: Fold
 /** Shows what has been fetched, or why it could not be. */
 export function Fetched<T>({ of: { data, error, reload }, children }: { of: Loaded<T>; children: (data: T) => Child }) {
   if (error) return <Padded><Problem of={failureOf(error)} /><button class="button small" type="button" onClick={reload}>Try again</button></Padded>;
+  // biome-ignore lint/complexity/noUselessFragments: hidden characters are marked in the children of a fragment
   return data === undefined ? <Loading /> : <>{children(data)}</>;
 }
 
