@@ -38,6 +38,7 @@ linters:
           files: ["**/internal/library/**", "!**/internal/library/replica/**", "!**/internal/library/withdrawal/**", "!$test"]
           deny: *ours
           allow: [*eventlog-event, *base, *model-only, *skill,
+            &run-tool github.com/remit/remit/internal/run/tool,
             &presets github.com/remit/remit/presets,
             &home-config github.com/remit/remit/internal/home/config,
             &library github.com/remit/remit/internal/library]
@@ -53,8 +54,7 @@ linters:
           list-mode: lax
           files: ["**/internal/run/**", "!$test"]
           deny: *ours
-          allow: [*eventlog-event, *base, *model-only, *skill,
-            &run-tool github.com/remit/remit/internal/run/tool,
+          allow: [*eventlog-event, *base, *model-only, *skill, *run-tool,
             &run-budget github.com/remit/remit/internal/run/budget]
         engagement:
           list-mode: lax

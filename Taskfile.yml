@@ -90,7 +90,7 @@ tasks:
     desc: Go just past each limit of docs/limits.md, those that are costly to reach too
     deps: [packages]
     env: {COSTLY: "1"}
-    cmds: ["go test ./... -p 1 -run '^TestJustPastEachLimit' -count 1 -v"]
+    cmds: ["go test ./... -p 1 -run '^TestJustPastEachLimit' -count 1 -timeout 30m -v"]
 
   soak:
     desc: Kill runs at random moments, damage the log's files, and check what survives (KILLS=500, DAMAGES=1000, SEED=1)

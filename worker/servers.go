@@ -85,7 +85,7 @@ func (s *server) call(ctx context.Context, name string, call tool.Call, args map
 	}
 	c := checked.Changes
 	c.Added = nil
-	for _, name := range checked.Changes.Added {
+	for _, name := range checked.Added {
 		if !slices.Contains(s.withheld, name) {
 			c.Added = append(c.Added, name)
 		}

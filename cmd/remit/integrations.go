@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/remit/remit/internal/home/host"
+
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/base/fault"
-	"github.com/remit/remit/internal/external/broker"
 	"github.com/remit/remit/internal/frontend/terminal"
 	"github.com/remit/remit/internal/service"
 )
@@ -52,7 +53,7 @@ func (c *cli) integrationStatus(ctx context.Context, at service.Service, in serv
 	if err != nil {
 		return err
 	}
-	if terminal.Show(c.Screen, status, func(broker.Status) { c.Out.Write(status.Output) }); !status.OK {
+	if terminal.Show(c.Screen, status, func(host.IntegrationStatus) { c.Out.Write(status.Output) }); !status.OK {
 		return fault.New("integration_failed", "the status command of %q has failed", in.Name).WithHint("log in with: remit integrations login %s", in.Name)
 	}
 	return nil
@@ -68,22 +69,22 @@ func (c *cli) logIn(ctx context.Context, at service.Service, in service.Integrat
 		} else if *login.Exit != 0 {
 			return fault.New("integration_failed", "the login of %q has ended with status %d", in.Name, *login.Exit).WithHint("mend what it says, and log in again")
 		}
-		terminal.Show(c.Screen, login, func(broker.LoginState) { c.Out.Line("%s is logged in.", in.Name) })
+		terminal.Show(c.Screen, login, func(host.LoginState) { c.Out.Line("%s is logged in.", in.Name) })
 		break
 	}
 	return err
 }
 
-func nextOfLogin(ctx context.Context, at service.Service, name string) (broker.LoginState, error) {
+func nextOfLogin(ctx context.Context, at service.Service, name string) (host.LoginState, error) {
 	select {
 	case <-ctx.Done():
-		return broker.LoginState{}, context.Cause(ctx)
+		return host.LoginState{}, context.Cause(ctx)
 	case <-time.After(200 * time.Millisecond):
 	}
 	list, err := service.ListIntegrations.Call(ctx, at, service.None{})
 	i := slices.IndexFunc(list.Integrations, func(i service.Integration) bool { return i.Name == name && i.Login != nil })
 	if i < 0 {
-		return broker.LoginState{}, cmp.Or[error](err, fault.New("integration_failed", "the server no longer knows of the login").WithHint("log in again"))
+		return host.LoginState{}, cmp.Or[error](err, fault.New("integration_failed", "the server no longer knows of the login").WithHint("log in again"))
 	}
 	return *list.Integrations[i].Login, nil
 }

@@ -42,7 +42,7 @@ func (c *cli) skillsWrite() *cobra.Command {
 		Use:     "write NAME FILE",
 		Short:   "Write one text file of a skill from standard input, or remove it",
 		Long:    "The skill is scanned as for an install, and stays as it is if the result is invalid or blocked.",
-		Example: "  remit skills write migration-review references/locks.md < locks.md\n  remit skills write migration-review notes.md --remove",
+		Example: "  remit skills write migration-review references/locks.md\n  remit skills write migration-review notes.md --remove",
 		Args:    arguments,
 	}
 	cmd.RunE = c.at(func(ctx context.Context, at service.Service, args []string) error {

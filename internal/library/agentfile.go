@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/remit/remit/internal/base/textfile"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/remit/remit/eventlog/event"
@@ -47,7 +49,7 @@ func (a agentFiles) sets() []map[string]*agentFile {
 type agentFile struct {
 	path   string // from the home
 	err    *fault.Error
-	digest string // of its bytes, if they could be read
+	digest string // of its text, if they could be read
 	// Only a file in Markdown has these.
 	tools ToolLimit
 	notes []string
@@ -158,6 +160,12 @@ func readAgents(label string, entries []fs.DirEntry, read func(name string) ([]b
 	return folder
 }
 
+// digestOfText is the same in every encoding.
+func digestOfText(data []byte) string {
+	text, _ := textfile.Decode(data)
+	return event.Digest([]byte(text))
+}
+
 func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
 
 // addTo puts the file in a set, as broken if it cannot have that id.
@@ -188,7 +196,7 @@ func (f *agentFile) load(read func(name string) ([]byte, error)) *fault.Error {
 	if err != nil {
 		return f.unread(err)
 	}
-	f.digest, err = event.Digest(data), yamlfile.Decode(f.path, data, f)
+	f.digest, err = digestOfText(data), yamlfile.Decode(f.path, data, f)
 	if err == nil {
 		err = f.Shared.Check(f.path)
 	}

@@ -15,6 +15,12 @@ import (
 
 const builtInLabel = "(built-in)"
 
+// SkillAuthor is the built-in agent that writes a skill, with the skill SkillCreator.
+const (
+	SkillAuthor  = presets.SkillAuthor
+	SkillCreator = presets.SkillCreator
+)
+
 // builtInProvider serves the skills that are embedded in the program: those of its pack, or the others.
 type builtInProvider struct{ packed bool }
 

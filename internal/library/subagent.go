@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/yamlfile"
 	"github.com/remit/remit/internal/library/plugin"
 	"github.com/remit/remit/internal/model"
@@ -47,7 +46,7 @@ func readSubagent(file string, data []byte, of *Plugin) (id string, f *agentFile
 		return "", nil
 	}
 	a, problem := skill.ReadSubagent(data)
-	f = &agentFile{path: file, digest: event.Digest(data), Description: a.Description, Prompt: a.Prompt}
+	f = &agentFile{path: file, digest: digestOfText(data), Description: a.Description, Prompt: a.Prompt}
 	id = cmp.Or(a.Name, strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	if !validAgentID(id) {
 		f.note("the name %.60q cannot be an id, so the file's is used", id)

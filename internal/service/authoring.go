@@ -6,7 +6,6 @@ import (
 
 	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/library"
-	"github.com/remit/remit/presets"
 )
 
 // The verbs with which a skill is written.
@@ -26,7 +25,7 @@ type CreateSkillRequest struct {
 
 func (in *CreateSkillRequest) run() StartRequest {
 	return StartRequest{runner.Request{
-		Objective: in.Objective, Agent: presets.SkillAuthor, Skills: []string{presets.SkillCreator}, Key: in.Key,
+		Objective: in.Objective, Agent: library.SkillAuthor, Skills: []string{library.SkillCreator}, Key: in.Key,
 		Choices: runner.Choices{Model: in.Model, Workspace: in.Workspace},
 	}}
 }

@@ -6,8 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/remit/remit/internal/home/host"
+
 	"github.com/remit/remit/internal/base/fault"
-	"github.com/remit/remit/internal/external/broker"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/secret"
@@ -28,15 +29,15 @@ type IntegrationList struct {
 
 // Integration is one of the settings, as a caller may use it.
 type Integration struct {
-	Name        string             `json:"name"`
-	Description string             `json:"description"`
-	Pack        string             `json:"pack"`
-	Agents      []string           `json:"agents"`
-	Available   bool               `json:"available" jsonschema_description:"Its program is on this machine."`
-	Problem     string             `json:"problem,omitempty"`
-	CanCheck    bool               `json:"canCheck" jsonschema_description:"The caller can ask for its status."`
-	CanLogIn    bool               `json:"canLogIn"`
-	Login       *broker.LoginState `json:"login,omitempty"`
+	Name        string           `json:"name"`
+	Description string           `json:"description"`
+	Pack        string           `json:"pack"`
+	Agents      []string         `json:"agents"`
+	Available   bool             `json:"available" jsonschema_description:"Its program is on this machine."`
+	Problem     string           `json:"problem,omitempty"`
+	CanCheck    bool             `json:"canCheck" jsonschema_description:"The caller can ask for its status."`
+	CanLogIn    bool             `json:"canLogIn"`
+	Login       *host.LoginState `json:"login,omitempty"`
 }
 
 // integrations returns those that the caller may know of, and the agents that have each.
@@ -66,7 +67,7 @@ func (l *Local) listIntegrations(ctx context.Context, _ None) (IntegrationList, 
 	for _, name := range slices.Sorted(maps.Keys(known.Integrations)) {
 		i := known.Integrations[name]
 		v := Integration{Name: name, Description: i.Description, Pack: i.Pack, Agents: append([]string{}, agents[name]...), Available: true}
-		if err := broker.Check(i, secret.Set{}); err != nil {
+		if err := host.CheckIntegration(i); err != nil {
 			v.Available, v.Problem = fault.Code(err) != "integration_unavailable", fault.From(err).Message
 		}
 		if v.Available && l.mayChange() {
@@ -86,37 +87,34 @@ type IntegrationRequest struct {
 	Secrets secret.Set `json:"secrets,omitzero" jsonschema_description:"Values by name, for an integration whose env needs some."`
 }
 
-func (l *Local) broker(ctx context.Context, in IntegrationRequest) (*broker.Broker, error) {
+// integration returns one that the caller may know of, as the settings have it now, and opens the log.
+func (l *Local) integration(ctx context.Context, name string) (i config.Integration, err error) {
 	catalog, err := l.load(ctx)
 	if err = cmp.Or(err, l.stale); err != nil {
-		return nil, err
+		return i, err
 	}
 	known, _ := l.integrations(catalog)
-	i, err := known.Integration(in.Name)
-	if err != nil {
-		return nil, err
+	if i, err = known.Integration(name); err != nil {
+		return i, err
 	}
-	if err := l.Open(); err != nil {
-		return nil, err
-	}
-	return l.Broker(ctx, i, l.User, in.Secrets)
+	return i, l.Open()
 }
 
-func (l *Local) integrationStatus(ctx context.Context, in IntegrationRequest) (broker.Status, error) {
-	b, err := l.broker(ctx, in)
+func (l *Local) integrationStatus(ctx context.Context, in IntegrationRequest) (host.IntegrationStatus, error) {
+	i, err := l.integration(ctx, in.Name)
 	if err != nil {
-		return broker.Status{}, err
+		return host.IntegrationStatus{}, err
 	}
-	return b.CheckStatus(ctx)
+	return l.IntegrationStatus(ctx, i, l.User, in.Secrets)
 }
 
-func (l *Local) logIn(ctx context.Context, in IntegrationRequest) (broker.LoginState, error) {
+func (l *Local) logIn(ctx context.Context, in IntegrationRequest) (host.LoginState, error) {
 	if l.User == "" && !l.Caller.Role.Covers(admin) {
-		return broker.LoginState{}, fault.New("forbidden", "only an admin may log in the shared home")
+		return host.LoginState{}, fault.New("forbidden", "only an admin may log in the shared home")
 	}
-	b, err := l.broker(ctx, in)
+	i, err := l.integration(ctx, in.Name)
 	if err != nil {
-		return broker.LoginState{}, err
+		return host.LoginState{}, err
 	}
-	return l.LogIn(b)
+	return l.LogIn(ctx, i, l.User, in.Secrets)
 }

@@ -15,8 +15,8 @@ import (
 
 const (
 	loginTimeout = 15 * time.Minute
-	// maxShownChars bounds what an operator is shown of a status or a login.
-	maxShownChars = 64 << 10
+	// maxShownBytes bounds what an operator is shown of a status or a login.
+	maxShownBytes = 64 << 10
 )
 
 // Status is what a tool says of its account.
@@ -50,8 +50,10 @@ func (b *Broker) lacks(key string) error {
 
 // shown cuts only what has been masked.
 func shown(masks secret.Set, output string) string {
-	output = masks.Mask(output)
-	return strings.ToValidUTF8(output[:min(len(output), maxShownChars)], "")
+	if output = masks.Mask(output); len(output) > maxShownBytes {
+		output = output[:maxShownBytes] + "\n[the rest is cut]\n"
+	}
+	return strings.ToValidUTF8(output, "")
 }
 
 // LoginState is a login as it stands.

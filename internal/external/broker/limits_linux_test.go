@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -31,6 +32,17 @@ func TestJustPastEachLimit(t *testing.T) {
 		}
 	}
 
+	// loggingIn gives the output of a login, which has its usual time for a timeout of 0.
+	loggingIn := func(t *testing.T, script string, timeout time.Duration) doctest.Step {
+		b := shell(t, config.Integration{Login: []string{"-c", script}})
+		login, err := b.NewLogin()
+		require.NoError(t, err)
+		b.Timeout = cmp.Or(timeout, b.Timeout)
+		return func(ctx context.Context) string {
+			login.Run(ctx)
+			return login.State().Output
+		}
+	}
 	doctest.Limits{
 		"An integration's output": {Exact: true, Try: scriptOf("head -c %d /dev/zero")},
 		"An integration's errors": {Try: scriptOf("head -c %d /dev/zero >&2")},
@@ -45,6 +57,14 @@ func TestJustPastEachLimit(t *testing.T) {
 			return func(ctx context.Context) string {
 				return string(b.Serve(ctx, slices.Repeat([]string{"a"}, n), strings.NewReader("")).Stderr)
 			}
+		}},
+		"An integration's time for a login": {
+			Costly:  true,
+			Try:     func(t *testing.T, n int) doctest.Step { return loggingIn(t, fmt.Sprint("sleep ", n), 0) },
+			Lowered: func(t *testing.T) doctest.Step { return loggingIn(t, "sleep 1", 50*time.Millisecond) },
+		},
+		"Output of an integration's status or login": {Exact: true, Try: func(t *testing.T, n int) doctest.Step {
+			return loggingIn(t, fmt.Sprintf("yes | head -c %d", n), 0)
 		}},
 		"An integration's `mask` file": {Exact: true, Try: func(t *testing.T, n int) doctest.Step {
 			b := shell(t, config.Integration{Mask: []string{"token"}})

@@ -9,11 +9,20 @@ import (
 	"github.com/remit/remit/internal/secret"
 )
 
+// IntegrationStatus is what a tool says of its account.
+type IntegrationStatus = broker.Status
+
+// LoginState is a login as it stands.
+type LoginState = broker.LoginState
+
+// CheckIntegration reports why its tool could not be started with no secrets. It runs nothing.
+func CheckIntegration(i config.Integration) error { return broker.Check(i, secret.Set{}) }
+
 // account is an integration in a user's home, or with no user in the shared one.
 type account struct{ user, integration string }
 
-// Broker runs an integration's own commands on this machine, as a run of that user would have it.
-func (h *Host) Broker(ctx context.Context, i config.Integration, user string, secrets secret.Set) (*broker.Broker, error) {
+// broker runs an integration's own commands on this machine, as a run of that user would have it.
+func (h *Host) broker(ctx context.Context, i config.Integration, user string, secrets secret.Set) (*broker.Broker, error) {
 	box, err := h.OpenSandbox(ctx, h.ChosenSandbox(h.Sandbox))
 	if err != nil {
 		return nil, err
@@ -22,8 +31,21 @@ func (h *Host) Broker(ctx context.Context, i config.Integration, user string, se
 	return &broker.Broker{Integration: i, Sandbox: box, Home: h.Dir, User: user, Hidden: append(opts.Hidden, h.Dir), Secrets: secrets.HidingAll(opts.Own)}, nil
 }
 
+// IntegrationStatus runs an integration's status command.
+func (h *Host) IntegrationStatus(ctx context.Context, i config.Integration, user string, secrets secret.Set) (IntegrationStatus, error) {
+	b, err := h.broker(ctx, i, user, secrets)
+	if err != nil {
+		return IntegrationStatus{}, err
+	}
+	return b.CheckStatus(ctx)
+}
+
 // LogIn starts a login in the background, unless one is under way in that home. It ends with the host at the latest.
-func (h *Host) LogIn(b *broker.Broker) (broker.LoginState, error) {
+func (h *Host) LogIn(ctx context.Context, i config.Integration, user string, secrets secret.Set) (LoginState, error) {
+	b, err := h.broker(ctx, i, user, secrets)
+	if err != nil {
+		return LoginState{}, err
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	key := account{b.User, b.Name}

@@ -130,6 +130,26 @@ func TestAnAgentIsFrozenAlikeWhoeverGivesItTheTask(t *testing.T) {
 	assert.Equal(t, "mcp_unavailable", fault.Code(err))
 }
 
+func TestAPluginsAgentGetsOnlyTheToolsThatItNamesOfItsServer(t *testing.T) {
+	t.Parallel()
+	play := modeltest.Play{"sort": {modeltest.Call("mcp__local__die", "{}", "mcp__local__where", "{}"), modeltest.Say("Sorted.")}}
+	r := newRig(t).serve("openai", play.Reply)
+	self, err := os.Executable()
+	require.NoError(t, err)
+	kit := filepath.Join(t.TempDir(), "kit")
+	r.write(filepath.Join(kit, "agents", "triage.md"), "---\ndescription: Sorts.\ntools: mcp__plugin_kit_local__where\n---\n")
+	r.write(filepath.Join(kit, ".mcp.json"), fmt.Sprintf(`{"mcpServers":{"local":{"command":"env","args":[%q,"serve-mcp","${CLAUDE_PLUGIN_ROOT}"]}}}`, self))
+	_, err = library.Open(library.Options{Home: r.dir}).LinkPlugin(t.Context(), kit, nil)
+	require.NoError(t, err)
+
+	run := r.open().run("sort", "kit.triage")
+	results := toolResults(r.lastRequest(play, "sort"))
+	assert.Contains(t, results[0], "tool_not_found")
+	assert.Contains(t, results[1], " kit kit")
+	assert.Empty(t, run.Delegations[0].ServerChanges)
+	r.sound(run.ID)
+}
+
 func TestAMisspeltServerOrToolIsNamed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).serve("openai", modeltest.Play{"sort": {modeltest.Say("Sorted.")}}.Reply)

@@ -125,7 +125,7 @@ func (p *Plugin) findAgents(root, place string) {
 			return fs.SkipDir
 		case entry.IsDir() || !strings.EqualFold(path.Ext(name), ".md") || strings.HasPrefix(entry.Name(), ".") || slices.Contains(p.AgentFiles, name):
 		case len(p.AgentFiles) == maxAgentFiles:
-			return errors.New("there are too many")
+			return fmt.Errorf("a plugin has at most %d", maxAgentFiles)
 		default:
 			p.AgentFiles = append(p.AgentFiles, name)
 		}
