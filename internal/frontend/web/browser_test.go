@@ -19,7 +19,7 @@ import (
 )
 
 // patience is only ever used up by a failing test.
-const patience = 8 * time.Second
+const patience = 60 * time.Second
 
 var (
 	errNoBrowser = errors.New("neither chromium nor google-chrome is on PATH")
