@@ -30,7 +30,7 @@ const painted = `new Promise((resolve) => {
 		requestAnimationFrame(() => setTimeout(() => resolve(performance.timeOrigin + performance.now())));
 	};
 	const observer = new MutationObserver(look);
-	observer.observe(document, {childList: true, subtree: true});
+	observer.observe(document, {childList: true, characterData: true, subtree: true});
 	look();
 })`
 

@@ -101,7 +101,7 @@ func TestEveryPageInEveryLook(t *testing.T) {
 }
 
 func TestNoLengthIgnoresTheSizeOfText(t *testing.T) {
-	for _, rule := range strings.Split(ask("GET", "/assets/style.css", "").Body.String(), ";") {
+	for rule := range strings.SplitSeq(ask("GET", "/assets/style.css", "").Body.String(), ";") {
 		assert.NotRegexp(t, `(^|[^.\d])([3-9]|\d\d+)(\.\d+)?px`, rule)
 	}
 }
