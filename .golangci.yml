@@ -61,7 +61,7 @@ linters:
           files: ["**/internal/engagement/**", "!$test"]
           deny: *ours
           allow: [*eventlog-event, *base, *model-only, *skill, *run-tool,
-            &sandbox-egress github.com/remit/remit/internal/sandbox/egress]
+            &sandbox-egress github.com/remit/remit/internal/sandbox/egress, *secret-only]
         external:
           list-mode: lax
           files: ["**/internal/external/**", "!$test"]
@@ -110,13 +110,14 @@ linters:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]
           deny: *ours
-          allow: [*eventlog-event, *base, *skill, *eventlog, *audit, *orchestrator, *home, *record, *library, *model, *secret, *engagement]
+          allow: [*eventlog-event, *base, *skill, *eventlog, *audit, *orchestrator, *home, *record, *library, *model, *secret, *engagement,
+            &run-traffic github.com/remit/remit/internal/run/traffic]
         frontend:
           list-mode: lax
           files: ["**/internal/frontend/**", "!$test"]
           deny: *ours
           allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit, *orchestrator,
-            &service github.com/remit/remit/internal/service, *home, *record, *library, *secret, *run-tool]
+            &service github.com/remit/remit/internal/service, *home, *record, *library, *secret, *run-tool, *run-traffic]
         cmd:
           list-mode: lax
           files: ["**/cmd/remit/**", "!$test"]

@@ -27,7 +27,7 @@ func (p *Projection) control(e event.Event, data event.Data) error {
 	case event.ApprovalDecided:
 		if a := p.session(one.SessionID).PendingApproval(); a != nil && a.Request == d.Request {
 			a.Verdict, a.Decided, a.Actor, a.Reason = map[bool]Verdict{true: Approved, false: Denied}[d.Approved], e.Time, d.Actor, d.Reason
-			p.changed[one.SessionID] = true
+			a.Always, p.changed[one.SessionID] = d.Always != "", true
 		}
 	}
 	return nil

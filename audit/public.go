@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -34,4 +35,21 @@ func (p public) Object(ctx context.Context, digest string) ([]byte, error) {
 		return nil, eventlog.ErrWithheld
 	}
 	return p.Record.Object(ctx, digest)
+}
+
+// Credentials returns what puts back those that a record has.
+func Credentials(ctx context.Context, record Record) func(string) string {
+	values := map[string]string{}
+	_ = record.Events(ctx, func(e event.Event) error { // what cannot be read stays a marker
+		for digest, kind := range e.Private {
+			if marker := event.Marker(kind, digest); kind == event.Credential && values[marker] == "" {
+				object, _ := record.Object(ctx, digest)
+				values[marker] = cmp.Or(event.PrivateValue(object), marker)
+			}
+		}
+		return nil
+	})
+	return func(text string) string {
+		return event.MapMarkers(text, func(marker string) string { return cmp.Or(values[marker], marker) })
+	}
 }

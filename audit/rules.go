@@ -32,7 +32,7 @@ type Contact struct {
 // Verdict is what became of an Approval.
 type Verdict string
 
-// The verdicts. Abandoned is that of a request whose turn ended first.
+// The verdicts. Abandoned is that of a request whose turn ended, or whose sender went, first.
 const (
 	Pending   Verdict = "pending"
 	Approved  Verdict = "approved"
@@ -41,7 +41,7 @@ const (
 	Abandoned Verdict = "abandoned"
 )
 
-// Approval is a call that had to wait for an operator.
+// Approval is a call, or a request of one, that had to wait for an operator.
 type Approval struct {
 	Request   uint64             `json:"request"` // seq of its approval/requested
 	Tool      string             `json:"tool"`
@@ -53,6 +53,14 @@ type Approval struct {
 	Decided   time.Time          `json:"decidedAt,omitzero"`
 	Actor     string             `json:"actor,omitempty"`
 	Reason    string             `json:"reason,omitempty"`
+	// Held is the method and URL of a request, and Always says that all like it were approved with it.
+	Held   string `json:"held,omitempty"`
+	Always bool   `json:"always,omitempty"`
+}
+
+// Asked is an Approval as it begins.
+func Asked(e event.Event, d event.ApprovalRequested) Approval {
+	return Approval{Request: e.Seq, Tool: d.Name, Arguments: d.Arguments, Held: d.Held, Rule: d.Rule, Asked: e.Time, Deadline: d.Deadline, Verdict: Pending}
 }
 
 // PendingApproval returns the request that the session waits on, if there is one.
@@ -76,18 +84,30 @@ func (s *sessionRow) enforce(e event.Event, data event.Data) {
 			s.Contacts[i].Failed++
 		}
 	case event.ApprovalRequested:
-		s.Approvals = append(s.Approvals, Approval{Request: e.Seq, Tool: d.Name, Arguments: d.Arguments, Rule: d.Rule, Asked: e.Time, Deadline: d.Deadline, Verdict: Pending})
+		s.Approvals = append(s.Approvals, Asked(e, d))
 	case event.ApprovalSettled:
 		if d.TimedOut { // which outweighs an answer that came too late
 			last.Verdict, last.Decided, last.Actor, last.Reason = TimedOut, e.Time, "", ""
+		} else if d.Abandoned && !last.Always {
+			last.Verdict, last.Decided = Abandoned, e.Time
+		} else if d.Approved && last.Verdict == Pending { // with another
+			last.Verdict, last.Decided, last.Actor = Approved, e.Time, d.Actor
+		}
+	case event.HTTPRequest:
+		if d.Refused == nil {
+			s.Requests++
+		} else {
+			s.RefusedRequests++
 		}
 	case event.TurnEnded:
 		if last.Verdict == Pending {
 			last.Verdict = Abandoned
 		}
 	case event.SessionClaimed:
-		if last.Verdict == Abandoned { // its call is still open
+		if last.Verdict == Abandoned && last.Held == "" { // its call is still open
 			last.Verdict = Pending
+		} else if last.Verdict == Pending && last.Held != "" { // its sender is not
+			last.Verdict = Abandoned
 		}
 	}
 }

@@ -156,6 +156,9 @@ type Activity struct {
 	Output      event.Output `json:"output,omitzero"`
 	Contacts    []Contact    `json:"connections,omitempty"`
 	Approvals   []Approval   `json:"approvals,omitempty"`
+	// Requests counts the HTTP requests that were sent.
+	Requests        int `json:"httpRequests,omitempty"`
+	RefusedRequests int `json:"httpRefused,omitempty"`
 }
 
 // Retry is the last failure of a request, and how many there have been.

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"golang.org/x/time/rate"
+	"time"
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/pace"
 	"github.com/remit/remit/internal/run/budget"
 	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/internal/run/session"
@@ -56,7 +56,7 @@ func (c *child) place(ctx context.Context, has, wanted event.AgentCreated) (adop
 	} else {
 		needs = append(needs, event.NeedsSystem)
 	}
-	if c.r.rules().Scope != nil {
+	if rules := c.r.rules(); rules.Scope != nil || rules.Approvals.HoldsWrites() {
 		needs = append(needs, event.NeedsScope)
 	}
 	for _, s := range profile.Servers {
@@ -124,19 +124,17 @@ func inWords(need string) string {
 	return cmp.Or(words[need], words[kind+":"]+name)
 }
 
-// pace gives each new connection of the run its turn, on whichever machine it is made.
+// pace gives each request and connection of the run its turn, on whichever machine it is made.
 func (r *Run) pace(beside func(func(context.Context) error)) {
 	if r.o.opts.Log.Cluster == nil || r.rules().Scope == nil {
 		return
 	}
-	limiter := rate.NewLimiter(rate.Inf, 1)
+	var pacer pace.Pacer
 	beside(func(ctx context.Context) error {
 		return r.o.opts.Log.Answer(ctx, budget.PaceService(r.id), func(question []byte) []byte {
-			var asked rate.Limit // a worker may have heard of a narrowing first
-			if json.Unmarshal(question, &asked) == nil && asked > 0 && asked < limiter.Limit() {
-				limiter.SetLimit(asked)
-			}
-			return event.Marshal(limiter.Reserve().Delay())
+			var asked pace.Ask
+			_ = json.Unmarshal(question, &asked) // a worker made it
+			return event.Marshal(pacer.Answer(asked, time.Now()))
 		})
 	})
 }

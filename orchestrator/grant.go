@@ -25,23 +25,23 @@ type grant struct {
 }
 
 // grantsFor returns grants that are ready to be frozen.
-func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, tasks []Task, runModel string, chosen ...string) (map[string]grant, error) {
+func (o *Orchestrator) grantsFor(ctx context.Context, lib Library, at site, tasks []Task, runModel string, chosen ...string) (map[string]grant, error) {
 	grants, err := o.resolveAll(ctx, lib, tasks, runModel, chosen...)
 	if err != nil {
 		return nil, err
 	}
-	return grants, o.surveyAll(ctx, grants)
+	return grants, o.surveyAll(ctx, grants, at)
 }
 
 func (r *Run) grantsFor(ctx context.Context, tasks []Task) (map[string]grant, error) {
 	chosen := view(r.control, func(s *runstate.State) []string { return s.Started.SkillIDs }) // only a run of one agent has any
-	return r.o.grantsFor(ctx, r.library, tasks, view(r.control, func(s *runstate.State) string { return s.Opening.Model }), chosen...)
+	return r.o.grantsFor(ctx, r.library, view(r.control, siteOf), tasks, view(r.control, func(s *runstate.State) string { return s.Opening.Model }), chosen...)
 }
 
 // surveyAll makes resolved grants ready to be frozen.
-func (o *Orchestrator) surveyAll(ctx context.Context, grants map[string]grant) (err error) {
+func (o *Orchestrator) surveyAll(ctx context.Context, grants map[string]grant, at site) (err error) {
 	for _, agent := range slices.Sorted(maps.Keys(grants)) {
-		if grants[agent], err = o.survey(ctx, grants[agent]); err != nil {
+		if grants[agent], err = o.survey(ctx, grants[agent], at); err != nil {
 			return err
 		}
 	}

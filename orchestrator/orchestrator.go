@@ -11,6 +11,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/record/signer"
@@ -39,6 +40,8 @@ type Options struct {
 	Secrets secret.Set
 	// User is the one whose library that is.
 	User string
+	// Confine puts an MCP server in the sandbox of a run with a scope.
+	Confine func(client *mcpclient.Client, workspace string, rules event.Rules)
 	// Warn is told of what an operator should know but that stops nothing.
 	Warn func(error)
 }

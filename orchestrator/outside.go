@@ -15,6 +15,7 @@ import (
 	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/manifest"
@@ -36,8 +37,16 @@ func (o *Orchestrator) equipped(g grant) error {
 	return nil
 }
 
+// site is where a run's servers would work, and under which rules.
+type site struct {
+	workspace string
+	rules     event.Rules
+}
+
+func siteOf(s *runstate.State) site { return site{s.Opening.Workspace.Path, s.Rules} }
+
 // survey returns the grant with its servers' tools, as they are now, in its profile, which it fits to its model.
-func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
+func (o *Orchestrator) survey(ctx context.Context, g grant, at site) (grant, error) {
 	if err := o.equipped(g); err != nil {
 		return g, refusal{err}
 	}
@@ -46,6 +55,10 @@ func (o *Orchestrator) survey(ctx context.Context, g grant) (grant, error) {
 	for i, s := range g.Servers {
 		listing.Go(func() {
 			client := mcpclient.New(s, o.opts.Secrets)
+			if at.rules.Scope != nil && s.Confinable() {
+				client = mcpclient.New(s, o.opts.Secrets.StandingIn(at.rules.StoodIn()))
+				o.opts.Confine(client, at.workspace, at.rules)
+			}
 			defer client.Close()
 			tools[i], errs[i] = client.Tools(ctx)
 		})

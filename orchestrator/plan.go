@@ -147,7 +147,7 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	}
 	if err == nil && len(ask.Tasks) > 0 {
 		if p.asked, p.Added, err = o.furtherTasks(s, ask); err == nil {
-			_, err = o.grantsFor(ctx, o.opts.Library(s.Opening.Workspace.Path), ask.Tasks, p.resumed.Model)
+			_, err = o.grantsFor(ctx, o.opts.Library(s.Opening.Workspace.Path), siteOf(s), ask.Tasks, p.resumed.Model)
 		}
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/library"
 	"github.com/remit/remit/internal/model"
@@ -23,6 +24,8 @@ type Preview struct {
 	Steps     []PlannedStep `json:"steps,omitempty"`
 	// Agents are those of the steps or, with a root, all that it could choose.
 	Agents []PlannedAgent `json:"agents"`
+	// Secrets say who would get each that is supplied or named.
+	Secrets []format.Fact `json:"secrets,omitempty"`
 	// Warnings are what would keep the run from starting here, or from doing what its engagement means.
 	Warnings []*fault.Error `json:"warnings,omitempty"`
 }
@@ -78,6 +81,10 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 	if _, err := o.settings(spec.Model); err != nil && spec.Agent == "" && (spec.Engagement == nil || len(spec.Engagement.Steps) == 0) {
 		p.Warn(spec.Engagement, "model", err)
 	}
+	if err := o.hasLogins(spec.Rules); err != nil {
+		p.Warn(nil, "", err)
+	}
+	takers := secretTakers{}
 	keyless := *o
 	keyless.opts.Models = func(model.Settings) (model.Client, error) { return nil, nil }
 	spec.Model = cmp.Or(spec.Model, anyModel)
@@ -123,6 +130,15 @@ func (o *Orchestrator) Preview(ctx context.Context, spec Spec) (*Preview, error)
 			planned.Skills = append(planned.Skills, PlannedSkill{s.Name, s.Revision})
 		}
 		p.Agents = append(p.Agents, planned)
+		if len(o.opts.Secrets.Names()) > 0 {
+			takers.add(g)
+		}
+	}
+	p.Secrets = takers.facts(spec.Rules, o.opts.Secrets.Names())
+	for _, name := range o.opts.Secrets.Names() {
+		if len(takers[name]) == 0 {
+			p.Warn(nil, "", fault.New("secret_unused", "nobody would get the secret %s, which would only be masked", name).WithHint(`for a login, name it under "secrets" in the engagement`))
+		}
 	}
 	return p, nil
 }

@@ -95,6 +95,9 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := o.hasLogins(spec.Rules); err != nil {
+		return nil, nil, err
+	}
 	for _, warning := range idleApprovals(catalog, spec.Rules) {
 		o.opts.Warn(warning)
 	}
@@ -104,13 +107,14 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,
 		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
 	}
+	at := site{spec.Workspace.Path, spec.Rules}
 	var reserved []event.Data
 	var byAgent map[string]grant
 	switch {
 	case spec.Engagement != nil && len(spec.Engagement.Steps) > 0:
 		var steps []event.DelegationReserved
 		if steps, byAgent, err = o.planSteps(catalog, spec); err == nil {
-			err = o.surveyAll(ctx, byAgent)
+			err = o.surveyAll(ctx, byAgent, at)
 		}
 		for _, d := range steps {
 			reserved = append(reserved, d)
@@ -119,7 +123,7 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	case spec.Client != "":
 		s := &runstate.State{Started: started}
 		if reserved, _, err = o.furtherTasks(s, Resumption{Tasks: spec.Tasks, Actor: spec.Actor}); err == nil {
-			byAgent, err = o.grantsFor(ctx, lib, spec.Tasks, spec.Model)
+			byAgent, err = o.grantsFor(ctx, lib, at, spec.Tasks, spec.Model)
 		}
 	case spec.Agent != "":
 		var g grant

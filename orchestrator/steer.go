@@ -38,7 +38,7 @@ func (o *Orchestrator) Send(ctx context.Context, ask Resumption) (ids []string, 
 			if all, ids, err = o.furtherTasks(s, ask); err != nil || checked {
 				return all, err
 			}
-			if _, err := o.grantsFor(ctx, o.opts.Library(s.Opening.Workspace.Path), ask.Tasks, s.Opening.Model); err != nil {
+			if _, err := o.grantsFor(ctx, o.opts.Library(s.Opening.Workspace.Path), siteOf(s), ask.Tasks, s.Opening.Model); err != nil {
 				return nil, err
 			}
 			checked = true

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what the tests need besides Go and a C compiler: bubblewrap for the
-# sandbox, Chromium and Firefox for the pages, curl for scopes, git for workspaces, ip for
+# sandbox, Chromium and Firefox for the pages, curl and Node for scopes, git for workspaces, ip for
 # the cluster's partitions, Podman and BusyBox for containers,
 # and Python for the independent verifier.
 set -eu
@@ -14,6 +14,7 @@ need() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
 [ "$(uname)" != Linux ] || { need podman podman && need busybox busybox; }
 need curl curl
 need git git
+need node nodejs
 need python3 python3
 [ -n "$missing" ] || exit 0
 

@@ -19,8 +19,12 @@ func (a approver) Request(call model.Call) (event.ApprovalRequested, bool) {
 	rule, needed := tool.NeedsApproval(a.approvals.Require, call.Name, call.Arguments)
 	return event.ApprovalRequested{
 		ToolCall: event.ToolCall{CallID: call.ID, Name: call.Name, Arguments: call.Arguments}, Rule: rule,
-		Deadline: time.Now().Add(time.Duration(a.approvals.TimeoutMS) * time.Millisecond).UTC().Truncate(time.Millisecond),
+		Deadline: a.deadline(),
 	}, needed
+}
+
+func (a approver) deadline() time.Time {
+	return time.Now().Add(time.Duration(a.approvals.TimeoutMS) * time.Millisecond).UTC().Truncate(time.Millisecond)
 }
 
 func (a approver) Await(ctx context.Context, seq uint64, asked event.ApprovalRequested) (event.ApprovalSettled, error) {
@@ -29,6 +33,9 @@ func (a approver) Await(ctx context.Context, seq uint64, asked event.ApprovalReq
 	for {
 		a.mu.Lock()
 		d, answered := a.state.Find(a.delegation).Decision(seq)
+		if !answered {
+			d, answered = a.state.Standing(asked.Held) // in answer to another delegation
+		}
 		decided := a.decided
 		a.mu.Unlock()
 		if answered {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/remit/remit/internal/base/pace"
 	"github.com/remit/remit/internal/run/budget"
 	"github.com/remit/remit/internal/secret"
 )
@@ -35,12 +36,12 @@ func (n *node) enter(ctx context.Context, id string) *hosted {
 		h.secrets.Store(secret.Set{})
 		network := n.Network
 		network.Mask = func(text string) string { return h.secrets.Load().(secret.Set).Mask(text) }
-		network.Pace = func(ctx context.Context, perSecond float64) error {
-			err := budget.Pacer(n.Log, id)(ctx, perSecond)
-			if err == nil { // a narrowing that has been acknowledged holds, however late its announcement is
+		network.Pace = func(ctx context.Context, a pace.Ask) (time.Duration, error) {
+			wait, err := budget.AskTurn(ctx, n.Log, id, a)
+			if err == nil && wait == 0 { // a narrowing that has been acknowledged holds, however late its announcement is
 				err = h.catchUp(ctx)
 			}
-			return err
+			return wait, err
 		}
 		n.serial++
 		h.run, n.hosted[id] = newRun(n.Log, id, n.pool.home.Scratch(id+"-"+strconv.Itoa(n.serial)), network), h

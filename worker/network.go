@@ -2,102 +2,148 @@ package worker
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
-	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/pace"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
-	"github.com/remit/remit/internal/sandbox/egress"
-	"github.com/remit/remit/worker/internal/hosttool"
+	"github.com/remit/remit/internal/sandbox/gateway"
 )
 
-// network is one turn's way out. Each attempt is stored in its session, beside the call that made it.
+// network is one turn's way out. All that goes through it is stored in the session, beside the call that is running.
 type network struct {
-	guard *egress.Guard
+	turn    *turn
+	gateway func() (*gateway.Gateway, error) // nil with no scope
+	holder  *holder                          // nil unless writes need approval
+	clock   pace.Clock
+	call    atomic.Pointer[tool.Call]
 
-	mu      sync.Mutex
-	refused []string // by the command that is running
+	mu    sync.Mutex
+	notes []string // for that call's result
 }
 
-// maxNamed bounds the refusals that a command's result names.
-const maxNamed = 10
+// maxNotes bounds what a result says of the gateway.
+const maxNotes = 10
 
-// tools are the host's, with the run's way to the network.
-func (r *run) tools(host hosttool.Host) []tool.Tool {
-	n, equip := &network{}, host.Equip
-	_, n.guard = r.inForce()
-	host.Equip = func(ctx context.Context, call tool.Call, command *sandbox.Command) error {
-		if n.equip(call, command); equip == nil {
-			return nil
-		}
-		return equip(ctx, call, command)
+func (t *turn) network(delegation string) *network {
+	n := &network{turn: t}
+	rules, guard := t.shared.inForce()
+	if guard == nil {
+		return n
 	}
-	return append(n.explaining(host.Tools()), host.Fetch(n.dial))
+	n.gateway = sync.OnceValues(func() (*gateway.Gateway, error) {
+		return gateway.New(gateway.Options{Guard: guard, Logins: rules.Logins, Secrets: t.secrets, Mask: t.masks.Mask, Store: t.store})
+	})
+	if rules.Approvals.HoldsWrites() {
+		n.holder = &holder{approver: approver{t.shared, rules.Approvals, delegation}, network: n, line: make(chan struct{}, 1)}
+	}
+	return n
 }
 
-func (n *network) recorder(call tool.Call) egress.Recorder {
-	return func(data event.Data) error {
-		switch d := data.(type) {
-		case event.Connection:
-			d.Call = call.Seq
-			data = d
-		case event.ConnectionFailed:
-			d.Call = call.Seq
-			data = d
-		}
-		return call.Record(data)
+func (n *network) caller() gateway.Caller {
+	c := gateway.Caller{Record: n.record, Note: n.note}
+	if n.holder != nil {
+		c.Hold = n.holder.hold
 	}
+	return c
 }
 
-func (n *network) equip(call tool.Call, command *sandbox.Command) {
-	if n.guard == nil {
-		return
+func (n *network) record(data event.Data) (uint64, error) {
+	call := n.call.Load()
+	if call == nil { // an MCP server is still there between calls
+		return 0, errors.New("no call is running")
 	}
-	record := n.recorder(call)
-	command.Egress = func(ctx context.Context, conn io.ReadWriteCloser) {
-		n.guard.Serve(ctx, conn, func(data event.Data) error {
-			if attempt, ok := data.(event.Connection); ok {
-				n.note(attempt)
-			}
-			return record(data)
-		})
+	switch d := data.(type) {
+	case event.Connection:
+		d.Call = call.Seq
+		data = d
+	case event.ConnectionFailed:
+		d.Call = call.Seq
+		data = d
+	case event.HTTPRequest:
+		n.keepIssued(d.URL, d.Headers)
+		d.Call = call.Seq
+		data = d
+	case event.HTTPResponse:
+		n.keepIssued("", d.Headers)
+	case event.ApprovalRequested:
+		n.turn.keepIssued(d.Arguments)
 	}
+	return call.Append(data)
 }
 
-func (n *network) note(a event.Connection) {
+func (n *network) keepIssued(url string, headers []event.Header) {
+	lines := []string{url}
+	for _, h := range headers {
+		lines = append(lines, h.Name+": "+h.Value)
+	}
+	n.turn.keepIssued(n.turn.masks.Mask(strings.Join(lines, "\n")))
+}
+
+func (n *network) note(text string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	line := fmt.Sprintf("%s (%s)", net.JoinHostPort(a.Host, fmt.Sprint(a.Port)), a.Code)
-	if !a.Allowed && len(n.refused) < maxNamed && !slices.Contains(n.refused, line) {
-		n.refused = append(n.refused, line)
+	if len(n.notes) < maxNotes && !slices.Contains(n.notes, text) {
+		n.notes = append(n.notes, text)
 	}
 }
 
-// explaining adds the refusals to a command's result, since most programs hide a proxy's reasons.
-func (n *network) explaining(tools []tool.Tool) []tool.Tool {
-	i := slices.Index(tool.Names(tools), tool.Exec)
-	run := tools[i].Run
-	tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
-		result, err := run(ctx, call)
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if len(n.refused) > 0 {
-			result.Text, n.refused = result.Text+"\n[Remit refused connections to "+strings.Join(n.refused, ", ")+"]", nil
+// attending lends the gateway each call, and adds its notes to the result, since most programs hide a proxy's reasons.
+func (n *network) attending(tools []tool.Tool) []tool.Tool {
+	for i, one := range tools {
+		tools[i].Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+			n.call.Store(&call)
+			result, err := one.Run(ctx, call)
+			n.call.Store(nil)
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			for _, note := range n.notes {
+				if one.Name != tool.WebFetch || result.Code == "" {
+					result.Text += "\n[Remit " + note + "]"
+				}
+			}
+			n.notes = nil
+			return result, err
 		}
-		return result, err
 	}
 	return tools
 }
 
-func (n *network) dial(ctx context.Context, call tool.Call, hostport string) (net.Conn, error) {
-	if n.guard == nil {
+// equip gives a command the way out, if there is one.
+func (n *network) equip(command *sandbox.Command) error {
+	if n.gateway == nil {
+		return nil
+	}
+	g, err := n.gateway()
+	if err != nil {
+		return err
+	}
+	command.Clock, command.Network = &n.clock, &sandbox.Network{
+		Trusted: g.Trusted(),
+		Proxy:   func(ctx context.Context, conn io.ReadWriteCloser) { g.Serve(ctx, conn, n.caller()) },
+		Route: func(ctx context.Context, hostport string, conn io.ReadWriteCloser, connected func()) {
+			g.Route(ctx, hostport, conn, connected, n.caller())
+		},
+	}
+	return nil
+}
+
+// RoundTrip is for web_fetch.
+func (n *network) RoundTrip(req *http.Request) (*http.Response, error) {
+	if n.gateway == nil {
 		return nil, fault.New("scope_refused", "the run has no scope here, so it has no network")
 	}
-	return n.guard.Dial(ctx, tool.WebFetch, hostport, n.recorder(call))
+	g, err := n.gateway()
+	if err != nil {
+		return nil, err
+	}
+	return g.Transport(tool.WebFetch, n.caller()).RoundTrip(req)
 }

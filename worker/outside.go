@@ -3,9 +3,11 @@ package worker
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/external/broker"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/run/tool"
@@ -25,7 +27,10 @@ type Directory interface {
 type outside struct {
 	box       *sandbox.Sandbox
 	pool      *pool
+	network   *network
+	logins    []event.Login
 	secrets   secret.Set
+	inside    secret.Set // those, with a stand-in for each that must not enter the sandbox
 	user      string
 	store     func(context.Context, []byte) (string, error)
 	profile   manifest.Profile
@@ -35,9 +40,10 @@ type outside struct {
 	bound     []event.Binding // recorded in this turn
 }
 
-func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest.Profile, mounts sandbox.Mounts) *outside {
+func (t *turn) reach(ctx context.Context, delegation string, box *sandbox.Sandbox, profile manifest.Profile, mounts sandbox.Mounts) *outside {
 	p := t.pool
-	return &outside{box: box, pool: p, secrets: t.masks, user: t.shared.opening().User, store: t.store, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
+	rules, _ := t.shared.inForce()
+	return &outside{box: box, pool: p, network: t.network(delegation), logins: rules.Logins, inside: t.masks.StandingIn(rules.StoodIn()), secrets: t.masks, user: t.shared.opening().User, store: t.store, profile: profile, mounts: mounts, directory: sync.OnceValues(func() (Directory, error) {
 		if p.Directory == nil {
 			return config.Outside{}, nil
 		}
@@ -46,9 +52,9 @@ func (t *turn) reach(ctx context.Context, box *sandbox.Sandbox, profile manifest
 }
 
 // hostTools returns the tools that run commands and handle files.
-func (o *outside) hostTools(run *run, inWorkspace secret.Set) []tool.Tool {
+func (o *outside) hostTools(inWorkspace secret.Set) []tool.Tool {
 	host := hosttool.Host{Sandbox: o.box, Mounts: o.mounts, Store: o.store, Secrets: o.secrets, InWorkspace: inWorkspace, Equip: o.equip}
-	return o.explaining(run.tools(host))
+	return append(o.explaining(host.Tools()), host.Fetch(o.network, &o.network.clock, o.fill))
 }
 
 // note records the bindings, unless this turn has recorded them all.
@@ -60,10 +66,36 @@ func (o *outside) note(call tool.Call, bindings []event.Binding) error {
 	return call.Record(event.SecretBound{Call: call.Seq, Bindings: bindings})
 }
 
-// equip gives a command its skills' secrets and its agent's integrations.
+// bindLogins returns the engagement's secrets that a text uses.
+func (o *outside) bindLogins(uses func(name string) bool) (bindings []event.Binding) {
+	for _, l := range o.logins {
+		if uses(l.Name) && o.secrets.Has(l.Name) {
+			bindings = append(bindings, event.Binding{Name: l.Name})
+		}
+	}
+	return bindings
+}
+
+// fill returns what puts the logins into a request of web_fetch. Only those with hosts can be, since the request is recorded.
+func (o *outside) fill(call tool.Call) (*strings.Replacer, error) {
+	var pairs []string
+	for _, l := range o.logins {
+		if len(l.Hosts) > 0 {
+			pairs = append(pairs, "${"+l.Name+"}", secret.StandIn(l.Name))
+		} else if strings.Contains(call.Arguments, "${"+l.Name+"}") {
+			return nil, fault.New("secret_refused", "%s names no hosts, so only commands have it", l.Name)
+		}
+	}
+	return strings.NewReplacer(pairs...), o.note(call, o.bindLogins(func(name string) bool { return strings.Contains(call.Arguments, name) }))
+}
+
+// equip gives a command the network, its secrets and its agent's integrations.
 func (o *outside) equip(_ context.Context, call tool.Call, command *sandbox.Command) error {
-	bindings := bind(call.Skills, o.secrets)
-	command.Env, command.Proxies = o.secrets.Environ(given(bindings)), map[string]sandbox.Proxy{}
+	if err := o.network.equip(command); err != nil {
+		return err
+	}
+	bindings := append(bind(call.Skills, o.secrets), o.bindLogins(func(string) bool { return true })...)
+	command.Env, command.Proxies = o.inside.Environ(given(bindings)), map[string]sandbox.Proxy{}
 	for _, name := range o.profile.Integrations {
 		command.Proxies[name] = o.broker(name, call).Serve
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/run/tool"
+	"github.com/remit/remit/internal/sandbox"
 )
 
 // maxResultChars is as much as a command's result shows.
@@ -20,12 +21,14 @@ const maxResultChars = 30_000
 // server is one turn's use of an MCP server.
 type server struct {
 	*outside
-	name     string
-	frozen   []model.Tool
-	withheld []string
-	client   *mcpclient.Client // nil until the first call
-	bindings []event.Binding
-	reported mcpclient.Changes
+	name      string
+	frozen    []model.Tool
+	withheld  []string
+	client    *mcpclient.Client // nil until the first call
+	started   bool
+	sandboxed bool
+	bindings  []event.Binding
+	reported  mcpclient.Changes
 }
 
 // serverTools returns the frozen tools of the agent's servers. None is taken to
@@ -59,6 +62,14 @@ func (s *server) open() error {
 		return err
 	}
 	s.client = mcpclient.New(declared, s.secrets)
+	if s.sandboxed = s.network.gateway != nil && declared.Confinable(); s.sandboxed {
+		like := sandbox.Command{Mounts: s.mounts}
+		if err := s.network.equip(&like); err != nil {
+			s.client = nil
+			return err
+		}
+		s.client = mcpclient.New(declared, s.inside).Confined(like)
+	}
 	for _, name := range mcpclient.Needs(declared) {
 		b := event.Binding{Name: name, Server: s.name}
 		if !s.secrets.Has(name) {
@@ -75,6 +86,12 @@ func (s *server) call(ctx context.Context, name string, call tool.Call, args map
 	}
 	if err := s.note(call, s.bindings); err != nil {
 		return tool.Result{}, err
+	}
+	if !s.started {
+		if err := call.Record(event.ServerStarted{Server: s.name, Sandboxed: s.sandboxed}); err != nil {
+			return tool.Result{}, err
+		}
+		s.started = true
 	}
 	checked, err := s.client.Check(ctx, s.frozen)
 	if ctx.Err() != nil {

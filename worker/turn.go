@@ -53,7 +53,7 @@ func (t *turn) run(ctx context.Context) error {
 	if t.outside != nil {
 		defer t.outside.close()
 	}
-	if errors.Is(err, manifest.ErrInvalid) || errors.Is(err, errToolSurface) {
+	if errors.Is(err, manifest.ErrInvalid) || errors.Is(err, errToolSurface) || fault.Code(err) == "tools_invalid" {
 		return t.journal.Append(ctx, event.TurnEnded{Error: session.Failure(err)})
 	} else if err != nil {
 		return err
@@ -100,13 +100,13 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	if err != nil {
 		return nil, err
 	}
-	t.outside, skills.mask = t.reach(ctx, box, snapshot.Profile, mounts), t.secrets.Mask
-	onHost := run.keepCurrent(t.work.Run, append(withScratch(t.outside.hostTools(run, inWorkspace), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
-	tools, err := surface(snapshot.Profile.Tools, snapshot.Profile.Withheld, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work, t.vault.Conceal)}, t.outside.serverTools()))
+	t.outside, skills.mask = t.reach(ctx, id, box, snapshot.Profile, mounts), t.secrets.Mask
+	onHost := run.keepCurrent(t.work.Run, append(withScratch(t.outside.hostTools(inWorkspace), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
+	tools, err := surface(snapshot.Profile.Tools, snapshot.Profile.Withheld, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work, t.vault.Conceal), requestsTool(t.pool.Log, t.work.Run)}, t.outside.serverTools()))
 	if err != nil {
 		return nil, err
 	}
-	tools = out.recorded(t.keepingIssued(tools))
+	tools = out.recorded(t.keepingIssued(t.outside.network.attending(tools)))
 	skills.withdrawals = withdrawal.In(t.pool.Log)
 	if i := slices.Index(tool.Names(tools), tool.Exec); i >= 0 { // without it, no program is looked for
 		skills.exec = tools[i]
@@ -150,7 +150,10 @@ func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch 
 	m = sandbox.Mounts{
 		Workspace: workspace.Path, WorkspaceWritable: rules.Writable, Output: t.pool.home.Output(t.work.Run, id), Delegations: run.deliveries.dir(),
 		Skills: scratch + skillsSuffix, Scratch: filepath.Join(scratch, "private"),
-		Hidden: append([]string{t.pool.Home}, t.pool.Hidden...),
+		Hidden: append([]string{t.pool.Home}, t.pool.Hidden...), Tools: slices.Concat(rules.Tools, t.pool.Tools),
+	}
+	if err := sandbox.CheckTools(m.Tools, t.pool.Home, t.pool.Hidden); err != nil {
+		return m, "", err
 	}
 	if err := os.MkdirAll(m.Skills, 0o700); err != nil {
 		return m, "", fmt.Errorf("prepare the sandbox: %w", err)

@@ -32,6 +32,8 @@ type Options struct {
 	Models  func(model.Settings) (model.Client, error)
 	// Hidden are folders that no command may read, besides the home.
 	Hidden []string
+	// Tools are folders of programs for every command.
+	Tools []string
 	// MaxOutput is the most of /output, in bytes, that a turn stores. 0 takes 128 MiB.
 	MaxOutput int64
 	// Network is what a run's scope is enforced with.

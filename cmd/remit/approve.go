@@ -14,11 +14,11 @@ import (
 )
 
 func (c *cli) approve() *cobra.Command {
-	return c.deciding("approve", "Let a call that waits for approval run", "Approved", service.ApproveCall)
+	return c.deciding("approve", "Let a call or a request that waits for approval go", "Approved", service.ApproveCall)
 }
 
 func (c *cli) deny() *cobra.Command {
-	return c.deciding("deny", "Refuse a call that waits for approval", "Denied", service.DenyCall)
+	return c.deciding("deny", "Refuse a call or a request that waits for approval", "Denied", service.DenyCall)
 }
 
 func (c *cli) deciding(verb, short, done string, decide service.Verb[service.DecisionRequest, *audit.Run]) *cobra.Command {
@@ -41,12 +41,15 @@ func (c *cli) deciding(verb, short, done string, decide service.Verb[service.Dec
 			asked := d.PendingApproval()
 			in.Run, in.Delegation, in.Request = run.ID, d.ID, strconv.FormatUint(asked.Request, 10)
 			return calling(c, decide, func([]string) service.DecisionRequest { return in }, func(*audit.Run) {
-				if c.Out.Line("%s %s:%d  %s", done, d.ID, asked.Request, terminal.DescribeCall(asked.Tool, asked.Arguments)); !d.Status.Live() {
+				if c.Out.Line("%s %s:%d  %s", done, d.ID, asked.Request, terminal.DescribeApproval(*asked)); !d.Status.Live() {
 					c.Err.Line("The run is interrupted. Go on with: remit resume %.8s", run.ID)
 				}
 			})(ctx, at, args)
 		}),
 	}
 	cmd.Flags().StringVar(&in.Reason, "reason", "", "`TEXT` for the record; the agent is told it with a denial")
+	if decide.Op == service.ApproveCall.Op {
+		cmd.Flags().BoolVar(&in.Always, "always", false, "approve every HTTP request with this method and path, for the rest of the run")
+	}
 	return cmd
 }

@@ -75,7 +75,7 @@ func TestCommandsRunInTheEngagementsImage(t *testing.T) {
 	call := func(script string) model.Reply { return modeltest.Call(command(script)...) }
 	play := modeltest.Play{"/login look": {
 		call(`cat /mark /workspace/app.py; ls /skills; pwd; echo "it's $TOKEN, ${#TOKEN} long, key ${OPENAI_API_KEY:-absent}" >&2; echo kept >note; touch /workspace/new /new; exit 127`),
-		call(fmt.Sprintf("wget -qO- %s; wget -qO- %s; env -i wget -qO- %[1]s", inside.URL, outside.URL)),
+		call(fmt.Sprintf("wget -qO- %s; wget -qO- %s; env -i wget -qO- %[1]s; env -i wget -qO- http://other.example/", inside.URL, outside.URL)),
 		modeltest.Call("exec", `{"command":"sleep 601 & sleep 601","timeout_s":3}`),
 		call("head -c 1000000000 /dev/zero | { tail -c 900000000; sleep 30; } | sleep 30"),
 		call("touch started; setsid sleep 602 & sleep 602"),
@@ -126,7 +126,7 @@ func TestCommandsRunInTheEngagementsImage(t *testing.T) {
 	}
 	for i, want := range []string{
 		`(?s)exit status 127.*first\nprint\(1\)\nlogin\n/output\nit's \[secret:TOKEN\], 13 long, key absent\n.*/workspace/new: Read-only.* /new: Read-only`,
-		`(?s)in scope.*403.*can't connect.*Remit refused`, "command_timeout", "command_limit_exceeded", "tool_outcome_unknown", `^first\nkept`,
+		`(?s)in scope.*403.*in scope.*Remit refused a connection to other.example`, "command_timeout", "command_limit_exceeded", "tool_outcome_unknown", `^first\nkept`,
 	} {
 		assert.Regexp(t, want, results[i])
 	}

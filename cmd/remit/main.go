@@ -88,7 +88,7 @@ func (c *cli) root() *cobra.Command {
 		{"Work", []*cobra.Command{c.demo(), c.run(), c.resume()}},
 		{"Steer", []*cobra.Command{c.await(), c.message(), c.cancel(), c.stop(), c.approve(), c.deny(), c.scope()}},
 		{"Serve", append(c.nodeVerbs(), c.mcp(), c.tokens(), c.share())},
-		{"Look", []*cobra.Command{c.ls(), c.show(), c.trace(), c.events(), c.diff()}},
+		{"Look", []*cobra.Command{c.ls(), c.show(), c.trace(), c.requests(), c.events(), c.diff()}},
 		{"Report", []*cobra.Command{c.findings(), c.reportVerb()}},
 		{"Prove", []*cobra.Command{c.verify(), c.replay(), c.export()}},
 		{"Library", c.libraryVerbs()},

@@ -39,6 +39,6 @@ func (c *cli) scope() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&n.Deny, "deny", nil, "exclude this `ENTRY`, written as in an engagement; may be repeated")
 	cmd.Flags().StringVar(&n.Until, "until", "", "close the scope at `TIME`: now, a length of time, or a date and time")
-	cmd.Flags().StringVar(&n.Rate, "rate", "", "lower the `RATE` of new connections, as in 1/s")
+	cmd.Flags().StringVar(&n.Rate, "rate", "", "lower the `RATE` of requests, as in 1/s")
 	return cmd
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/frontend/client"
-	"github.com/remit/remit/internal/frontend/terminal"
 	"github.com/remit/remit/internal/home/access"
 	"github.com/remit/remit/internal/service"
 )
@@ -88,11 +87,7 @@ func resolved(do work) work {
 // calling is the work of a command that is one verb: it makes the request from the arguments, and prints the result.
 func calling[In, Out any](c *cli, verb service.Verb[In, Out], request func(args []string) In, text func(Out)) work {
 	return func(ctx context.Context, at service.Service, args []string) error {
-		out, err := verb.Call(ctx, at, request(args))
-		if err == nil {
-			terminal.Show(c.Screen, out, text)
-		}
-		return err
+		return showing(c, text)(verb.Call(ctx, at, request(args)))
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 	NeedsOperator = "needs_operator"
 )
 
-// Binding is the name of a secret, and the one skill, server or integration that asks for it.
+// Binding is the name of a secret, and the one skill, server or integration that asks for it. With none, it is a login of the engagement.
 type Binding struct {
 	Name        string `json:"name" mask:"no"`
 	Skill       string `json:"skill,omitempty"`
@@ -39,6 +39,16 @@ type ServerChanged struct {
 // Type implements Data.
 func (ServerChanged) Type() Type { return "mcp/changed" }
 func init()                      { register[ServerChanged]() }
+
+// ServerStarted says where an MCP server runs, before a turn's first call to it.
+type ServerStarted struct {
+	Server    string `json:"server" mask:"no"`
+	Sandboxed bool   `json:"sandboxed"`
+}
+
+// Type implements Data.
+func (ServerStarted) Type() Type { return "mcp/started" }
+func init()                      { register[ServerStarted]() }
 
 // Brokered identifies one use of an integration within its session.
 type Brokered struct {

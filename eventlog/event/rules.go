@@ -15,11 +15,30 @@ type Rules struct {
 	Budget          Budget    `json:"budget,omitzero" mask:"no"`
 	Approvals       Approvals `json:"approvals,omitzero" mask:"no"`
 	Image           Image     `json:"image,omitzero" mask:"no"`
+	Logins          []Login   `json:"logins,omitempty" mask:"no"`
+	Tools           []string  `json:"tools,omitempty" mask:"path"` // folders that commands may read and run
 }
 
 // Type implements Data.
 func (Rules) Type() Type { return "run/rules" }
 func init()              { register[Rules](Control) }
+
+// Login is a secret that every agent of the run may use.
+type Login struct {
+	Name string `json:"name"`
+	// Hosts are scope entries. With any, commands get a stand-in, and only requests to those get the value.
+	Hosts []string `json:"hosts,omitempty"`
+}
+
+// StoodIn names the logins that have hosts.
+func (r Rules) StoodIn() (names []string) {
+	for _, l := range r.Logins {
+		if len(l.Hosts) > 0 {
+			names = append(names, l.Name)
+		}
+	}
+	return names
+}
 
 // Image is the container image in which commands run.
 type Image struct {
@@ -30,10 +49,14 @@ type Image struct {
 
 // Scope is what commands may connect to. Its entries are in their one spelling.
 type Scope struct {
-	Allow  []string `json:"allow"`
-	Deny   []string `json:"deny,omitempty"`
-	Window Window   `json:"window,omitzero"`
-	Rate   float64  `json:"rate,omitempty"` // connections a second; 0 is no limit
+	Allow    []string `json:"allow"`
+	Deny     []string `json:"deny,omitempty"`
+	Window   Window   `json:"window,omitzero"`
+	Rate     float64  `json:"rate,omitempty"`     // requests a second, and as many connections; 0 is no limit
+	Opaque   []string `json:"opaque,omitempty"`   // whose connections are not looked into
+	Headers  []Header `json:"headers,omitempty"`  // on every request
+	Trust    string   `json:"trust,omitempty"`    // certificates, in PEM
+	Upstream string   `json:"upstream,omitempty"` // the team's own proxy
 }
 
 // Window is when a Scope is open. What is zero is no limit.
@@ -75,7 +98,7 @@ func (s Scope) Narrowed(n ScopeNarrowed) Scope {
 // Connection is an attempt to reach the network. An allowed one is stored before it is made.
 type Connection struct {
 	Call    uint64 `json:"call"` // seq of the tool/call that made it
-	Via     string `json:"via"`  // http, connect, socks5 or web_fetch
+	Via     string `json:"via"`  // http, connect, socks5, direct or web_fetch
 	Host    string `json:"host"`
 	Port    uint16 `json:"port"`
 	Address string `json:"address,omitempty"` // that was checked, and connected to if Allowed
@@ -94,6 +117,7 @@ type ConnectionFailed struct {
 	Host    string `json:"host"`
 	Port    uint16 `json:"port"`
 	Address string `json:"address"`
+	Reason  string `json:"reason,omitempty"` // if it was TLS that failed
 }
 
 // Type implements Data.
@@ -188,14 +212,21 @@ type ApprovalRule struct {
 	HTTP    string `json:"http,omitempty"`    // absent, or "write"
 }
 
-// HTTPWrite narrows an ApprovalRule to the calls that say that they send more than a read over HTTP.
+// HTTPWrite makes an ApprovalRule hold no call, but each request that is more than a read.
 const HTTPWrite = "write"
 
-// ApprovalRequested holds a call back. It comes before the call's tool/call.
+// HoldsWrites reports whether there is such a rule.
+func (a Approvals) HoldsWrites() bool {
+	return slices.ContainsFunc(a.Require, func(r ApprovalRule) bool { return r.HTTP == HTTPWrite })
+}
+
+// ApprovalRequested holds a call back, and comes before its tool/call. With held, it holds a request of a call that is running.
 type ApprovalRequested struct {
 	ToolCall
 	Rule     ApprovalRule `json:"rule"`
 	Deadline time.Time    `json:"deadline"`
+	// Held is the request's method and URL, with no query. Arguments then has all of it.
+	Held string `json:"held,omitempty"`
 }
 
 // Type implements Data.
@@ -208,6 +239,8 @@ type ApprovalDecided struct {
 	Request      uint64 `json:"request"` // seq of the approval/requested
 	Approved     bool   `json:"approved"`
 	Reason       string `json:"reason,omitempty"`
+	// Always is the held of that request, if all like it are approved for the rest of the run.
+	Always string `json:"always,omitempty"`
 	Author
 }
 
@@ -217,11 +250,12 @@ func init()                        { register[ApprovalDecided](Control, WakesWor
 
 // ApprovalSettled is what the session's owner made of a request: an operator's answer, or a denial at its deadline.
 type ApprovalSettled struct {
-	Request  uint64 `json:"request"`
-	Approved bool   `json:"approved"`
-	TimedOut bool   `json:"timedOut,omitempty"`
-	Reason   string `json:"reason,omitempty"`
-	Actor    string `json:"actor,omitempty" mask:"no"`
+	Request   uint64 `json:"request"`
+	Approved  bool   `json:"approved"`
+	TimedOut  bool   `json:"timedOut,omitempty"`
+	Abandoned bool   `json:"abandoned,omitempty"` // the request's sender had gone
+	Reason    string `json:"reason,omitempty"`
+	Actor     string `json:"actor,omitempty" mask:"no"`
 }
 
 // Type implements Data.

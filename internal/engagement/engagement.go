@@ -5,9 +5,12 @@
 package engagement
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,6 +18,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/base/yamlfile"
 )
 
@@ -41,6 +45,8 @@ type file struct {
 	Model     yamlfile.Located[string]
 	Image     string
 	Scope     yamlfile.Located[*scope]
+	Secrets   logins
+	Tools     list[yamlfile.Located[string]]
 	Budget    budget
 	Approvals yamlfile.Located[approvals]
 	Steps     []yamlfile.Located[step]
@@ -58,23 +64,61 @@ func Load(path string) (*Engagement, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, dir, data)
+	return parse(source{name: path, dir: dir, open: os.OpenFile}, data)
 }
 
-// Parse is Load for a file in memory. Errors call it name.
-func Parse(name, dir string, data []byte) (e *Engagement, err error) {
+// Parse is Load for a file in memory, which errors call name. It may come from another user, so the files that it names must lie in dir.
+func Parse(name, dir string, data []byte) (*Engagement, error) {
+	return parse(source{name: name, dir: dir, open: func(path string, flag int, mode fs.FileMode) (*os.File, error) {
+		root, err := os.OpenRoot(cmp.Or(dir, "."))
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		if inside, err := filepath.Rel(dir, path); err == nil {
+			path = inside
+		}
+		return root.OpenFile(path, flag, mode)
+	}}, data)
+}
+
+// source is an engagement's file, and the way to those that it names.
+type source struct {
+	name, dir string
+	open      func(string, int, fs.FileMode) (*os.File, error)
+}
+
+func (s source) path(typed string) string {
+	if typed == "" || filepath.IsAbs(typed) {
+		return typed
+	}
+	return filepath.Join(s.dir, typed)
+}
+
+const maxNamedFile = 4 << 20
+
+func (s source) read(named yamlfile.Located[string]) ([]byte, error) {
+	data, err := textfile.Load(s.open, s.path(named.Value), maxNamedFile)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	} else if len(data) > maxNamedFile {
+		err = fmt.Errorf("it has more than %d MiB", maxNamedFile>>20)
+	}
+	if err != nil {
+		return nil, yamlfile.Invalid(s.name, named.Line, "%.200s cannot be read: %v", named.Value, err).
+			WithHint("its path starts from the engagement's folder; on a server it must lie in the server's workspace")
+	}
+	return data, nil
+}
+
+func parse(src source, data []byte) (e *Engagement, err error) {
+	name, from := src.name, src.path
 	var f file
 	if err := yamlfile.Decode(name, data, &f); err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(f.Objective) == "" {
 		return nil, yamlfile.Invalid(name, 1, `"objective" is missing`).WithHint("say in a sentence what the run is for")
-	}
-	from := func(path string) string {
-		if path == "" || filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
 	}
 	e = &Engagement{File: name, Objective: strings.TrimSpace(f.Objective), Workspace: from(f.Workspace.Value.Path), Model: f.Model.Value}
 	e.Lines = map[string]int{"workspace": f.Workspace.Line, "model": f.Model.Line, "approvals": f.Approvals.Line}
@@ -83,10 +127,20 @@ func Parse(name, dir string, data []byte) (e *Engagement, err error) {
 	}
 	e.Rules = event.Rules{Writable: f.Workspace.Value.Writable, ShowCredentials: f.Workspace.Value.ShowCredentials, Budget: f.Budget.event(), Image: event.Image{Name: strings.TrimSpace(f.Image)}}
 	if f.Scope.Line > 0 {
-		if e.Rules.Scope, err = f.Scope.Value.event(name, f.Scope.Line); err != nil {
+		if e.Rules.Scope, err = f.Scope.Value.event(src, f.Scope.Line); err != nil {
 			return nil, err
 		}
 		e.Lines["scope.window"] = f.Scope.Value.Window.Line
+	}
+	if e.Rules.Logins, err = f.Secrets.event(name, e.Rules.Scope); err != nil {
+		return nil, err
+	}
+	for _, tool := range f.Tools {
+		if rest, personal := strings.CutPrefix(tool.Value, "~/"); personal || tool.Value == "~" {
+			home, _ := os.UserHomeDir() // without one, no such folder is found
+			tool.Value = filepath.Join("/", home, strings.TrimPrefix(rest, "~"))
+		}
+		e.Rules.Tools, e.Lines["tools"] = append(e.Rules.Tools, filepath.Clean(from(tool.Value))), tool.Line
 	}
 	if e.Rules.Approvals, err = f.Approvals.Value.event(name); err != nil {
 		return nil, err

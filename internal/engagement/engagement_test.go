@@ -78,7 +78,15 @@ func TestWhatIsUnclearIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"budgte: {}": `e.yaml:2: .*"budgte".*did you mean "budget"`,
 		"scope: {}":  `e.yaml:2: "scope" allows nothing`,
-		"scope:\n  allow:\n  - a.example\n  - a.example/app":                  `e.yaml:5: "a.example/app" cannot be read`,
+		"scope:\n  allow:\n  - a.example\n  - a.example/../app":               `e.yaml:5: "a.example/../app" cannot be read`,
+		"scope: {allow: a.example, deny: targets.txt}":                        "deny_file",
+		"scope: {allow_file: absent.txt}":                                     "absent.txt cannot be read",
+		"scope: {allow: a.example, opaque: b.example}":                        "is not in the scope",
+		"scope: {allow: a.example, headers: {Host: b}}":                       "belongs to each request",
+		"scope: {allow: a.example, upstream: 'http://me:pw@proxy:1'}":         "has an account",
+		"scope: {allow: a.example}\nsecrets: {PW: hunter22}":                  "--secret NAME",
+		"scope: {allow: a.example}\nsecrets: {PW: {hosts: []}}":               "PW has no hosts",
+		"scope: {allow: a.example}\nsecrets: {PW: {hosts: b.example}}":        "not in the scope",
 		"scope:\n  allow:\n  - *.a.example":                                   `e.yaml:4: .*quot`,
 		scoped + "  denny: [b]":                                               `e.yaml:4: .*did you mean "deny"`,
 		scoped + "  rate: 0":                                                  `e.yaml:4: .*must be a rate`,
@@ -216,4 +224,20 @@ func TestTheSchemaAndTheExamples(t *testing.T) {
 			assert.True(t, key == ",inline" || strings.Contains(Schema, `"`+key+`": {`), "the schema lacks %q", key)
 		}
 	}
+}
+
+func TestAScopeIsReadFromFilesWithAllItsErrors(t *testing.T) {
+	dir := t.TempDir()
+	read := func(targets string) (*Engagement, error) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "targets.txt"), []byte(targets), 0o600))
+		return Parse("e.yaml", dir, []byte("objective: x\nscope: {allow_file: targets.txt, deny: /reset}\nsecrets: {PW: {hosts: 'http://a.example'}, KEY: }"))
+	}
+	e, err := read("\ufeff# in scope\r\nhttps://a.example/* # the shop\r\n\r\n a.example:80 \r\n192.0.2.1-2\r\na.example:443")
+	require.NoError(t, err)
+	assert.Equal(t, &event.Scope{Allow: []string{"a.example:443", "a.example:80", "192.0.2.1-192.0.2.2"}, Deny: []string{"*/reset"}}, e.Rules.Scope)
+	assert.Equal(t, []event.Login{{Name: "KEY"}, {Name: "PW", Hosts: []string{"http://a.example:80"}}}, e.Rules.Logins)
+	_, err = Parse("e.yaml", t.TempDir(), []byte("objective: x\nscope: {allow_file: "+filepath.Join(dir, "targets.txt")+"}"))
+	assert.ErrorContains(t, err, "escapes")
+	_, err = read("All our apps\na.example\n*.com")
+	assert.Regexp(t, `(?s)^2 entries.*targets.txt:1: .*targets.txt:3: `, err)
 }

@@ -48,7 +48,7 @@ func Narrowing(of *event.Scope, deny []string, until, perSecond string, now time
 // IdleEntries warns of each that excludes nothing which the scope allows, as one with a mistyped port does.
 func IdleEntries(of *event.Scope, deny []string) (warnings []*fault.Error) {
 	for _, entry := range deny {
-		if !egress.MayExclude(entry, of.Allow) {
+		if !egress.Overlaps(entry, of.Allow) {
 			warnings = append(warnings, fault.New("scope_unchanged", "%s takes nothing from the scope, which allows %.300s", entry, strings.Join(of.Allow, ", ")).
 				WithHint("check its host and its port"))
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ func startBubblewrap(p plan) (child, error) {
 	}
 	defer filter.Close()
 	// The program is far smaller than a pipe's buffer.
-	if err := errors.Join(binary.Write(filterIn, binary.NativeEndian, compile(bubblewrapRules())), filterIn.Close()); err != nil {
+	if err := errors.Join(binary.Write(filterIn, binary.NativeEndian, compile(bubblewrapRules(p.Routed))), filterIn.Close()); err != nil {
 		return child{}, err
 	}
 	status, statusIn, err := os.Pipe()
@@ -35,6 +36,9 @@ func startBubblewrap(p plan) (child, error) {
 	}
 	if p.Network {
 		argv = append(argv, "--share-net")
+	}
+	if p.Routed { // or bwrap's own first process would be there to take over, with no filter on its connects
+		argv = append(argv, "--as-pid-1")
 	}
 	if os.Geteuid() == 0 {
 		protectDevices()
@@ -58,7 +62,9 @@ func fileSystemArguments(p plan) []string {
 
 	hidden := append(realFolders(privateSettings), p.Hidden...)
 	for _, entry := range systemEntries() {
-		if entry.link != "" {
+		if slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.Path == entry.path && strings.HasPrefix(m.Path, "/etc/") }) {
+			continue
+		} else if entry.link != "" {
 			args = append(args, "--symlink", entry.link, entry.path)
 			continue
 		}

@@ -30,6 +30,8 @@ import (
 type engine struct {
 	path   string
 	podman bool
+	// rootless Docker maps its root to our user, and our own id to a stranger.
+	rootless bool
 	// host confines integrations, whose programs are this machine's.
 	host func() (*Sandbox, error)
 
@@ -58,6 +60,10 @@ func newContainer(ctx context.Context, limits Limits) (*Sandbox, error) {
 		}
 		if err == nil {
 			e.podman = strings.Contains(strings.ToLower(version), "podman")
+			if !e.podman {
+				options, _ := e.ask(ctx, "info", "--format", "{{.SecurityOptions}}") // if it is wrong, the probe says so
+				e.rootless = strings.Contains(options, "name=rootless")
+			}
 			return &Sandbox{kind: Container, limits: limits.withDefaults(), shell: "/bin/sh", engine: e}, nil
 		}
 		causes = append(causes, err.Error())
@@ -118,20 +124,39 @@ func (s *Sandbox) In(ctx context.Context, image string) (*Sandbox, error) {
 	}
 	in := *s
 	in.image, in.cgroups = image, true
-	err := in.try(ctx)
+	err := in.tryMount(ctx)
 	if err != nil && e.podman && runtime.GOOS == "linux" { // its processes are the supervisor's own, and so are sampled
 		in.cgroups = false
-		err = in.try(ctx)
+		err = in.tryMount(ctx)
 	}
 	if err != nil {
-		return nil, cmp.Or[error](context.Cause(ctx), fault.New("sandbox_unavailable", "a command cannot run in the image %s: %s", image, err.Error()).WithHint("check that the engine can run containers, and that the image has /bin/sh"))
+		return nil, cmp.Or[error](context.Cause(ctx), fault.New("sandbox_unavailable", "a command cannot run in the image %s: %s", image, err.Error()).WithHint("check that the engine can run containers with this machine's folders, and that the image has /bin/sh"))
 	}
 	e.images[image] = &in
 	return &in, nil
 }
 
+// tryMount has a command write to a private folder, which fails where the engine maps users wrongly or is on another machine.
+func (s *Sandbox) tryMount(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "remit-probe-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // it holds one empty file
+	if dir, err = realFolder(dir); err != nil {
+		return err
+	}
+	if err := s.try(ctx, ": >"+outputPath+"/proof", Mount{Path: outputPath, Host: dir, Writable: true}); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(dir, "proof")); err != nil {
+		return errors.New("a file that a command wrote is not on this machine")
+	}
+	return nil
+}
+
 // runContained carries out a plan that is ready for any other kind.
-func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, scratch string, timeout time.Duration) (Exit, error) {
+func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, scratch string, timeout limit) (Exit, error) {
 	if s.image == "" {
 		_, err := s.In(ctx, "")
 		return Exit{}, err
@@ -159,10 +184,19 @@ func (s *Sandbox) runContained(ctx context.Context, p plan, output io.Writer, sc
 }
 
 func (s *Sandbox) containerArguments(name string, p plan, empty string) []string {
+	user := fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())
+	if s.engine.rootless {
+		user = "0:0"
+	}
 	args := []string{
 		s.engine.path, "run", "--rm", "--interactive", "--name", name, "--pull", "never", "--log-driver", "none", "--network", "none", "--read-only",
 		"--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--security-opt", "label=disable", "--no-healthcheck", "--workdir", p.workdir(),
-		"--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), "--ulimit", "core=0", "--ulimit", fmt.Sprint("fsize=", s.limits.FileBytes),
+		"--user", user, "--ulimit", "core=0", "--ulimit", fmt.Sprint("fsize=", s.limits.FileBytes),
+	}
+	if p.Routed { // for the forwarder: port 53, and pidfd_getfd, which Docker's filter permits only with this
+		if args = append(args, "--sysctl", "net.ipv4.ip_unprivileged_port_start=0"); !s.engine.podman {
+			args = append(args, "--cap-add", "SYS_PTRACE")
+		}
 	}
 	if s.cgroups {
 		args = append(args, "--memory", fmt.Sprint(s.limits.MemoryBytes), "--pids-limit", fmt.Sprint(maxProcesses))
@@ -205,8 +239,8 @@ func containerScript(p plan) string {
 		name, value, _ := strings.Cut(variable, "=")
 		if name != "PATH" {
 			fmt.Fprintf(&script, "export %s=%s\n", name, quote(value))
-		} else if strings.HasPrefix(value, passagePath) { // the rest is the image's own
-			fmt.Fprintf(&script, "export PATH=%s/bin:\"$PATH\"\n", passagePath)
+		} else if value != "" {
+			fmt.Fprintf(&script, "export PATH=%s:\"$PATH\"\n", quote(value))
 		}
 	}
 	script.WriteString("export SHELL=\"$(command -v bash || echo /bin/sh)\"\n")

@@ -19,9 +19,10 @@ func (s *Sandbox) environment(mounts []Mount, shims string) []string {
 	if s.kind == None && os.Getenv("PATH") != "" {
 		path = os.Getenv("PATH")
 	}
-	if shims != "" {
-		path = shims + ":" + path
+	if s.kind == Container {
+		path = "" // the image's own follows
 	}
+	path = strings.Trim(strings.Join(slices.Concat([]string{shims}, s.toolPath(mounts), []string{path}), ":"), ":")
 	if runtime.GOOS == "darwin" && s.kind != Container {
 		locale = "en_US.UTF-8"
 	}

@@ -19,6 +19,8 @@ type Mounts struct {
 	Output            string // writable, and the working directory
 	Skills            string
 	Delegations       string
+	// Tools are read-only, keep their paths, and are on the PATH.
+	Tools []string
 	// Scratch holds the commands' home and temporary files. The caller removes
 	// it, and must expect folders in it that lack write permission.
 	Scratch string
@@ -33,6 +35,7 @@ type Mount struct {
 	Variable string // such as WORKSPACE
 	Host     string // absolute, and free of links
 	Writable bool
+	OnPath   bool
 	Hidden   []string // the hidden folders inside Host, as host paths
 }
 

@@ -12,17 +12,21 @@ import (
 	"github.com/remit/remit/internal/sandbox/hostpipe"
 )
 
-const passagePath = "/run/remit"
+const (
+	passagePath = "/run/remit"
+	// forwarderName, as the first argument, makes this program a forwarder. The host pipe, the kind of sandbox and the command follow.
+	forwarderName = "remit-sandbox-forwarder"
+)
 
 // passage is one command's way to the host: a host pipe, and a shim for each Proxy.
 type passage struct {
 	mounts    []Mount
 	bin       string   // the shims' folder, as the command knows it
-	forwarder []string // what to put before a command for it to reach its Egress
+	forwarder []string // what to put before a command for it to reach its Network
 	close     func()
 }
 
-func (s *Sandbox) openPassage(ctx context.Context, scratch string, proxies map[string]Proxy, egress Egress) (passage, error) {
+func (s *Sandbox) openPassage(ctx context.Context, scratch string, proxies map[string]Proxy, network *Network) (passage, error) {
 	program, err := os.Executable()
 	if err == nil {
 		program, err = filepath.EvalSymlinks(program)
@@ -48,8 +52,12 @@ func (s *Sandbox) openPassage(ctx context.Context, scratch string, proxies map[s
 		script := fmt.Sprintf("#!%s\nexec %s %s %s %s \"$@\"\n", s.shell, quote(s.seen(self)), shimName, quote(s.seen(entrance)), quote(name))
 		errs = append(errs, writeScript(filepath.Join(bin.Host, name), script))
 	}
-	if egress != nil {
-		services[egressService] = func(ctx context.Context, stream *hostpipe.Stream) { egress(ctx, stream) }
+	way := passage{mounts: []Mount{self, bin, entrance}, bin: s.seen(bin)}
+	if network != nil {
+		network.addServices(services)
+		settings, err := network.settle(dir)
+		way.mounts, errs = append(way.mounts, settings...), append(errs, err)
+		way.forwarder = []string{s.seen(self), forwarderName, s.seen(entrance), string(s.kind)}
 	}
 	var shut func()
 	if err = errors.Join(errs...); err == nil {
@@ -59,8 +67,16 @@ func (s *Sandbox) openPassage(ctx context.Context, scratch string, proxies map[s
 		remove()
 		return passage{}, err
 	}
-	forwarder := []string{s.seen(self), forwarderName, s.seen(entrance)}
-	return passage{mounts: []Mount{self, bin, entrance}, bin: s.seen(bin), forwarder: forwarder, close: func() { shut(); remove() }}, nil
+	way.close = func() { shut(); remove() }
+	return way, nil
+}
+
+// equip gives a plan its mounts, and its environment with env below that.
+func (s *Sandbox) equip(p *plan, way passage, env []string) {
+	p.Mounts = append(p.Mounts, way.mounts...)
+	if p.Env = overlay(env, s.environment(p.Mounts, way.bin)); way.forwarder != nil {
+		p.Argv, p.Env, p.Routed = append(way.forwarder, p.Argv...), overlay(p.Env, networkVariables()), true
+	}
 }
 
 // writeScript keeps any child from being forked meanwhile, which would hold the

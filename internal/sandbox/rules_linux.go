@@ -33,8 +33,15 @@ func commonRules() []rule {
 }
 
 // bubblewrapRules permit the sockets that a network namespace contains, so a
-// command can talk to a server of its own.
-func bubblewrapRules() []rule { return append(internetRules(), commonRules()...) }
+// command can talk to a server of its own. Chromium needs to listen on a Unix
+// socket, which is harmless where a forwarder lets none connect.
+func bubblewrapRules(routed bool) []rule {
+	rules := internetRules()
+	if routed {
+		rules = append(rules, on(permit, unix.SYS_SOCKET).where(0, unix.AF_UNIX).whereBits(1, socketTypeBits, unix.SOCK_STREAM))
+	}
+	return append(rules, commonRules()...)
+}
 
 func internetRules() []rule {
 	return []rule{

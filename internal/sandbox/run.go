@@ -15,6 +15,7 @@ import (
 
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/pace"
 	"github.com/remit/remit/internal/secret"
 )
 
@@ -35,8 +36,9 @@ type Command struct {
 	Secrets secret.Set
 	// Proxies are programs on the command's PATH that the host carries out, by name.
 	Proxies map[string]Proxy
-	// Egress, if set, is the command's one way to the network. It needs CanScope.
-	Egress Egress
+	// Network, if set, needs CanScope. Clock, if set, is what Timeout is measured by.
+	Network *Network
+	Clock   *pace.Clock
 }
 
 // Ending says what ended a command.
@@ -69,22 +71,17 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	if err := s.CanScope(); err != nil && command.Egress != nil {
+	if err := s.CanScope(); err != nil && command.Network != nil {
 		return Exit{}, err
 	}
 	var way passage
-	if len(command.Proxies) > 0 || command.Egress != nil {
-		if way, err = s.openPassage(ctx, command.Mounts.Scratch, command.Proxies, command.Egress); err != nil {
+	if len(command.Proxies) > 0 || command.Network != nil {
+		if way, err = s.openPassage(ctx, command.Mounts.Scratch, command.Proxies, command.Network); err != nil {
 			return Exit{}, unusable("calls to the host", err)
 		}
 		defer way.close()
 	}
-	p.Mounts = append(p.Mounts, way.mounts...)
-	p.Env = overlay(command.Env, s.environment(p.Mounts, way.bin))
-	if command.Egress != nil {
-		p.Argv, p.Env = append(way.forwarder, p.Argv...), overlay(p.Env, proxyVariables)
-	}
-
+	s.equip(&p, way, command.Env)
 	return s.runPlan(ctx, p, command)
 }
 
@@ -96,9 +93,9 @@ func (s *Sandbox) runPlan(ctx context.Context, p plan, command Command) (exit Ex
 		printed = command.Filter(output)
 	}
 	if timeout := min(positive(command.Timeout, s.limits.Timeout), s.limits.MaxTimeout); s.kind == Container {
-		exit, err = s.runContained(ctx, p, printed, command.Mounts.Scratch, timeout)
+		exit, err = s.runContained(ctx, p, printed, command.Mounts.Scratch, limit{timeout, command.Clock})
 	} else {
-		exit, err = execute(ctx, p, streams{output: printed}, timeout)
+		exit, err = execute(ctx, p, streams{output: printed}, limit{timeout, command.Clock})
 	}
 	_ = printed.Close() // a capture does not fail
 	exit.Output = output.result()
@@ -120,12 +117,18 @@ func notStarted(err error, said []byte, mounts []Mount) error {
 	return fault.New("sandbox_failed", "%s", text)
 }
 
-// execute carries out a plan. A timeout of 0 is none.
-func execute(ctx context.Context, p plan, s streams, timeout time.Duration) (Exit, error) {
-	timed, cancel := context.WithTimeout(ctx, positive(timeout, math.MaxInt64))
+// limit is a time by a clock. The zero limit is none.
+type limit struct {
+	time.Duration
+	clock *pace.Clock
+}
+
+// execute carries out a plan.
+func execute(ctx context.Context, p plan, s streams, timeout limit) (Exit, error) {
+	timed, cancel := timeout.clock.WithTimeout(ctx, positive(timeout.Duration, math.MaxInt64))
 	defer cancel()
 	r, err := runSupervisor(timed, p, s)
-	exit := Exit{Ending: r.Ending, Status: r.Status, Timeout: timeout}
+	exit := Exit{Ending: r.Ending, Status: r.Status, Timeout: timeout.Duration}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return Exit{}, ctx.Err()
@@ -160,7 +163,11 @@ func (s *Sandbox) plan(command Command) (plan, error) {
 		return plan{}, err
 	}
 	p := s.newPlan(s.shellArgv(command.Script), realFolders(command.Mounts.Hidden))
-	p.Mounts = slices.Concat(mounts, scratch)
+	tools, err := s.toolMounts(command.Mounts.Tools, p.Hidden)
+	if err != nil {
+		return plan{}, err
+	}
+	p.Mounts = slices.Concat(scratch, tools, mounts)
 	p.Files = files{Output: command.Mounts.Output, Scratch: command.Mounts.Scratch, Secrets: command.Secrets.Recipe()}
 	for _, mount := range p.Mounts {
 		if mount.Writable {

@@ -6,7 +6,7 @@
 // environment from an allow-list, and ends its processes when it ends or when
 // this program dies. docs/sandbox.md lists what each kind does not defend.
 //
-// A command reaches the host only through a host pipe, to the Proxies that it was
+// A command reaches the host only through a host pipe, to the Proxies and the Network that it was
 // given. A Process is the operator's own program, with more rights than a command.
 //
 // The supervisor under which each runs, and the shim that calls a Proxy, are this
@@ -128,15 +128,14 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	if err := s.locate(); err != nil {
 		return err
 	}
-	return s.try(ctx)
+	return s.try(ctx, ":") // with no folder, so that nothing is left if this program ends meanwhile
 }
 
-// try gives its command no folder, so that nothing is left if this program ends meanwhile.
-func (s *Sandbox) try(ctx context.Context) error {
+func (s *Sandbox) try(ctx context.Context, script string, mounts ...Mount) error {
 	trial := *s
 	trial.limits = Limits{Timeout: 20 * time.Second}.withDefaults()
-	p := trial.newPlan(s.shellArgv(":"), nil)
-	p.Dir, p.Env = "/", s.environment(nil, "")
+	p := trial.newPlan(s.shellArgv(script), nil)
+	p.Dir, p.Env, p.Mounts = "/", s.environment(nil, ""), mounts
 	exit, err := trial.runPlan(ctx, p, Command{})
 	switch {
 	case err != nil:

@@ -16,6 +16,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -52,6 +53,8 @@ type plan struct {
 	Files  files
 	// Network leaves the host's network open.
 	Network bool
+	// Routed means that the first process is a forwarder.
+	Routed bool
 	// OwnStreams means that descriptors 3 and 4 are the input and the errors.
 	OwnStreams bool
 	// Abort, if set, ends what the first process has started elsewhere, if that is killed.
@@ -80,8 +83,8 @@ func (f files) abandon() {
 // workdir is Dir as a command knows it where mounts have names of their own.
 func (p plan) workdir() string {
 	for _, mount := range slices.Backward(p.Mounts) {
-		if mount.Host == p.Dir {
-			return mount.Path
+		if within(mount.Host, p.Dir) {
+			return mount.Path + strings.TrimPrefix(p.Dir, mount.Host)
 		}
 	}
 	return "/"

@@ -28,7 +28,7 @@ func Issued(text string) (values []string) {
 	for _, pattern := range issued {
 		for _, m := range pattern.FindAllStringSubmatch(text, -1) {
 			// A name in a page's script has no digit.
-			if value := m[1]; !Weak(value) && (strings.ContainsAny(value, "0123456789") || pattern != issued[len(issued)-1]) {
+			if value := m[1]; !Weak(value) && !strings.HasPrefix(value, "standin-") && (strings.ContainsAny(value, "0123456789") || pattern != issued[len(issued)-1]) {
 				add(value)
 			}
 		}

@@ -106,12 +106,21 @@ func FromEnvironment(names []string, getenv func(string) string) (Set, error) {
 	return New(values)
 }
 
-func check(name, value string) error {
+// CheckName refuses one that no secret can have.
+func CheckName(name string) error {
 	switch {
 	case !variableName.MatchString(name):
 		return invalid("a secret's name must be that of an environment variable").WithHint("use letters, digits and _, and no digit first")
 	case reserved.MatchString(name):
 		return invalid("%s cannot be a secret, because commands depend on it", name).WithHint("choose another name")
+	}
+	return nil
+}
+
+func check(name, value string) error {
+	switch err := CheckName(name); {
+	case err != nil:
+		return err
 	case len(value) > maxBytes:
 		return invalid("the value of %s has more than %d bytes", name, maxBytes)
 	case strings.ContainsRune(value, 0):
@@ -209,8 +218,8 @@ type Recipe struct {
 func (s Set) Recipe() Recipe {
 	c := s.contents()
 	r := Recipe{map[string]string{}, c.workspace, c.anyShape}
-	maps.Copy(r.Values, c.hidden)
 	maps.Copy(r.Values, c.values)
+	maps.Copy(r.Values, c.hidden)
 	return r
 }
 
@@ -230,3 +239,18 @@ func (s Set) String() string { return "secrets[" + strings.Join(s.Names(), " ") 
 
 // MarshalJSON writes the names.
 func (s Set) MarshalJSON() ([]byte, error) { return json.Marshal(s.Names()) }
+
+// StandIn is what a command has in the place of a secret that only some hosts may get. No encoding of a URL or of JSON changes it.
+func StandIn(name string) string { return "standin-" + name + "-remit" }
+
+// StandingIn returns a set that gives out stand-ins for those names, and masks as s does.
+func (s Set) StandingIn(names []string) Set {
+	c := *s.contents()
+	c.values, c.hidden = maps.Clone(c.values), s.Recipe().Values
+	for _, name := range names {
+		if s.Has(name) {
+			c.values[name] = StandIn(name)
+		}
+	}
+	return c.set()
+}

@@ -62,12 +62,13 @@ type DecisionRequest struct {
 	DelegationRef
 	Request string `json:"-" path:"request"`
 	Reason  string `json:"reason,omitempty"`
+	Always  bool   `json:"always,omitempty" jsonschema_description:"Approve every HTTP request with this one's method and path, for the rest of the run."`
 }
 
 func deciding(approved bool) func(*Local, context.Context, DecisionRequest) (*audit.Run, error) {
 	return func(l *Local, ctx context.Context, in DecisionRequest) (*audit.Run, error) {
 		of := in.Delegation + ":" // commands print a request with it
-		if _, err := l.Decide(ctx, in.Run, runner.Decision{Request: of + strings.TrimPrefix(in.Request, of), Approved: approved, Reason: in.Reason, Actor: l.Caller.Name}); err != nil {
+		if _, err := l.Decide(ctx, in.Run, runner.Decision{Request: of + strings.TrimPrefix(in.Request, of), Approved: approved, Always: in.Always, Reason: in.Reason, Actor: l.Caller.Name}); err != nil {
 			return nil, err
 		}
 		return l.Look(ctx, in.Run)

@@ -16,8 +16,8 @@ import (
 
 // Fact is a rule, for people.
 type Fact struct {
-	Name   string
-	Values []string
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
 }
 
 // RuleFacts lists the rules that are set.
@@ -29,14 +29,26 @@ func RuleFacts(r event.Rules) (all []Fact) {
 	if r.Budget.Reserve > 0 {
 		all = append(all, Fact{"reserve", []string{fmt.Sprintf("%.3g%% for %s", 100*r.Budget.Reserve, strings.Join(append([]string{"a root"}, r.Budget.ReserveFor...), " or "))}})
 	}
+	for _, l := range r.Logins {
+		all = append(all, Fact{"secret", []string{l.Name + ": " + Takers(l)}})
+	}
+	all = append(all, Fact{"tools", r.Tools})
 	for _, rule := range r.Approvals.Require {
 		held := strings.TrimSpace(rule.Tool + " " + rule.Command)
 		if rule.HTTP != "" {
-			held = "HTTP writes by web_fetch, curl or wget"
+			held = "HTTP writes"
 		}
 		all = append(all, Fact{"approval", []string{fmt.Sprintf("%s, denied after %s", held, millis(r.Approvals.TimeoutMS))}})
 	}
 	return slices.DeleteFunc(all, Fact.empty)
+}
+
+// Takers says who gets a login's value.
+func Takers(l event.Login) string {
+	if len(l.Hosts) == 0 {
+		return "every command"
+	}
+	return "only requests to " + strings.Join(l.Hosts, ", ")
 }
 
 // ScopeFacts lists the parts of a scope that are set.
@@ -46,7 +58,7 @@ func ScopeFacts(s *event.Scope) []Fact {
 	}
 	var rate, when []string
 	if s.Rate > 0 {
-		rate = append(rate, fmt.Sprintf("new connections at %.3g a second", s.Rate))
+		rate = append(rate, fmt.Sprintf("%.3g requests a second", s.Rate))
 	}
 	for _, end := range []struct {
 		word string
@@ -59,7 +71,16 @@ func ScopeFacts(s *event.Scope) []Fact {
 	if daily := strings.TrimSpace(strings.Join(s.Window.Days, " ") + " " + s.Window.Hours); daily != "" {
 		when = append(when, daily+" in "+s.Window.Zone)
 	}
-	return slices.DeleteFunc([]Fact{{"allow", s.Allow}, {"deny", s.Deny}, {"rate", rate}, {"window", when}}, Fact.empty)
+	var headers, trust []string
+	for _, h := range s.Headers {
+		headers = append(headers, h.Name+": "+h.Value)
+	}
+	if n := strings.Count(s.Trust, "BEGIN CERTIFICATE"); n > 0 {
+		trust = append(trust, Count(n, "certificate"))
+	}
+	return slices.DeleteFunc([]Fact{
+		{"allow", s.Allow}, {"deny", s.Deny}, {"opaque", s.Opaque}, {"rate", rate}, {"window", when}, {"headers", headers}, {"trust", trust}, {"upstream", strings.Fields(s.Upstream)},
+	}, Fact.empty)
 }
 
 func (f Fact) empty() bool { return len(f.Values) == 0 }

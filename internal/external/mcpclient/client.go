@@ -22,6 +22,7 @@ import (
 	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
 )
 
@@ -32,14 +33,22 @@ const defaultTimeout = time.Minute
 type Client struct {
 	server  config.Server
 	secrets secret.Set
-	link    *link    // nil while there is none
-	listed  []string // the names of all its tools, at the last listing
+	like    *sandbox.Command // nil if it runs outside the sandbox
+	link    *link            // nil while there is none
+	listed  []string         // the names of all its tools, at the last listing
 }
 
 // New starts nothing yet. The server's paths must be absolute.
 func New(server config.Server, secrets secret.Set) *Client {
 	server.Timeout = cmp.Or(server.Timeout, defaultTimeout)
 	return &Client{server: server, secrets: secrets.HidingLiterals(server.Env).HidingLiterals(server.Headers)}
+}
+
+// Confined makes the server run under bubblewrap, with the folders, the network and the clock of a command.
+// With no Scratch among its Mounts, it gets temporary folders of its own.
+func (c *Client) Confined(like sandbox.Command) *Client {
+	c.like = &like
+	return c
 }
 
 // Needs lists the secrets without which a server cannot be used.
@@ -170,7 +179,7 @@ func (c *Client) exchange(ctx context.Context, do func(context.Context, *mcp.Cli
 		}
 	}
 	l := c.link
-	timed, cancel := context.WithTimeout(ctx, c.server.Timeout)
+	timed, cancel := cmp.Or(c.like, &sandbox.Command{}).Clock.WithTimeout(ctx, c.server.Timeout)
 	defer cancel()
 	if err = l.run(timed, do); err == nil {
 		return nil
@@ -191,7 +200,10 @@ func (c *Client) exchange(ctx context.Context, do func(context.Context, *mcp.Cli
 	case c.link != nil:
 		return fault.New(errUnavailable.Code, "the MCP server %q refused: %w", name, &jsonrpc.Error{Code: refused.Code, Message: brief(c.secrets.Mask(refused.Message))})
 	default:
-		return fault.New(errUnavailable.Code, "the MCP server %q failed: %s", name, brief(c.secrets.Mask(l.explain(err)))).
-			WithHint("check its settings, and that it works on its own")
+		hint := "check its settings, and that it works on its own"
+		if c.like != nil {
+			hint = `in a run with a scope it is in the sandbox; list the folders that it needs under "tools" at the top of config.yaml, or give it "sandbox: false"`
+		}
+		return fault.New(errUnavailable.Code, "the MCP server %q failed: %s", name, brief(c.secrets.Mask(l.explain(err)))).WithHint("%s", hint)
 	}
 }

@@ -8,12 +8,14 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/sandbox"
 )
@@ -34,7 +36,7 @@ func (c *Client) startProcess(l *link, own map[string]string) error {
 	}
 	variables := map[string]string{}
 	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
+		if value, ok := os.LookupEnv(name); ok && c.like == nil {
 			variables[name] = value
 		}
 	}
@@ -54,7 +56,7 @@ func (c *Client) startProcess(l *link, own map[string]string) error {
 		defer close(ended)
 		stderr := c.secrets.Writer(&said)
 		process := sandbox.Process{Argv: append([]string{program}, c.server.Args...), Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr}
-		ending = describe(sandbox.Supervise(ctx, process, c.server.Dir))
+		ending = describe(c.run(ctx, process))
 		_ = errors.Join(stderr.Close(), stdin.Close(), stdout.Close()) // none of them fails
 	}()
 
@@ -80,6 +82,30 @@ func (c *Client) startProcess(l *link, own map[string]string) error {
 		return cause + l.output.passedOver()
 	}
 	return nil
+}
+
+func (c *Client) run(ctx context.Context, process sandbox.Process) (sandbox.Exit, error) {
+	if c.like == nil {
+		return sandbox.Supervise(ctx, process, c.server.Dir)
+	}
+	// Its program is this machine's, so it does not go into a run's container.
+	box, err := sandbox.New(ctx, string(sandbox.Bubblewrap), sandbox.Limits{})
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	like := *c.like
+	if m := &like.Mounts; m.Scratch == "" {
+		m.Scratch, err = os.MkdirTemp("", "remit-mcp-")
+		m.Output = filepath.Join(m.Scratch, "output")
+		defer func() { _ = disk.RemoveAll(m.Scratch) }() // the system clears what is left
+	}
+	if err == nil {
+		err = errors.Join(os.MkdirAll(like.Mounts.Scratch, 0o700), os.MkdirAll(like.Mounts.Output, 0o700))
+	}
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	return box.RunConfined(ctx, process, like, c.server.Dir, c.server.Data)
 }
 
 // describe says how a server ended, unless it ended well or as it was asked to.

@@ -36,6 +36,7 @@ type agent struct {
 	refused string // the last target that was
 	silent  string // the last host that did not answer
 	call    string // the last one, in a few words
+	held    bool   // its last request for approval is of an HTTP request
 	denied  bool   // the next call is
 	// asking shows its pending request for approval.
 	asking func()
@@ -81,12 +82,13 @@ func (g *progress) take(e event.Event, data event.Data, news bool) {
 		g.agent(e.Session).loaded[d.Name] = true
 	case event.ApprovalRequested:
 		a := g.agent(e.Session)
+		a.held = d.Held != ""
 		a.asking = func() {
 			delegation, _, _ := strings.Cut(a.label, " ")
 			a.doing = "waiting for approval"
-			g.p.asking(e.Run, delegation, e.Seq, d.Name, d.Arguments, d.Deadline)
+			g.p.asking(e.Run, delegation, audit.Asked(e, d))
 		}
-	case event.ApprovalSettled:
+	case event.ApprovalSettled, event.ToolResult:
 		g.agent(e.Session).asking = nil
 	}
 	if news {
@@ -202,8 +204,10 @@ func (g *progress) show(e event.Event, data event.Data) {
 	case event.DelegationSkipped:
 		keep(g.agent(d.DelegationID), yellow, "skipped: %s", d.Reason)
 	case event.ApprovalSettled:
-		if a.denied = !d.Approved; d.TimedOut {
+		if a.denied = !d.Approved && !a.held; d.TimedOut {
 			keep(a, yellow, "no answer came in time")
+		} else if d.Abandoned {
+			keep(a, yellow, "not sent, since its program has gone")
 		} else {
 			keep(a, plain, "%s", map[bool]string{true: "approved", false: "denied"}[d.Approved])
 		}
@@ -211,6 +215,11 @@ func (g *progress) show(e event.Event, data event.Data) {
 		if where := fmt.Sprint(d.Host, ":", d.Port); !d.Allowed && a.refused != where {
 			a.refused = where
 			keep(a, yellow, "refused a connection to %s (%s)", Brief(where, 100), d.Code)
+		}
+	case event.HTTPRequest:
+		if d.Refused != nil && d.Approval == 0 && a.refused != d.Refused.Code { // once in a row, since a scan meets many
+			a.refused = d.Refused.Code
+			keep(a, yellow, "refused %s (%s)", Brief(d.Method+" "+d.URL, 100), d.Refused.Code)
 		}
 	case event.ToolResult:
 		if strings.HasPrefix(d.Code, "evidence_") {

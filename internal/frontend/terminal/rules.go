@@ -3,7 +3,6 @@ package terminal
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/format"
@@ -26,7 +25,14 @@ func (c *Screen) Preview(v *orchestrator.Preview) {
 	p.fact("model", cmp.Or(v.Model, "none is set yet"))
 	p.fact("sandbox", v.Sandbox)
 	p.Line("\n%s", p.paint(bold, "Rules"))
-	p.facts(format.RuleFacts(v.Rules))
+	rules := v.Rules
+	rules.Logins = nil
+	if p.facts(format.RuleFacts(rules)); len(v.Secrets) > 0 {
+		p.Line("\n%s", p.paint(bold, "Who gets each secret"))
+	}
+	for _, s := range v.Secrets {
+		p.Line("  %s: %s", s.Name, strings.Join(s.Values, "; "))
+	}
 	if len(v.Steps) > 0 {
 		p.Line("\n%s", p.paint(bold, "Steps"))
 	}
@@ -69,11 +75,29 @@ func (p *Printer) approval(a audit.Approval) styled {
 	if a.Actor != "" {
 		verdict += " by " + a.Actor
 	}
-	return p.paint(map[bool]style{true: plain, false: yellow}[a.Verdict == audit.Approved], "approval %s: %s", verdict, DescribeCall(a.Tool, a.Arguments))
+	return p.paint(map[bool]style{true: plain, false: yellow}[a.Verdict == audit.Approved], "approval %s: %s", verdict, DescribeApproval(a))
 }
 
 // asking shows all of a call, since an operator must not approve what was cut from view.
-func (p *Printer) asking(run, delegation string, seq uint64, name, arguments string, deadline time.Time) {
-	p.Line("%s  %s\n    %s %s\n    remit approve %.8s %s:%d    or: remit deny %.8s %s:%d", p.paint(bold, "%s", delegation),
-		p.paint(yellow, "waits for approval until %s:", moment(deadline)), name, strings.Join(strings.Fields(arguments), " "), run, delegation, seq, run, delegation, seq)
+func (p *Printer) asking(run, delegation string, a audit.Approval) {
+	p.Line("%s  %s", p.paint(bold, "%s", delegation), p.paint(yellow, "waits for approval until %s:", moment(a.Deadline)))
+	if a.Held == "" {
+		p.Line("    %s %s", a.Tool, strings.Join(strings.Fields(a.Arguments), " "))
+	} else {
+		for line := range strings.Lines(strings.TrimRight(a.Arguments, "\n")) {
+			p.Line("    │ %s", strings.TrimSuffix(line, "\n"))
+		}
+	}
+	p.Line("    remit approve %.8s %s:%d    or: remit deny %.8s %s:%d", run, delegation, a.Request, run, delegation, a.Request)
+	if a.Held != "" {
+		p.Line("    %s", p.paint(dim, "with --always, for every %s", a.Held))
+	}
+}
+
+// DescribeApproval is what waits for approval, in one line.
+func DescribeApproval(a audit.Approval) string {
+	if a.Held != "" {
+		return Brief(a.Held, 200)
+	}
+	return DescribeCall(a.Tool, a.Arguments)
 }

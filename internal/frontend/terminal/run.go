@@ -31,7 +31,7 @@ func (c *Screen) warnOfUnused(run *audit.Run) {
 		}
 		if run.Status == audit.Completed && !slices.ContainsFunc(run.Delegations, asked) {
 			c.Warn(fault.New("secret_unused", "the secret %s was only masked, and given to no command", name).
-				WithHint("a command gets it once its agent has loaded a granted skill that declares it"))
+				WithHint("name a login under \"secrets\" in the engagement; a skill that declares one must be granted and loaded"))
 		}
 	}
 }

@@ -118,7 +118,7 @@ func (c *Screen) Run(r *audit.Run, folder string) {
 			p.Line("%s %s", p.paint(yellow, "%s, not stored:", d.ID), why)
 		}
 		if a := d.PendingApproval(); a != nil {
-			p.asking(r.ID, d.ID, a.Request, a.Tool, a.Arguments, a.Deadline)
+			p.asking(r.ID, d.ID, *a)
 		} else if d.Status == audit.Skipped {
 			p.Line("%s %s", p.paint(yellow, "%s was skipped:", d.ID), d.Reason)
 		} else if strings.HasPrefix(d.Reason, "no worker") {

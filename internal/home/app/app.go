@@ -5,14 +5,18 @@ package app
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/disk"
 	"github.com/remit/remit/internal/base/layout"
+	"github.com/remit/remit/internal/external/mcpclient"
 	"github.com/remit/remit/internal/home/config"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/record/index"
@@ -116,19 +120,35 @@ func (a *App) Orchestrator(user string, secrets secret.Set) (*orchestrator.Orche
 		Index: a.Views, Models: a.Models, Describe: a.Describe, ModelOptions: a.Config.Models.Of,
 		Server: a.Self.Name, Trusts: a.Trusts,
 		Key: key, NewID: uuid.NewString, Release: Release(), Warn: a.Warn, Secrets: secrets.HidingAll(a.Own), User: user, Prices: a.Config.Prices,
+		Confine: a.confine,
 	}), nil
 }
 
 // WorkerOptions are those of the workers of this process.
 func (a *App) WorkerOptions(box *sandbox.Sandbox) worker.Options {
-	opts := worker.Options{
-		Log: a.Log, Home: a.Dir, Sandbox: box, Models: a.Models, MaxOutput: a.Config.Limits.Output, Own: a.Own,
+	return worker.Options{
+		Log: a.Log, Home: a.Dir, Sandbox: box, Models: a.Models, MaxOutput: a.Config.Limits.Output, Own: a.Own, Hidden: a.Hidden(), Tools: a.Tools(),
 		Network: egress.Options{Resolve: a.Lookup, Own: a.ownPort}, Directory: a.Directory,
 	}
+}
+
+// Hidden are the folders that no command may read, besides the home.
+func (a *App) Hidden() []string {
 	if home := a.Getenv("HOME"); home != "" && home != "/" {
-		opts.Hidden = []string{home}
+		return []string{home}
 	}
-	return opts
+	return nil
+}
+
+// Tools are the folders of programs that the settings give every command.
+func (a *App) Tools() []string { return a.Config.ToolsOf(a.Getenv("HOME")) }
+
+// confine puts an MCP server whose tools are being listed where a worker would have it, but with no network and nothing to write.
+func (a *App) confine(client *mcpclient.Client, workspace string, rules event.Rules) {
+	if _, err := os.Stat(workspace); err != nil { // a cluster's server may have only a copy
+		workspace = ""
+	}
+	client.Confined(sandbox.Command{Mounts: sandbox.Mounts{Workspace: workspace, Tools: slices.Concat(rules.Tools, a.Tools()), Hidden: append(a.Hidden(), a.Dir)}})
 }
 
 // Folder is where a run's derived files are.

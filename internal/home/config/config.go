@@ -35,6 +35,8 @@ type Config struct {
 	Prices   map[string]event.Price // by model
 	// AllowLoopback are the entries of a scope by which any user of a server may reach that machine itself.
 	AllowLoopback []string
+	// Tools are folders of programs for every command: absolute, or below "~/".
+	Tools []string
 }
 
 // Limits bound what a worker's commands use. Sizes are in bytes.
@@ -68,6 +70,7 @@ type file struct {
 	Shared         Shared                     `yaml:",inline"`
 	AllowLoopback  []yamlfile.Located[string] `yaml:"allow_loopback"`
 	ContextWindows map[modelName]window       `yaml:"context_windows"`
+	Tools          list
 	Prices         map[modelName]yamlfile.Located[price]
 }
 
@@ -115,7 +118,12 @@ func Parse(path string, data []byte) (Config, error) {
 		}
 		loopback = append(loopback, entry)
 	}
-	return Config{AllowLoopback: loopback, Model: f.Model.Value, Sandbox: f.Sandbox.Value, Workers: f.Workers.Value, Library: library, Outside: outside, Prices: priced, Limits: Limits{
+	c := checker{path: path}
+	tools := c.each(f.Tools, `a path that starts with "/" or "~/"`, func(s string) bool { return filepath.IsAbs(s) || strings.HasPrefix(s, "~/") })
+	if c.err != nil {
+		return Config{}, c.err
+	}
+	return Config{Tools: tools, AllowLoopback: loopback, Model: f.Model.Value, Sandbox: f.Sandbox.Value, Workers: f.Workers.Value, Library: library, Outside: outside, Prices: priced, Limits: Limits{
 		CommandTimeout:    f.Limits.CommandTimeout.Value,
 		MaxCommandTimeout: f.Limits.MaxCommandTimeout.Value,
 		CommandMemory:     int64(f.Limits.CommandMemory),
@@ -148,4 +156,15 @@ func (f *file) check(path string) error {
 			WithHint("lower the one or raise the other")
 	}
 	return f.Shared.Check(path)
+}
+
+// ToolsOf returns Tools for the user who has that home.
+func (c Config) ToolsOf(home string) (dirs []string) {
+	for _, dir := range c.Tools {
+		if rest, personal := strings.CutPrefix(dir, "~/"); personal {
+			dir = filepath.Join(home, rest)
+		}
+		dirs = append(dirs, filepath.Clean(dir))
+	}
+	return dirs
 }

@@ -41,7 +41,12 @@ type Server struct {
 	Plugin string
 	// Data, if set, is a folder of its own, which is made before it starts.
 	Data string
+	// Unconfined keeps it out of the sandbox in a run with a scope too.
+	Unconfined bool
 }
+
+// Confinable reports whether a run with a scope has it in the sandbox.
+func (s Server) Confinable() bool { return s.Command != "" && !s.Unconfined }
 
 // Integration is a command-line tool that holds credentials.
 type Integration struct {
@@ -72,6 +77,7 @@ type serverKeys struct {
 	Type, Command, Cwd, URL text
 	Args, Tools             list
 	Env, Headers            textMap
+	Sandbox                 yamlfile.Located[bool]
 	Timeout                 yamlfile.Located[time.Duration]
 }
 
@@ -148,6 +154,8 @@ func (c *checker) server(name string, line int, k serverKeys) Server {
 		Tools: c.each(k.Tools, "a tool's name", func(s string) bool { return s != "" }),
 	}
 	remote := s.URL != ""
+	s.Unconfined = k.Sandbox.Line > 0 && !k.Sandbox.Value
+	c.require(!remote || !k.Sandbox.Value, k.Sandbox.Line, "remove the line", `the MCP server %q has a "url", so it cannot be in the sandbox`, name)
 	c.require(remote != (s.Command != ""), line, `give "command" for a program, or "url" for streamable HTTP`, `the MCP server %q needs one of "command" and "url"`, name)
 	c.require(remote || k.Headers == nil, line, `pass a program its secrets in "env"`, `the MCP server %q has "headers" but no "url"`, name)
 	c.require(!remote || k.Env == nil && k.Args == nil && s.Dir == "", line, `send a remote server its secrets in "headers"`,

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -181,7 +182,16 @@ func (a patient) trySandbox(ctx context.Context, d *Diagnosis) error {
 	} else if err := box.CanScope(); err != nil {
 		d.warn(err)
 	}
-	return nil
+	return a.tryTools(box, d)
+}
+
+func (a patient) tryTools(box *sandbox.Sandbox, d *Diagnosis) error {
+	user := a.Getenv("HOME")
+	tools := a.Config.ToolsOf(user)
+	if dropped := sandbox.Dropped(tools); len(dropped) > 0 && box.Kind() != sandbox.None && box.Kind() != sandbox.Container {
+		d.Found += fmt.Sprintf(`; unless they are under "tools", commands lack these of your PATH: %s`, strings.Join(dropped, ", "))
+	}
+	return sandbox.CheckTools(tools, a.Dir, []string{user})
 }
 
 func (a patient) tryLibrary(ctx context.Context, d *Diagnosis) error {

@@ -36,7 +36,7 @@ func (h *Host) mayGoOn(ctx context.Context, caller access.Identity, id string) e
 		return fault.New("forbidden", "run %.8s has no sandbox", id).WithHint(hint)
 	}
 	if run.Rules != nil {
-		if err := h.confineScope(run.Rules.Scope); err != nil {
+		if err := h.confineRules(*run.Rules); err != nil {
 			return err
 		}
 	}
@@ -81,9 +81,12 @@ func (h *Host) ModelFor(caller access.Identity, spec string) (model.Client, mode
 	return client, settings, err
 }
 
-// confineScope keeps a run off the services of the machine that it runs on, but for those that an admin has allowed.
-func (h *Host) confineScope(scope *event.Scope) error {
-	if scope == nil {
+// confineRules keeps a run off the folders and the services of the machine that it runs on, but for those that an admin has allowed.
+func (h *Host) confineRules(rules event.Rules) error {
+	scope := rules.Scope
+	if len(rules.Tools) > 0 || scope != nil && scope.Upstream != "" {
+		return fault.New("forbidden", `only an admin may name "tools" or an "upstream"`).WithHint(`an admin may start the run, or list the tools in the server's config.yaml`)
+	} else if scope == nil {
 		return nil
 	}
 	if entry := egress.Nearby(scope.Allow, h.Config.AllowLoopback); entry != "" {

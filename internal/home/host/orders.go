@@ -40,7 +40,7 @@ func (h *Host) admit(req *runner.Request) error {
 		return err
 	}
 	if req.File != nil && !req.By.Role.Covers(access.Admin) {
-		if err := h.confineScope(req.File.Rules.Scope); err != nil {
+		if err := h.confineRules(req.File.Rules); err != nil {
 			return err
 		}
 	}

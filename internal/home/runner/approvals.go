@@ -17,8 +17,10 @@ import (
 // Decision is an operator's answer to a request for approval.
 type Decision struct {
 	// Request is "D-002:17", or "D-002" for whichever that delegation waits on, or "" for the run's only one.
-	Request       string
-	Approved      bool
+	Request  string
+	Approved bool
+	// Always approves, for the rest of the run, every HTTP request with that one's method and path.
+	Always        bool
 	Reason, Actor string
 }
 
@@ -40,13 +42,17 @@ func (a *Runner) Decide(ctx context.Context, id string, d Decision) (*audit.Dele
 		}
 		return nil, err
 	}
+	decided := event.ApprovalDecided{DelegationID: asker.ID, Request: asker.PendingApproval().Request, Approved: d.Approved, Reason: d.Reason, Author: event.Author{Actor: d.Actor}}
+	if d.Always {
+		if decided.Always = asker.PendingApproval().Held; decided.Always == "" || !d.Approved {
+			return nil, fault.New("usage", "only an HTTP request can be answered for the rest of the run, and only with an approval")
+		}
+	}
 	o, err := a.Orchestrator("", secret.Set{})
 	if err != nil {
 		return nil, err
 	}
-	return asker, o.Decide(ctx, id, event.ApprovalDecided{
-		DelegationID: asker.ID, Request: asker.PendingApproval().Request, Approved: d.Approved, Reason: d.Reason, Author: event.Author{Actor: d.Actor},
-	})
+	return asker, o.Decide(ctx, id, decided)
 }
 
 // Asker returns the delegation that waits on a request, named as in a Decision.

@@ -99,12 +99,8 @@ func TestTimeEndsACommandThatIsRunning(t *testing.T) {
 		assert.Equal(t, "budget_exhausted", run.Delegations[0].Error.Code)
 		r.sound(run.ID)
 		// The time that was used is remembered.
-		if job, _, err := r.Resume(t.Context(), runner.Resumption{Run: run.ID}); strings.Contains(budget, "per_delegation") {
-			require.NoError(t, err)
-			assert.Equal(t, audit.Failed, r.finish(job).Status)
-		} else {
-			assert.Equal(t, "budget_exhausted", fault.Code(err))
-		}
+		_, _, err := r.Resume(t.Context(), runner.Resumption{Run: run.ID})
+		assert.Equal(t, "budget_exhausted", fault.Code(err))
 
 		r.write(r.outputFile(run.ID, "D-001", "go"), "")
 		r.server.Close()

@@ -239,7 +239,7 @@ func TestClusterRulesHoldAcrossMachines(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, http.NotFound)
 	const fetches, rate = 6, 10
-	play := Play{"guarded": guardedPlay["work"], "stay": {blocking, Say("Done.")}, "spend": nil, "scan": nil}
+	play := Play{"guarded": guardedPlay["work"], "stay": {blocking, Say("Done.")}, "write": {curl("-X DELETE " + site.URL), Say("Done.")}, "spend": nil, "scan": nil}
 	for i := range fetches {
 		play["scan"] = append(play["scan"], fetch(fmt.Sprint(site.URL, "/", i)))
 		play["spend"] = append(play["spend"], Call("glob", fmt.Sprintf(`{"pattern":"%d"}`, i)))
@@ -261,6 +261,14 @@ func TestClusterRulesHoldAcrossMachines(t *testing.T) {
 	}
 	assert.Equal(t, audit.Completed, s.atRest(id).Status)
 	assert.Len(t, site.opened, 2*fetches, "none after the narrowing")
+
+	id = s.engage(fmt.Sprintf("scope: {allow: [%q]}\napprovals: [http: write]\n", site.address()) + onBoth("write"))
+	other.until(id, func(run *audit.Run) bool {
+		return len(run.Delegations[0].Approvals)+len(run.Delegations[1].Approvals) == 2
+	})
+	require.NoError(t, failure(other.Decide(t.Context(), id, runner.Decision{Request: "D-001", Approved: true, Always: true})))
+	other.atRest(id)
+	assert.Equal(t, []string{"DELETE " + site.URL + "/", "DELETE " + site.URL + "/"}, other.requests(id, "404"), "one answer for both")
 
 	run := s.atRest(s.engage("budget: {requests: 5, reserve: 0%}\n" + onBoth("spend")))
 	assert.Equal(t, []any{"budget_exhausted", 5}, []any{run.Error.Code, run.Usage.Requests})

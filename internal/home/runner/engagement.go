@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
@@ -73,7 +74,15 @@ func (a *Runner) enforceable(ctx context.Context, box *sandbox.Sandbox, rules ev
 			return err
 		}
 	}
-	if rules.Scope == nil || box == nil { // in a cluster, only a worker that can enforce it takes the work
+	if box == nil { // in a cluster, only a worker that can enforce them takes the work
+		return nil
+	} else if err := sandbox.CheckTools(slices.Concat(rules.Tools, a.Tools()), a.Dir, a.Hidden()); err != nil {
+		return err
+	}
+	if rules.Approvals.HoldsWrites() && box.Kind() == sandbox.None {
+		return fault.New("scope_needs_bubblewrap", `with no sandbox there is no gateway, so "http: write" could hold nothing`).
+			WithHint(`use a sandbox and a scope, or hold every command with "tool: exec"`)
+	} else if rules.Scope == nil {
 		return nil
 	}
 	return box.CanScope()

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -35,6 +36,11 @@ func init() {
 		addTool(server, "where", "Says where it runs.", func(context.Context, *mcp.CallToolRequest) string {
 			dir, _ := os.Getwd()
 			return fmt.Sprint(os.Getpid(), " ", filepath.Base(dir), " ", filepath.Base(os.Args[2]))
+		})
+		addTool(server, "visit", "Visits.", func(_ context.Context, req *mcp.CallToolRequest) string {
+			var args struct{ URL string }
+			_ = json.Unmarshal(req.Params.Arguments, &args)
+			return visit(os.Args[2], args.URL)
 		})
 		addTool(server, "die", "Dies.", func(context.Context, *mcp.CallToolRequest) string { syscall.Exit(1); return "" })
 		_ = server.Run(context.Background(), &mcp.StdioTransport{})

@@ -93,9 +93,9 @@ func TestOnlyTheServerInScopeIsReached(t *testing.T) {
 	}{
 		{curl(inside.URL), "inside got GET"}, {curl("-p " + inside.URL), "inside got GET"}, {curl(`-x "$ALL_PROXY" ` + inside.URL), "inside got GET"},
 		{Call("web_fetch", fmt.Sprintf(`{"url":%q,"method":"put","body":"this"}`, inside.URL)), "(?s)200 OK.*inside got PUT this"},
-		{curl(outside.URL), `(?s)scope_refused.*\[Remit refused connections to ` + outside.address()}, {curl("-p " + outside.URL), "Remit refused"}, {curl(`-x "$ALL_PROXY" ` + outside.URL), "Remit refused"},
+		{curl(outside.URL), `(?s)scope_refused.*\[Remit did not send GET http://` + outside.address()}, {curl("-p " + outside.URL), "Remit refused"}, {curl(`-x "$ALL_PROXY" ` + outside.URL), "Remit refused"},
 		{curl("-L " + inside.URL + "/away"), "scope_refused"}, {curl(alias), "scope_refused"},
-		{Call("exec", shell("env -i curl -sS "+outside.URL)), "command_failed"}, {curl("--noproxy '*' " + inside.URL), "command_failed"},
+		{Call("exec", shell("env -i curl -sS "+outside.URL)), "command_failed"}, {curl("--noproxy '*' " + inside.URL), "inside got GET"},
 		{fetch(outside.URL), "scope_refused"}, {fetch(inside.URL + "/away"), `(?s)scope_refused.*302 Found`}, {fetch(alias), "scope_refused"},
 		{curl(own.URL), "Remit's own"}, {fetch("file:///workspace/app.py"), "tool_arguments_invalid"},
 		{Call("exec", shell("kill -TERM $$")), "exit status 143"},
@@ -175,21 +175,23 @@ func TestNarrowingAndStoppingEndOpenConnections(t *testing.T) {
 	r.sound(id)
 }
 
-// BenchmarkRate has eight workers ask one server as fast as curl can, under a
-// rate of 20 a second. It reports what the server saw: over the whole run, and in its busiest second.
+// BenchmarkRate has eight workers ask one server as fast as curl can, each on one kept-alive TLS connection,
+// under a rate of 20 a second. It reports what the server saw: over the whole run, and in its busiest second.
 func BenchmarkRate(b *testing.B) {
 	for b.Loop() {
-		s := newSite(b, func(http.ResponseWriter, *http.Request) {})
-		run := scopedRig(b, Play{"work": {curl("'" + s.URL + "/[1-25]'"), Say("Done.")}}).engaged(fmt.Sprintf("scope: {allow: [%q], rate: 20/s}\n", s.URL) + sideBySide(8))
+		s := newTarget(b, nil)
+		r := scopedRig(b, Play{"work": {curl("'" + s.URL + "/[1-25]'"), Say("Done.")}})
+		run := r.engaged(fmt.Sprintf("scope: {allow: [%q], rate: 20/s, trust: %q}\n", s.URL, s.certificate) + sideBySide(8))
 		require.Equal(b, audit.Completed, run.Status)
-		require.Len(b, s.opened, 200)
+		require.Len(b, s.times, 200)
+		require.EqualValues(b, 8, s.connections.Load())
 		peak := 0
-		for i, start := range s.opened {
-			end, _ := slices.BinarySearchFunc(s.opened, start.Add(time.Second), time.Time.Compare)
+		for i, start := range s.times {
+			end, _ := slices.BinarySearchFunc(s.times, start.Add(time.Second), time.Time.Compare)
 			peak = max(peak, end-i)
 		}
-		b.ReportMetric(199/s.opened[199].Sub(s.opened[0]).Seconds(), "conn/s")
-		b.ReportMetric(float64(peak), "peak-conn/s")
+		b.ReportMetric(199/s.times[199].Sub(s.times[0]).Seconds(), "requests/s")
+		b.ReportMetric(float64(peak), "peak-requests/s")
 	}
 }
 
@@ -231,22 +233,20 @@ func TestASecretDoesNotLeaveInAName(t *testing.T) {
 	assert.NotContains(t, strings.ToLower(stored), strings.ToLower(value))
 }
 
-func TestALookupThatOutlastsItsCallRecordsNothing(t *testing.T) {
+func TestAStopEndsALookup(t *testing.T) {
 	t.Parallel()
-	s, asked, answer := newSite(t, http.NotFound), make(chan struct{}), make(chan struct{})
-	r := scopedRig(t, Play{"work": {fetch(strings.Replace(s.URL, "127.0.0.1", "slow.example", 1))}})
-	r.options.Lookup = func(context.Context, string) ([]netip.Addr, error) {
+	asked := make(chan struct{})
+	r := scopedRig(t, Play{"work": {fetch("http://slow.example/")}})
+	r.options.Lookup = func(ctx context.Context, _ string) ([]netip.Addr, error) {
 		close(asked)
-		<-answer
-		return nil, context.Canceled
+		<-ctx.Done()
+		return nil, ctx.Err()
 	}
 	id, _ := r.open().underWay("scope: {allow: slow.example}\n" + sideBySide(1))
 	<-asked
 	_, err := r.Stop(t.Context(), id, "")
 	require.NoError(t, err)
-	stored := len(r.events(id))
-	close(answer)
-	assert.Never(t, func() bool { return len(r.events(id)) > stored }, 300*time.Millisecond, 50*time.Millisecond)
+	assert.Equal(t, []string{"GET http://slow.example/"}, r.requests(id, "refused"))
 	r.sound(id)
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 9
+const indexVersion = 10
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,7 +31,10 @@ type sessionWork struct {
 	calls    map[uint64]event.ToolCall // that have no result yet
 	observed bool                      // some tool showed it something
 	gaps     []Gap
-	bare     bool              // some turn had no sandbox
+	bare     bool            // some turn had no sandbox
+	confined map[string]bool // by MCP server, in this turn
+	outside  []string
+	refused  map[Gap]int       // requests
 	trees    []event.Workspace // of the control session: each that differs from the one before
 }
 
@@ -51,7 +55,7 @@ var unfinished = map[string]Gap{
 
 func (w work) of(session string) *sessionWork {
 	if w[session] == nil {
-		w[session] = &sessionWork{calls: map[uint64]event.ToolCall{}}
+		w[session] = &sessionWork{calls: map[uint64]event.ToolCall{}, confined: map[string]bool{}, refused: map[Gap]int{}}
 	}
 	return w[session]
 }
@@ -65,11 +69,32 @@ func (w work) take(e event.Event, data event.Data) {
 		s.workOn(d.Workspace)
 	case event.SessionClaimed:
 		s.bare = s.bare || d.Sandbox == "none"
+	case event.ServerStarted:
+		if s.confined[d.Server] = d.Sandboxed; !d.Sandboxed {
+			s.ranOutside("the MCP server " + d.Server)
+		}
+	case event.IntegrationCall:
+		if d.Refused == "" {
+			s.ranOutside("the integration " + d.Integration)
+		}
+	case event.HTTPRequest:
+		if d.Refused != nil && d.Approval == 0 { // an approval is a gap of its own
+			address, _, _ := strings.Cut(d.URL, "?")
+			if gap := (Gap{Kind: "request-refused", What: clip(d.Method+" "+address, 300), Code: d.Refused.Code}); s.refused[gap] > 0 || len(s.refused) < maxRefused {
+				s.refused[gap]++
+			} else {
+				s.refused[Gap{Kind: gap.Kind, What: "Further requests"}]++
+			}
+		}
 	case event.ToolCall:
 		s.calls[e.Seq] = d
 	case event.ToolResult:
 		call := s.calls[d.Call]
 		delete(s.calls, d.Call)
+		// The first release had no mcp/started, and no server in the sandbox.
+		if name := strings.Split(call.Name, "__"); len(name) > 2 && name[0] == "mcp" && len(s.confined) == 0 && (!d.IsError || strings.HasPrefix(d.Code, "mcp_")) {
+			s.ranOutside("the MCP server " + name[1])
+		}
 		_, observed := finding.Observation(call, d)
 		s.observed = s.observed || observed
 		gap, known := unfinished[d.Code]
@@ -85,6 +110,23 @@ func (w work) take(e event.Event, data event.Data) {
 	case event.FindingReported:
 		s.gaps = slices.DeleteFunc(s.gaps, func(g Gap) bool { return g.Kind == "unproven" && oneLine(g.What) == d.Title })
 	}
+}
+
+// maxRefused bounds a session's refused requests that are each named.
+const maxRefused = 50
+
+func (s *sessionWork) ranOutside(what string) {
+	if !slices.Contains(s.outside, what) {
+		s.outside = append(s.outside, what)
+	}
+}
+
+func (w work) outside() (all []string) {
+	for _, s := range w {
+		all = append(all, s.outside...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (s *sessionWork) workOn(w event.Workspace) {
@@ -131,7 +173,7 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 	}
 	for _, a := range d.Approvals {
 		if a.Verdict != audit.Approved {
-			all = append(all, Gap{Kind: "call-denied", What: describe(a.Tool, a.Arguments), Why: "It needed approval: " + verdict(a)})
+			all = append(all, Gap{Kind: "call-denied", What: clip(held(a), 300), Why: "It needed approval: " + verdict(a)})
 		}
 	}
 	all = append(all, brokerGaps(d.BrokeredCalls, d.Status.Ended())...)
@@ -139,6 +181,10 @@ func (s *sessionWork) gapsOf(d audit.Delegation, imported bool) (all []Gap) {
 		if !c.Allowed {
 			all = append(all, Gap{Kind: "connection-refused", What: c.Target(), Why: "Remit refused " + format.Count(c.Attempts, "connection") + ".", Code: c.Code})
 		}
+	}
+	for _, gap := range slices.SortedFunc(maps.Keys(s.refused), func(a, b Gap) int { return cmp.Compare(a.What+a.Code, b.What+b.Code) }) {
+		gap.Why = "Remit did not send " + format.Count(s.refused[gap], "request") + "."
+		all = append(all, gap)
 	}
 	all = append(all, silentHosts(d.Contacts)...)
 	for _, c := range d.SkillCalls {

@@ -48,6 +48,8 @@ type Report struct {
 	Verification *audit.Verification `json:"verification"`
 	// Unsandboxed is set if some turn had no sandbox.
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
+	// Outside names the MCP servers and integrations that ran outside the sandbox, where no rule bound them.
+	Outside []string `json:"outsideSandbox,omitempty"`
 }
 
 // Agent is what the root, or one delegation, had and did.
@@ -62,6 +64,9 @@ type Agent struct {
 	Connections []audit.Contact  `json:"connections,omitempty"`
 	Approvals   []audit.Approval `json:"approvals,omitempty"`
 	Usage       audit.Usage      `json:"usage"`
+	// Requests counts the HTTP requests that were sent.
+	Requests        int `json:"httpRequests,omitempty"`
+	RefusedRequests int `json:"httpRefused,omitempty"`
 }
 
 // Skill is one that was loaded.
@@ -81,13 +86,17 @@ func Make(ctx context.Context, record audit.Record) (*Report, error) {
 		SchemaVersion: 1, Notices: notices(run, v, seen), Run: run.ID, Objective: run.Objective, Status: run.Status, Result: run.Result,
 		Scripted: run.Scripted, Imported: run.Imported, Started: run.Started, Ended: run.Ended, Sandbox: run.Sandbox, Workspace: run.Workspace,
 		Findings: []audit.Finding{}, Dismissed: []audit.Finding{}, NotCovered: seen.gaps(run, v.Open),
-		Narrowings: run.Narrowings, Agents: []Agent{}, Usage: run.Usage, Verification: v, Unsandboxed: seen.bare(run),
+		Narrowings: run.Narrowings, Agents: []Agent{}, Usage: run.Usage, Verification: v, Unsandboxed: seen.bare(run), Outside: seen.outside(),
 	}
 	if r.Workspace.Path != "" {
 		r.Workspace.Path = filepath.Base(r.Workspace.Path)
 	}
 	if run.Rules != nil {
 		r.Rules = *run.Rules
+		r.Rules.Tools = nil
+		for _, dir := range run.Rules.Tools { // the rest is a path on the operator's machine
+			r.Rules.Tools = append(r.Rules.Tools, filepath.Base(dir))
+		}
 	}
 	for _, f := range run.Findings {
 		if f.Status == audit.FindingDismissed {
@@ -125,6 +134,9 @@ func notices(run *audit.Run, v *audit.Verification, seen work) []string {
 	} else if seen.bare(run) {
 		all = append(all, "For part of this run, commands ran with no sandbox, so nothing kept them from the network or from other files.")
 	}
+	if outside := seen.outside(); len(outside) > 0 && (run.Imported == nil || run.Sandbox != "") {
+		all = append(all, "These ran outside the sandbox, so the rules for the workspace and the network did not bind them, and their requests are not recorded: "+strings.Join(outside, ", ")+".")
+	}
 	if len(seen.of(run.ID).trees) > 1 {
 		all = append(all, "The workspace was not the same throughout this run. The commit and digest below are those at its last resume, and earlier work was done on other content.")
 	}
@@ -134,7 +146,7 @@ func notices(run *audit.Run, v *audit.Verification, seen work) []string {
 func agentOf(d audit.Delegation) Agent {
 	a := Agent{
 		Delegation: d.ID, Agent: d.AgentID, Task: d.Task, Status: d.Status, Model: d.Model, Granted: d.GrantedSkills,
-		Skills: []Skill{}, Connections: d.Contacts, Approvals: d.Approvals, Usage: d.Usage,
+		Skills: []Skill{}, Connections: d.Contacts, Approvals: d.Approvals, Usage: d.Usage, Requests: d.Requests, RefusedRequests: d.RefusedRequests,
 	}
 	if strings.HasPrefix(a.Model, "script/") { // the rest is a path on the operator's machine
 		a.Model = "script"

@@ -71,7 +71,7 @@ func (r *Report) gapSection() section {
 	s := section{
 		Title: "Not covered", Head: []string{"Agent", "What", "Why"},
 		Lead:  "What the record shows was asked for or tried, and not done. An agent may also have passed over things without saying so.",
-		Empty: "Every task ended normally, no call was denied or left unfinished, and no connection was refused.",
+		Empty: "Every task ended normally, no call was denied or left unfinished, and no connection or request was refused.",
 	}
 	for _, g := range r.NotCovered {
 		why := cell{Text: sentence(strings.ReplaceAll(g.Kind, "-", " ")) + " " + g.Why, Note: g.Code}
@@ -99,6 +99,7 @@ func (r *Report) ruleSection() section {
 	if !r.Rules.Writable {
 		s.fact("Workspace", plain("read-only"))
 	}
+	s.fact("Outside the sandbox", plain(strings.Join(r.Outside, ", ")))
 	for _, f := range format.RuleFacts(r.Rules) {
 		s.fact(cmp.Or(ruleNames[f.Name], capital(f.Name)), plain(strings.Join(f.Values, ", ")))
 	}
@@ -114,7 +115,11 @@ func (r *Report) ruleSection() section {
 
 func (r *Report) hostSection() section {
 	s := section{Title: "Hosts", Head: []string{"Host", "Outcome", "Connections", "Agent", "When"}, Empty: "No connection was recorded."}
+	sent, refused := 0, 0
 	for _, a := range r.Agents {
+		if sent, refused = sent+a.Requests, refused+a.RefusedRequests; sent+refused > 0 {
+			s.Lead = fmt.Sprintf(`Remit sent %s, and refused %d. "remit requests" lists each from the run's export.`, format.Count(sent, "HTTP request"), refused)
+		}
 		for _, c := range a.Connections {
 			outcome := cell{Text: "allowed"}
 			if !c.Allowed {
@@ -137,7 +142,7 @@ func (r *Report) approvalSection() section {
 	s := section{Title: "Approvals", Head: []string{"Agent", "Call", "Answer"}, Empty: "No call waited for approval."}
 	for _, a := range r.Agents {
 		for _, asked := range a.Approvals {
-			s.add(code(a.name()), code(call(asked.Tool, asked.Arguments)), cell{Text: capital(verdict(asked)), Note: moment(asked.Decided)})
+			s.add(code(a.name()), code(held(asked)), cell{Text: capital(verdict(asked)), Note: moment(asked.Decided)})
 		}
 	}
 	return s
@@ -206,10 +211,15 @@ func judgement(f audit.Finding) string {
 	return strings.TrimSuffix(capital(f.Status)+" by "+operator(f.Actor)+": "+f.Note, ": ")
 }
 
+func held(a audit.Approval) string { return cmp.Or(a.Held, call(a.Tool, a.Arguments)) }
+
 func verdict(a audit.Approval) string {
+	if a.Verdict == audit.Abandoned && a.Held != "" {
+		return "its sender had gone before an answer came."
+	}
 	switch a.Verdict {
 	case audit.Approved, audit.Denied:
-		return ended(strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", a.Verdict, operator(a.Actor), a.Reason), ": "))
+		return ended(strings.TrimSuffix(fmt.Sprintf("%s%s by %s: %s", a.Verdict, map[bool]string{true: " for the rest of the run"}[a.Always], operator(a.Actor), a.Reason), ": "))
 	case audit.TimedOut:
 		return "nobody answered in time."
 	}

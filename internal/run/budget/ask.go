@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/pace"
 )
 
 // Log carries a question to the process that drives a run.
@@ -48,23 +49,14 @@ func pause(ctx context.Context, wait time.Duration) error {
 	}
 }
 
-// PaceService is the name under which a run's driver gives connections their turns.
+// PaceService is the name under which a run's driver gives requests and connections their turns.
 func PaceService(run string) string { return "pace." + run }
 
-// Pacer returns how a worker of a cluster waits for a connection's turn, at a rate for the whole run.
-func Pacer(log Log, run string) func(ctx context.Context, perSecond float64) error {
-	return func(ctx context.Context, perSecond float64) error {
-		if perSecond == 0 {
-			return nil
-		}
-		var wait time.Duration
-		answer, err := log.Ask(ctx, PaceService(run), event.Marshal(perSecond))
-		if err == nil {
-			err = json.Unmarshal(answer, &wait)
-		}
-		if err != nil {
-			return err
-		}
-		return pause(ctx, wait)
+// AskTurn is how a worker of a cluster reaches the pacer of the whole run.
+func AskTurn(ctx context.Context, log Log, run string, a pace.Ask) (wait time.Duration, err error) {
+	answer, err := log.Ask(ctx, PaceService(run), event.Marshal(a))
+	if err == nil {
+		err = json.Unmarshal(answer, &wait)
 	}
+	return wait, err
 }

@@ -175,9 +175,9 @@ func (s *State) Decide(decision event.ApprovalDecided) ([]event.Data, error) {
 	return []event.Data{decision}, nil
 }
 
-// Distrust takes the network and the right to write from an imported run.
+// Distrust takes the network, the logins, the tools and the right to write from an imported run.
 func (s *State) Distrust() []event.Data {
-	if s.Rules.Scope == nil && !s.Rules.Writable {
+	if s.Rules.Scope == nil && !s.Rules.Writable && s.Rules.Logins == nil && s.Rules.Tools == nil {
 		return nil
 	}
 	return []event.Data{event.Rules{Budget: s.Rules.Budget, Approvals: s.Rules.Approvals, Image: s.Rules.Image}}

@@ -186,6 +186,18 @@ func (d Delegation) Decision(request uint64) (decision event.ApprovalDecided, fo
 	return decision, false
 }
 
+// Standing returns the answer by which an operator has approved all requests like one that is held.
+func (s *State) Standing(held string) (decision event.ApprovalDecided, found bool) {
+	for _, d := range s.Delegations {
+		for _, decision := range d.Decisions {
+			if held != "" && decision.Always == held {
+				return decision, true
+			}
+		}
+	}
+	return decision, false
+}
+
 // LastQueued is the seq of the last message for it, or 0.
 func (d Delegation) LastQueued() uint64 {
 	if len(d.Queued) == 0 {

@@ -2,10 +2,8 @@ package session
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
@@ -55,24 +53,11 @@ func (d *Driver) runCall(ctx context.Context, call OpenCall) error {
 	return nil
 }
 
-// run lends a tool the session for as long as the call lasts. The driver does nothing
-// meanwhile, and what the tool leaves running, such as a dial, can record nothing afterwards.
 func (d *Driver) run(ctx context.Context, t tool.Tool, call OpenCall) (tool.Result, error) {
-	var mu sync.Mutex
-	var returned bool
-	defer func() {
-		mu.Lock()
-		defer mu.Unlock()
-		returned = true
-	}()
-	return t.Run(ctx, tool.Call{Seq: call.Seq, Arguments: d.reveal(call.Arguments), Skills: d.State.skills.loaded, Record: func(all ...event.Data) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if returned {
-			return errors.New("the call has ended")
-		}
-		d.Record(all...)
-		return d.Commit(ctx)
+	l := &loan{driver: d}
+	defer l.end()
+	return t.Run(ctx, tool.Call{Seq: call.Seq, Arguments: d.reveal(call.Arguments), Skills: d.State.skills.loaded, Append: func(all ...event.Data) (uint64, error) {
+		return l.append(ctx, all)
 	}})
 }
 

@@ -31,7 +31,7 @@ type approval struct {
 func (s *State) applyApproval(seq uint64, data event.Data) {
 	switch d := data.(type) {
 	case event.ApprovalRequested:
-		if len(s.open) > 0 { // calls are run in order
+		if len(s.open) > 0 && d.Held == "" { // calls are run in order
 			s.open[0].approval = approval{seq: seq, request: d}
 		}
 	case event.ApprovalSettled:

@@ -13,14 +13,6 @@ type ExecArguments struct {
 	Seconds float64 `json:"timeout_s"`
 }
 
-// FetchArguments are those of WebFetch, for the rules and the tool alike.
-type FetchArguments struct {
-	URL     string            `json:"url"`
-	Method  string            `json:"method"`
-	Headers map[string]string `json:"headers"`
-	Body    Document          `json:"body"`
-}
-
 // Matches reports whether all of text fits a pattern in which "*" stands for any text.
 func Matches(pattern, text string) bool {
 	parts := strings.Split(pattern, "*")
@@ -45,21 +37,12 @@ func NeedsApproval(rules []event.ApprovalRule, name, arguments string) (event.Ap
 	}
 	i := slices.IndexFunc(rules, func(r event.ApprovalRule) bool {
 		pattern := strings.ReplaceAll(plainCommand(r.Command), " * ", " *") // the "*" may stand for no word at all
-		return Matches(r.Tool, name) && Matches("*"+pattern+"*", plainCommand(args.Command)) && (r.HTTP == "" || writes(name, arguments, args.Command))
+		return Matches(r.Tool, name) && Matches("*"+pattern+"*", plainCommand(args.Command)) && r.HTTP == ""
 	})
 	if i < 0 {
 		return event.ApprovalRule{}, false
 	}
 	return rules[i], true
-}
-
-func writes(name, arguments, command string) bool {
-	if name != WebFetch {
-		return scriptWrites(command, 0)
-	}
-	var args FetchArguments
-	_, _ = Decode(arguments, &args) // as above
-	return fetchWrites(args.Method, string(args.Body))
 }
 
 var unquote = strings.NewReplacer("\\\n", "", `\`, "", `"`, "", `'`, "")

@@ -32,14 +32,3 @@ func TestWhichCallsNeedApproval(t *testing.T) {
 		assert.Equal(t, c.held, held, "%s %s", c.name, c.arguments)
 	}
 }
-
-func TestARequestIsJudgedAsItIsSent(t *testing.T) {
-	rules := []event.ApprovalRule{{Tool: "*", HTTP: event.HTTPWrite}}
-	for arguments, want := range map[string]bool{
-		`{"method":["DELETE"]}`: true, `{"body":{"id":1}}`: true, `{"body":7}`: true, `"{\"method\":\"PUT\"}"`: true,
-		`{"method":["GET"],"headers":"{\"Accept\":\"*/*\"}"}`: false,
-	} {
-		_, held := NeedsApproval(rules, WebFetch, arguments)
-		assert.Equal(t, want, held, arguments)
-	}
-}

@@ -82,16 +82,28 @@ func HostSchemas() []model.Tool {
 	}}
 }
 
-// WebFetch is offered only in a run with a scope.
-const WebFetch = "web_fetch"
+// These are offered only in a run with a scope.
+const (
+	WebFetch = "web_fetch"
+	Requests = "requests"
+)
 
-// FetchSchema describes WebFetch.
-func FetchSchema() model.Tool {
-	return model.Tool{
-		Name:        WebFetch,
-		Description: "Send one HTTP request to a host in the scope, and return the status, the headers and the body. Redirects are followed while they stay in the scope.",
+// NetworkSchemas describe them.
+func NetworkSchemas() []model.Tool {
+	return []model.Tool{{
+		Name: WebFetch,
+		Description: "Send one HTTP request to a host in the scope, and return the status, the headers and the body. Redirects are followed and shown. " +
+			"Cookies are kept until your turn ends. Write ${NAME} for a login's secret, as it is, wherever its value belongs.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{"url":{"type":"string"},` +
 			`"method":{"type":"string","description":"The default is GET."},` +
-			`"headers":{"type":"object","additionalProperties":{"type":"string"}},"body":{"type":"string"}},"required":["url"]}`),
-	}
+			`"headers":{"type":"object","additionalProperties":{"type":"string"}},"body":{"type":"string"},` +
+			`"session":{"type":"string","description":"Names a cookie jar. Use one for each account, and a new name to have no cookies."}},"required":["url"]}`),
+	}, {
+		Name:        Requests,
+		Description: "Search the HTTP requests that this run's agents and their commands have made, or read one with its response. Nothing is sent.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","description":"The one to read, such as D-001:17."},` +
+			`"url":{"type":"string","description":"Text in the URL."},"method":{"type":"string"},` +
+			`"status":{"type":"string","description":"Such as 403, 5xx or refused."},"delegation":{"type":"string"},` +
+			`"text":{"type":"string","description":"Text in a header or a body."},"offset":{"type":"integer","description":"Rows or characters to skip."}}}`),
+	}}
 }

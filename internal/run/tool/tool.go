@@ -37,8 +37,14 @@ type Call struct {
 	Arguments string // as the model sent them
 	// Skills are those that are loaded now, in the order of their loads. The tool must not change them.
 	Skills []LoadedSkill
-	// Record stores events in the session while the call runs, and returns once they are on disk. It is safe for concurrent use.
-	Record func(...event.Data) error
+	// Append stores events in the session while the call runs, and returns the last one's seq once they are on disk. It is safe for concurrent use.
+	Append func(...event.Data) (uint64, error)
+}
+
+// Record is Append for one who needs no seq.
+func (c Call) Record(all ...event.Data) error {
+	_, err := c.Append(all...)
+	return err
 }
 
 // LoadedSkill is a granted skill that the session has loaded, and that is not withdrawn.

@@ -59,7 +59,7 @@ func findingSchema() model.Tool {
 
 // WorkerNames lists the built-in tools that a worker can have.
 func WorkerNames() (names []string) {
-	for _, schema := range append(WorkerSchemas(), FetchSchema()) {
+	for _, schema := range append(WorkerSchemas(), NetworkSchemas()...) {
 		names = append(names, schema.Name)
 	}
 	return names

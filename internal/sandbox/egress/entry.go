@@ -2,31 +2,45 @@ package egress
 
 import (
 	"fmt"
-	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/idna"
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/remit/remit/internal/base/fault"
 )
 
-// entry is one line of a scope: a name, the names below one, or addresses, on some ports.
+// entry is one line of a scope: some hosts, on some ports, and perhaps only some of their requests.
 type entry struct {
-	name     string
-	below    bool
-	prefix   netip.Prefix
+	hosts
 	from, to uint16 // both 0 for every port
+	requests
 }
 
 // Allowed returns the one spelling of an entry of "allow", as a person typed it.
 func Allowed(typed string) (string, error) { return respell(typed, false) }
 
-// Denied is Allowed for an entry of "deny". There a URL with no port stands for
-// every port of its host: where an exclusion is in doubt, it is the wider one.
+// Denied is Allowed for an entry of "deny". Where an exclusion is in doubt it is the wider
+// one, so a URL with no port stands for every port of its host, and a path alone for every host.
 func Denied(typed string) (string, error) { return respell(typed, true) }
+
+// Opaque is Allowed for an entry whose connections are not looked into.
+func Opaque(typed string) (string, error) {
+	if e, err := parseEntry(typed, false); err == nil && e.partial() {
+		return "", fault.New("scope_invalid", "%.200q names requests, which an opaque connection does not show", typed).WithHint("write HOST:PORT")
+	}
+	return Allowed(typed)
+}
+
+const inClear = "http://"
+
+// SecretHost is Allowed for an entry to which a secret may go. It keeps an "http://".
+func SecretHost(typed string) (string, error) {
+	entry, err := Allowed(typed)
+	if err == nil && strings.HasPrefix(strings.ToLower(strings.TrimSpace(typed)), inClear) {
+		return inClear + entry, nil
+	}
+	return entry, err
+}
 
 func respell(typed string, denied bool) (string, error) {
 	e, err := parseEntry(typed, denied)
@@ -41,22 +55,41 @@ func unclear(cause, hint string, args ...any) error {
 	return fault.New("scope_invalid", "%s", cause).WithHint(hint, args...)
 }
 
-const entryForms = "write it like shop.example, *.shop.example:443, 192.0.2.0/24, [2001:db8::1]:8000-8100 or https://shop.example"
+const entryForms = "write it like shop.example, *.shop.example:443, 192.0.2.0/24, 192.0.2.1-50, [2001:db8::1]:8000-8100 or https://shop.example/api/"
 
-var schemePorts = map[string]string{"http": "80", "ws": "80", "https": "443", "wss": "443"}
+var (
+	schemePorts = map[string]string{"http": "80", "ws": "80", "https": "443", "wss": "443"}
+	withMethod  = regexp.MustCompile(`^((?i:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE)|[A-Z]{3,})\s+(\S+)$`)
+	withScheme  = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://(.*)$`)
+	// network is an address and what could be the length of a prefix, and so is no path unless a scheme says so.
+	network = regexp.MustCompile(`^(?:[0-9.]+|\[?[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*\]?)/[0-9]+(?:$|[]:/?#])`)
+)
 
 func parseEntry(typed string, denied bool) (e entry, err error) {
-	text := strings.ToLower(strings.TrimSpace(typed))
-	scheme, rest, isURL := strings.Cut(text, "://")
-	if isURL {
-		text = rest
+	text, scheme := strings.TrimSpace(typed), ""
+	if m := withMethod.FindStringSubmatch(text); m != nil {
+		e.method, text = strings.ToUpper(m[1]), m[2]
 	}
-	text = strings.TrimSuffix(text, "/")
-	if strings.ContainsAny(text, "@?#\\") || (isURL && strings.Contains(text, "/")) {
-		return e, unclear("a scope holds whole hosts and ports, not paths, queries or accounts", "leave that part out, if all of the host is meant")
+	if m := withScheme.FindStringSubmatch(text); m != nil {
+		scheme, text = strings.ToLower(m[1]), m[2]
 	}
-	host, ports, hasPorts := splitPorts(text)
-	if isURL && !hasPorts && !denied {
+	if len(strings.Fields(text)) != 1 {
+		return e, unclear("it is not one word", "give each entry a line of its own; "+entryForms)
+	}
+	if end := strings.IndexAny(text, "/?#"); end >= 0 && (scheme != "" || !network.MatchString(text)) {
+		if text[end] == '#' { // a placeholder in the name, more likely than a fragment
+			return e, unclear(`its host has a "#"`, entryForms)
+		}
+		if err := e.parseRequests(text[end:], denied); err != nil {
+			return e, err
+		}
+		text = text[:end]
+	}
+	if strings.Contains(text, "@") {
+		return e, unclear("a scope holds no accounts", `leave that part out, and give a login under "secrets"`)
+	}
+	host, ports, hasPorts := splitPorts(strings.ToLower(strings.TrimSuffix(text, "/")))
+	if scheme != "" && !hasPorts && !denied {
 		if ports, hasPorts = schemePorts[scheme]; !hasPorts {
 			return e, unclear("the port of its scheme is not known", "write HOST:PORT")
 		}
@@ -66,7 +99,14 @@ func parseEntry(typed string, denied bool) (e entry, err error) {
 			return e, err
 		}
 	}
-	return e, e.parseHost(host, denied)
+	if denied && e.partial() && (host == "" || host == anyHost) {
+		e.name = anyHost
+		return e, nil
+	}
+	if e.hosts, err = parseHosts(host, denied); err == nil && e.partial() && e.first != e.last {
+		err = unclear("it names requests to many addresses", "give each address an entry")
+	}
+	return e, err
 }
 
 // splitPorts takes a bare IPv6 address to have no port.
@@ -94,90 +134,20 @@ func parsePorts(text string) (from, to uint16, err error) {
 	return uint16(a), uint16(b), nil
 }
 
-func (e *entry) parseHost(host string, denied bool) (err error) {
-	if strings.Contains(host, "/") {
-		if e.prefix, err = netip.ParsePrefix(host); err != nil || e.prefix.Addr().Is4In6() {
-			return unclear("it has a slash, but is not a network", "a scope holds no paths; "+entryForms)
-		}
-		if masked := e.prefix.Masked(); masked != e.prefix && !denied {
-			return unclear("it could mean one address or its whole network", "write %s or %s", e.prefix.Addr(), masked)
-		}
-		e.prefix = e.prefix.Masked()
-		return nil
-	}
-	host, e.below = strings.CutPrefix(host, "*.")
-	name, addr, ok := parseHost(host)
-	switch {
-	case !ok || (e.below && addr.IsValid()):
-		return unclear("it is neither a host's name nor an address in its usual form", entryForms)
-	case addr.IsValid():
-		e.prefix = netip.PrefixFrom(addr, addr.BitLen())
-	case e.below && !denied && isRegistry(name):
-		return unclear("it would cover the hosts of many owners", "name the client's own domain, as in *.shop.%s", name)
-	}
-	e.name = name
-	return nil
-}
-
-// isRegistry reports whether anyone can get a name below this one, as below co.uk or github.io.
-func isRegistry(name string) bool {
-	suffix, icann := publicsuffix.PublicSuffix(name)
-	return suffix == name && (icann || strings.Contains(name, "."))
-}
-
-var (
-	toASCII   = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.VerifyDNSLength(true))
-	validName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
-	// A resolver reads 127.1, 0x7f000001 and 010.0.0.1 as addresses, each in its own way.
-	numeric = regexp.MustCompile(`(^|\.)([0-9-]+|0x[0-9a-f]*)$`)
-)
-
-// parseHost reads a name or an address. Scopes and requests both go through it, so they cannot disagree.
-func parseHost(host string) (name string, addr netip.Addr, ok bool) {
-	host = strings.TrimSuffix(host, ".")
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return "", addr.Unmap(), addr.Zone() == ""
-	}
-	name, err := toASCII.ToASCII(host)
-	return name, netip.Addr{}, err == nil && validName.MatchString(name) && !numeric.MatchString(name)
-}
-
 func (e entry) String() string {
-	host := e.name
+	host, ports := e.hosts.String(), ""
 	switch {
-	case e.below:
-		host = "*." + host
-	case e.prefix.IsSingleIP():
-		host = e.prefix.Addr().String()
-	case e.prefix.IsValid():
-		host = e.prefix.String()
+	case e.from != e.to:
+		ports = fmt.Sprintf(":%d-%d", e.from, e.to)
+	case e.from != 0:
+		ports = fmt.Sprintf(":%d", e.from)
+	case e.target != "" && network.MatchString(host+e.target):
+		ports = ":*"
 	}
-	if e.from == 0 {
-		return host
-	}
-	if e.prefix.Addr().Is6() {
+	if e.first.Is6() && ports+e.target != "" {
 		host = "[" + host + "]"
 	}
-	if e.from == e.to {
-		return fmt.Sprintf("%s:%d", host, e.from)
-	}
-	return fmt.Sprintf("%s:%d-%d", host, e.from, e.to)
+	return strings.TrimSpace(e.method + " " + host + ports + e.target)
 }
 
 func (e entry) hasPort(port uint16) bool { return e.from == 0 || (e.from <= port && port <= e.to) }
-
-func (e entry) hasName(name string) bool {
-	if e.below {
-		return strings.HasSuffix(name, "."+e.name)
-	}
-	return name != "" && name == e.name
-}
-
-// hasAddress takes "localhost" to name the loopback addresses that it stands for.
-func (e entry) hasAddress(addr netip.Addr) bool {
-	return e.prefix.Contains(addr) || (e.hasName(localhost) && (addr == loopback[0] || addr == loopback[1]))
-}
-
-const localhost = "localhost"
-
-var loopback = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}

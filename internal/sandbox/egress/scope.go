@@ -1,4 +1,4 @@
-// Package egress is a sandbox's only way to the network.
+// Package egress holds connections and requests to a scope.
 //
 // A Guard resolves a name once, checks each address, has the attempt stored, and
 // only then connects to the very address that it checked. A name that the scope
@@ -6,11 +6,12 @@
 package egress
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/remit/remit/eventlog/event"
@@ -19,8 +20,8 @@ import (
 
 // scope is an event.Scope, parsed. It never changes.
 type scope struct {
-	allow, deny []entry
-	window      window
+	allow, deny, opaque []entry
+	window              window
 }
 
 func parseScope(s event.Scope) (out scope, err error) {
@@ -32,28 +33,43 @@ func parseScope(s event.Scope) (out scope, err error) {
 		return entries
 	}
 	out.window, err = parseWindow(s.Window)
-	out.allow, out.deny = parse(s.Allow, false), parse(s.Deny, true)
+	out.allow, out.deny, out.opaque = parse(s.Allow, false), parse(s.Deny, true), parse(s.Opaque, false)
 	return out, err
 }
 
-// target is a host, by its name or by its address alone, and a port.
-type target struct {
-	name string
-	addr netip.Addr
-	port uint16
+// Target is a host, by its name or by its address alone, and a port. A name that only an upstream proxy can look up has no address.
+type Target struct {
+	Name string
+	Addr netip.Addr
+	Port uint16
 }
 
-// refusal is why a target is out of scope.
-type refusal struct {
-	*fault.Error
-	rule string
+// Host is its name, or else its address.
+func (t Target) Host() string { return cmp.Or(t.Name, t.Addr.String()) }
+
+func (t Target) String() string { return net.JoinHostPort(t.Host(), strconv.Itoa(int(t.Port))) }
+
+// Refusal is why something is out of scope.
+type Refusal struct {
+	cause *fault.Error
+	Rule  string // the entry that decided, if one did
 }
 
-func refuse(code, rule, format string, args ...any) *refusal {
-	return &refusal{fault.New(code, format, args...), rule}
+func (r *Refusal) Error() string { return r.cause.Error() }
+func (r *Refusal) Unwrap() error { return r.cause }
+
+func (r *Refusal) orNil() error {
+	if r == nil {
+		return nil
+	}
+	return r
 }
 
-func (s scope) find(entries []entry, port uint16, match func(entry) bool) (string, bool) {
+func refuse(code, rule, format string, args ...any) *Refusal {
+	return &Refusal{fault.New(code, format, args...).WithHint("the refusal is recorded; do not look for another way there"), rule}
+}
+
+func find(entries []entry, port uint16, match func(entry) bool) (string, bool) {
 	i := slices.IndexFunc(entries, func(e entry) bool { return e.hasPort(port) && match(e) })
 	if i < 0 {
 		return "", false
@@ -62,13 +78,13 @@ func (s scope) find(entries []entry, port uint16, match func(entry) bool) (strin
 }
 
 // admitName decides what can be decided before a lookup.
-func (s scope) admitName(t target, now time.Time) *refusal {
-	named := func(e entry) bool { return e.hasName(t.name) }
-	if rule, denied := s.find(s.deny, t.port, named); denied {
-		return refuse("scope_denied", rule, "%s is excluded from the scope", t.name)
+func (s scope) admitName(t Target, now time.Time) *Refusal {
+	named := func(e entry) bool { return e.hasName(t.Name) }
+	if rule, denied := find(s.deny, t.Port, func(e entry) bool { return !e.partial() && named(e) }); denied {
+		return refuse("scope_denied", rule, "%s is excluded from the scope", t.Name)
 	}
-	if _, allowed := s.find(s.allow, t.port, named); !allowed && t.name != "" && t.name != localhost {
-		return refuse("scope_refused", "", "%s, port %d, is not in the scope", t.name, t.port)
+	if _, allowed := find(s.allow, t.Port, named); !allowed && t.Name != "" && t.Name != localhost {
+		return refuse("scope_refused", "", "%s, port %d, is not in the scope", t.Name, t.Port)
 	}
 	if !s.window.open(now) {
 		return refuse("scope_closed", "", "the scope's time window is closed")
@@ -77,50 +93,30 @@ func (s scope) admitName(t target, now time.Time) *refusal {
 }
 
 // admit decides on a target with its address, and returns the entry that allows it.
-func (s scope) admit(t target, now time.Time) (rule string, refused *refusal) {
+func (s scope) admit(t Target, now time.Time) (rule string, refused *Refusal) {
 	if refused := s.admitName(t, now); refused != nil {
 		return "", refused
 	}
-	inner := embedded(t.addr)
-	if rule, denied := s.find(s.deny, t.port, func(e entry) bool { return e.hasAddress(t.addr) || e.hasAddress(inner) }); denied {
-		return "", refuse("scope_denied", rule, "%s is excluded from the scope", t.addr)
+	inner := embedded(t.Addr)
+	if rule, denied := find(s.deny, t.Port, func(e entry) bool { return !e.partial() && (e.hasAddress(t.Addr) || e.hasAddress(inner)) }); denied {
+		return "", refuse("scope_denied", rule, "%s is excluded from the scope", t.Addr)
 	}
-	if within(never, t.addr).IsValid() || within(never, inner).IsValid() {
-		return "", refuse("scope_refused", "", "%s is not the address of one host", t.addr)
+	if within(never, t.Addr).IsValid() || within(never, inner).IsValid() {
+		return "", refuse("scope_refused", "", "%s is not the address of one host", t.Addr)
 	}
 	if near := within(nearby, inner); near.IsValid() {
-		rule, named := s.find(s.allow, t.port, func(e entry) bool {
-			return e.hasAddress(inner) && (e.name != "" || e.prefix.Bits() >= near.Bits())
+		rule, named := find(s.allow, t.Port, func(e entry) bool {
+			return e.hasAddress(inner) && (e.name != "" || near.Contains(e.first) && near.Contains(e.last))
 		})
 		if !named {
-			return "", refuse("scope_refused", "", "%s, port %d, is a loopback, link-local or metadata address that no rule names", t.addr, t.port)
+			return "", refuse("scope_refused", "", "%s, port %d, is a loopback, link-local or metadata address that no rule names", t.Addr, t.Port)
 		}
 		return rule, nil
 	}
-	if rule, allowed := s.find(s.allow, t.port, func(e entry) bool { return e.hasName(t.name) || e.hasAddress(t.addr) }); allowed {
+	if rule, allowed := find(s.allow, t.Port, func(e entry) bool { return e.hasName(t.Name) || e.hasAddress(t.Addr) }); allowed {
 		return rule, nil
 	}
-	return "", refuse("scope_refused", "", "%s, port %d, is not in the scope", t.addr, t.port)
-}
-
-// Resolver looks up a name's addresses.
-type Resolver func(ctx context.Context, name string) ([]netip.Addr, error)
-
-// admitBare keeps an excluded name's host from being reached by its address.
-func (s scope) admitBare(ctx context.Context, t target, resolve Resolver) *refusal {
-	for _, e := range s.deny {
-		if e.name == "" || e.below || !e.hasPort(t.port) {
-			continue
-		}
-		addrs, err := resolve(ctx, e.name)
-		if dns, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !dns.IsNotFound) {
-			return refuse("scope_denied", e.String(), "%s may be the excluded %s, whose address cannot be looked up", t.addr, e.name)
-		}
-		if slices.Contains(addrs, embedded(t.addr)) || slices.Contains(addrs, t.addr) {
-			return refuse("scope_denied", e.String(), "%s is an address of %s, which is excluded from the scope", t.addr, e.name)
-		}
-	}
-	return nil
+	return "", refuse("scope_refused", "", "%s, port %d, is not in the scope", t.Addr, t.Port)
 }
 
 var (
@@ -161,11 +157,12 @@ func embedded(addr netip.Addr) netip.Addr {
 func Nearby(allow, permitted []string) string {
 	for _, text := range allow {
 		e, _ := parseEntry(text, false) // one that cannot be read allows nothing
-		near := e.hasName(localhost) || e.prefix.IsValid() && within(nearby, embedded(e.prefix.Addr())).IsValid()
+		near := e.name == localhost || e.first.IsValid() && within(nearby, embedded(e.first)).IsValid()
 		if near && !slices.ContainsFunc(permitted, func(text string) bool {
 			p, err := parseEntry(text, false)
-			hosts := e.name != "" && p.hasAddress(loopback[0]) || e.prefix.IsValid() && p.hasAddress(e.prefix.Addr()) && (e.prefix.IsSingleIP() || p.prefix.IsValid() && p.prefix.Bits() <= e.prefix.Bits())
-			return err == nil && hosts && (p.from == 0 || e.from != 0 && p.hasPort(e.from) && p.hasPort(e.to))
+			hosts := e.name != "" && p.hasAddress(loopback[0]) || p.hasAddress(e.first) && p.hasAddress(e.last) && (p.name == "" || e.first == e.last)
+			requests := !p.partial() || p.method == e.method && p.target == e.target
+			return err == nil && hosts && requests && (p.from == 0 || e.from != 0 && p.hasPort(e.from) && p.hasPort(e.to))
 		}) {
 			return text
 		}
@@ -173,16 +170,16 @@ func Nearby(allow, permitted []string) string {
 	return ""
 }
 
-// MayExclude reports whether an entry under deny could refuse anything that allow has. Any name could have any address.
-func MayExclude(deny string, allow []string) bool {
-	d, _ := parseEntry(deny, false) // both have been read before
+// Overlaps reports whether an entry could name a host and port that allow has. Any name could have any address.
+func Overlaps(text string, allow []string) bool {
+	d, _ := parseEntry(text, true) // both have been read before
 	return slices.ContainsFunc(allow, func(text string) bool {
 		a, _ := parseEntry(text, false)
 		hosts := true
-		if a.prefix.IsValid() && d.prefix.IsValid() {
-			hosts = a.prefix.Overlaps(d.prefix)
+		if a.name == "" && d.name == "" {
+			hosts = a.hasAddress(d.first) || d.hasAddress(a.first)
 		} else if a.name != "" && d.name != "" {
-			hosts = a.hasName(d.name) || d.hasName(a.name) || a.below && d.below && a.name == d.name
+			hosts = a.hasName(d.name) || d.hasName(a.name)
 		}
 		return hosts && (a.from == 0 || d.from == 0 || a.from <= d.to && d.from <= a.to)
 	})

@@ -24,6 +24,10 @@ func TestEntriesMeanWhatWasMeant(t *testing.T) {
 		"*.shop.example:8000-8100": "*.shop.example:8000-8100", "*.internal": "*.internal", "bücher.example": "xn--bcher-kva.example", "my_host": "my_host",
 		"192.0.2.1": "192.0.2.1", "192.0.2.1/32": "192.0.2.1", "192.0.2.0/24:443": "192.0.2.0/24:443", "::ffff:192.0.2.1": "192.0.2.1",
 		"2001:DB8:0::1": "2001:db8::1", "[2001:db8::1]": "2001:db8::1", "http://[::1]:8080/": "[::1]:8080",
+		"shop.example/*": "shop.example", "https://*.shop.example/*": "*.shop.example:443", "https://Shop.example/API/v1/": "shop.example:443/API/v1", "shop.example/app/*": "shop.example/app",
+		"get https://shop.example/a%20b#top": "GET shop.example:443/a%20b", "shop.example/*/admin": "shop.example/*/admin", "shop.example?b=2&a=1": "shop.example/?a=1&b=2",
+		"192.0.2.1-50": "192.0.2.1-192.0.2.50", "192.0.2.*": "192.0.2.0/24", "192.0.2.0-192.0.2.127:22": "192.0.2.0/25:22", "http://192.0.2.1:*/24": "192.0.2.1:*/24",
+		"api*.shop.example": "api*.shop.example", "a.*.shop.example": "a.*.shop.example", "http://[::1]/app": "[::1]:80/app",
 		"2001:db8::/32": "2001:db8::/32", "2001:db8::/32:443": "[2001:db8::/32]:443", "[2001:db8::]/32:443": "[2001:db8::/32]:443",
 	} {
 		got, err := Allowed(typed)
@@ -32,7 +36,7 @@ func TestEntriesMeanWhatWasMeant(t *testing.T) {
 		again, _ := Allowed(got)
 		assert.Equal(t, got, again)
 	}
-	for typed, want := range map[string]string{"https://admin.shop.example": "admin.shop.example", "192.0.2.5/24": "192.0.2.0/24", "*.com": "*.com"} {
+	for typed, want := range map[string]string{"https://admin.shop.example": "admin.shop.example", "192.0.2.5/24": "192.0.2.0/24", "*.com": "*.com", "DELETE /api/": "DELETE */api", "https://shop.example/reset": "shop.example/reset"} {
 		got, err := Denied(typed)
 		require.NoError(t, err, typed)
 		assert.Equal(t, want, got, typed)
@@ -42,8 +46,8 @@ func TestEntriesMeanWhatWasMeant(t *testing.T) {
 func TestEntriesThatCouldMeanMoreAreRefused(t *testing.T) {
 	for _, typed := range []string{
 		"", "*", "*:443", ":443", "*.com", "*.co.uk", "*.github.io", "*shop.example", "a.*.example", ".shop.example", "shop..example", "shop.example:", "shop.example:0",
-		"shop.example:65536", "shop.example:80,443", "shop.example:90-80", "https://shop.example/app", "shop.example/app", "shop.example?x", "user@shop.example",
-		"ftp://shop.example", "a.example b.example", "a.example,b.example", "192.0.2.5/24", "192.0.2.0/33", "192.0.2.*", "192.0.2.1-50", "*.192.0.2.1",
+		"shop.example:65536", "shop.example:80,443", "shop.example:90-80", "/app", "shop.example/a/../b", "shop.example/a;b", "shop.*", "targets.txt", "192.0.2.0/24/admin", "user@shop.example",
+		"ftp://shop.example", "a.example b.example", "a.example,b.example", "192.0.2.5/24", "192.0.2.0/33", "192.0.2.50-1", "192.0.*.*", "*.192.0.2.1",
 		"127.1", "010.0.0.1", "2130706433", "0x7f000001", "fe80::1%eth0", "[::1", "[::1]x",
 	} {
 		_, err := Allowed(typed)
@@ -190,4 +194,17 @@ func TestNarrowingOnlyTakesAway(t *testing.T) {
 	_, err = g.Dial(t.Context(), "connect", "192.0.2.2:80", func(event.Data) error { return errors.New("full") })
 	assert.Error(t, err)
 	assert.Empty(t, w.dialled, "what cannot be recorded is not done")
+}
+
+func TestAnOpenConnectionEndsWithTheWindow(t *testing.T) {
+	w := &world{}
+	g := w.guard(t, event.Scope{Allow: []string{"192.0.2.1"}, Window: event.Window{Until: time.Unix(10, 0)}})
+	conn, err := g.Dial(t.Context(), "connect", "192.0.2.1:80", func(data event.Data) error {
+		w.events = append(w.events, data.(event.Connection))
+		return nil
+	})
+	require.NoError(t, err)
+	w.now.Store(10)
+	_, err = conn.Read(make([]byte, 1))
+	assert.Error(t, err)
 }

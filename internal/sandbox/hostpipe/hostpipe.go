@@ -28,9 +28,10 @@ const (
 	// A ring and a service's name have fixed sizes, so that neither needs a buffer.
 	ringBytes = 26
 	nameBytes = 64
-	// maxStreams are served at once. Further callers wait.
-	maxStreams = 64
 )
+
+// MaxStreams are served at once. Further callers wait.
+const MaxStreams = 64
 
 // Stream is one connection through a host pipe.
 type Stream struct{ in, out *os.File }
@@ -70,7 +71,7 @@ func Open(ctx context.Context, dir string, services map[string]Service) (shut fu
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		slots, ring := make(chan struct{}, maxStreams), make([]byte, ringBytes)
+		slots, ring := make(chan struct{}, MaxStreams), make([]byte, ringBytes)
 		for ctx.Err() == nil {
 			if _, err := io.ReadFull(rings, ring); err != nil {
 				return

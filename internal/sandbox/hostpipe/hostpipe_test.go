@@ -41,7 +41,7 @@ func ask(t *testing.T, dir, service, text string) string {
 func TestMoreCallersThanAreServedAtOnce(t *testing.T) {
 	dir, _ := open(t)
 	var callers sync.WaitGroup
-	for i := range 2 * maxStreams {
+	for i := range 2 * MaxStreams {
 		callers.Go(func() { assert.Equal(t, strings.Repeat("A", 600*i), ask(t, dir, "upper", strings.Repeat("a", 600*i))) })
 	}
 	callers.Wait()

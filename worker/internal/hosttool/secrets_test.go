@@ -1,9 +1,7 @@
 package hosttool_test
 
 import (
-	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -50,9 +48,7 @@ func TestNoCutOfAPageLeavesAPartOfASecret(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "key: "+value+" and more") }))
 	defer site.Close()
 
-	fetch := hosttool.Host{Sandbox: b.box, Secrets: secrets}.Fetch(func(ctx context.Context, _ tool.Call, hostport string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", hostport)
-	})
+	fetch := hosttool.Host{Sandbox: b.box, Secrets: secrets}.Fetch(site.Client().Transport, nil, func(tool.Call) (*strings.Replacer, error) { return strings.NewReplacer(), nil })
 	result, err := fetch.Run(t.Context(), tool.Call{Arguments: `{"url":"` + site.URL + `"}`})
 	require.NoError(t, err)
 	assert.Contains(t, result.Text, "key: [secret:TOKEN] \n[no more than 20 bytes")
