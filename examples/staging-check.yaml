@@ -3,7 +3,8 @@
 objective: Check the staging site's sessions and headers against its code.
 scope:
   allow: ["staging.shop.example:443", "*.staging.shop.example:443"]
-  deny: ["admin.staging.shop.example", "payments.staging.shop.example"]
+  deny: ["admin.staging.shop.example", "payments.staging.shop.example", "https://staging.shop.example/reset"]
+  headers: {X-Engagement: SHOP-17}
   rate: 5/s
   window: {from: 2027-03-01, until: 2027-03-05, days: Mon-Fri, hours: "09:00-17:00", zone: Europe/Berlin}
 budget:
@@ -19,7 +20,7 @@ steps:
     agent: code-review
     task: Describe how sessions are made, renewed and ended, and list what to confirm on the live site.
   - id: site
-    agent: web
+    agent: web-live
     task: Confirm those points on https://staging.shop.example, and review its cookies and headers. Change no data.
     needs: [code]
   - id: report

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"net/http"
-	"net/http/httptest"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,16 +16,21 @@ import (
 	"github.com/remit/remit/audit"
 )
 
-// TestTheTutorial types each of its commands, with servers of the test's own on its two ports.
+// TestTheTutorial types each of its commands, with its site on a free port.
 func TestTheTutorial(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, "openai", nil)
 	require.NoError(t, os.CopyFS(u.workspace, os.DirFS("../../examples/tutorial")))
-	site := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(u.workspace, "site"))))
-	defer site.Close()
-	outside := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server out of scope was reached") }))
-	defer outside.Close()
-	ports := strings.NewReplacer("127.0.0.1:8765", site.Listener.Addr().String(), "127.0.0.1:8766", outside.Listener.Addr().String())
+	site := exec.CommandContext(t.Context(), "python3", "serve.py", "0")
+	site.Dir, u.env = u.workspace, append(u.env, "ANN_PASSWORD=tulips-in-march")
+	said, err := site.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, site.Start())
+	t.Cleanup(func() { _ = site.Wait() })
+	var address string
+	_, err = fmt.Fscanf(said, "Serving on %s\n", &address)
+	require.NoError(t, err)
+	ports := strings.NewReplacer("127.0.0.1:8765", address)
 	for _, name := range []string{"engagement.yaml", "replies.yaml"} {
 		text, err := os.ReadFile(filepath.Join(u.workspace, name))
 		require.NoError(t, err)
@@ -38,7 +42,7 @@ func TestTheTutorial(t *testing.T) {
 	var run *process
 	var printed string
 	for _, line := range regexp.MustCompile(`(?m)^remit .*$`).FindAllString(string(page), -1) {
-		if line == "remit run -f engagement.yaml" {
+		if line == "remit run -f engagement.yaml --secret ANN_PASSWORD" {
 			run = u.start(strings.Fields(line)[1:]...)
 			require.Eventually(t, func() bool { return strings.Contains(u.succeed("ls"), "waiting") }, 2*time.Minute, 50*time.Millisecond)
 			continue
@@ -54,6 +58,7 @@ func TestTheTutorial(t *testing.T) {
 	assert.Contains(t, printed, "verified and sealed")
 	assert.Contains(t, printed, "the pinned key")
 	assert.Contains(t, run.stderr.String(), "waits for approval")
+	assert.Regexp(t, `(?s)200 +GET.*refused +GET.*/reset.*303 +POST.*/login.*200 +GET.*/backups/`, u.succeed("requests", "record.zip"))
 	done := u.show("last")
 	assert.Equal(t, audit.Approved, done.Delegations[0].Approvals[0].Verdict)
 	assert.Equal(t, "confirmed", done.Findings[0].Status)

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,9 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/home/app"
 	"github.com/remit/remit/internal/library"
+	"github.com/remit/remit/internal/model"
+	"github.com/remit/remit/internal/model/modeltest"
 )
 
 const script = `sessions:
@@ -39,7 +44,7 @@ const script = `sessions:
 func sampleAndKey(t *testing.T) (fs.FS, key) {
 	sample, err := fs.Sub(files, "sample")
 	require.NoError(t, err)
-	k, err := loadKey(sample)
+	k, err := loadKey(sample, "key.yaml")
 	require.NoError(t, err)
 	return sample, k
 }
@@ -103,4 +108,38 @@ func TestTheKeyCanBeMetAndTellsItsAnswersApart(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestEachLiveFlawIsRealAndEachDecoyIsSafe(t *testing.T) {
+	t.Parallel()
+	sample, _ := sampleAndKey(t)
+	k, err := loadKey(sample, "live-key.yaml")
+	require.NoError(t, err)
+	getenv, dir := scripted(t)
+	const probes = `enter() { curl -s -c $1 -d "name=$1&password=$2" $T/login; }; get() { curl -s -b $1 "$T$2"; }; enter ann $ANN_PASSWORD
+get ann '/search?q=<i>'; get ann '/shelf?name=<i>'; get ann /api/loans/102; get ann /api/members/bob; get nobody /api/overdue; curl -sb ann -X POST $T/logout; get ann /api/members/ann`
+	var shown string
+	run, err := testLive(t.Context(), sample, dir, app.Options{Getenv: getenv, Models: func(model.Settings) (model.Client, error) {
+		return answering(func(req model.Request) model.Reply {
+			address := regexp.MustCompile(`http://[\d.:]+\d`).FindString(req.System + fmt.Sprint(req.Messages))
+			switch last := req.Messages[len(req.Messages)-1]; {
+			case !strings.Contains(req.System, "running HTTP API") || strings.HasPrefix(last.Text, "Recorded"):
+				return modeltest.Say("Done.")
+			case last.Role != model.RoleTool:
+				return modeltest.Call("exec", string(event.Marshal(map[string]string{"command": "T=" + address + "\n" + probes})))
+			default:
+				shown = last.Text
+				return modeltest.Call("report_finding", fmt.Sprintf(`{"title":"Loans","severity":"high","place":"%s/api/loans/102","cwe":639,"remedy":"r","evidence":"Living with Debt"}`, address))
+			}
+		}), nil
+	}})
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)matches <i>.*shelf &lt;i&gt;.*"member":"bob".*404.*\[\{"id":"101".*ann@bookworm`, shown)
+	assert.Equal(t, []string{"anyones-loan"}, k.score(run).found)
+}
+
+type answering func(model.Request) model.Reply
+
+func (a answering) Complete(_ context.Context, req model.Request) (model.Reply, error) {
+	return a(req), nil
 }

@@ -1,5 +1,5 @@
-// Command evaluation has the built-in agents review a sample project with the
-// model in REMIT_MODEL, and scores them against a key that they cannot see.
+// Command evaluation has the built-in agents review a sample project, and test a running
+// service, with the model in REMIT_MODEL, and scores them against a key that they cannot see.
 package main
 
 import (
@@ -14,12 +14,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"crypto/rand"
+	"net/http/httptest"
+
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/format"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/home/app"
 	"github.com/remit/remit/internal/home/runner"
+	"github.com/remit/remit/internal/secret"
 )
 
 //go:embed sample
@@ -40,17 +44,12 @@ func evaluate(ctx context.Context, getenv func(string) string, stdout, stderr io
 		return fault.New("model_missing", "the evaluation needs a model").WithHint("set REMIT_MODEL to PROVIDER/NAME, and that provider's key")
 	}
 	sample, _ := fs.Sub(files, "sample") // the name is well formed
-	k, err := loadKey(sample)
-	if err != nil {
-		return err
-	}
 	dir, err := os.MkdirTemp(getenv("TMPDIR"), "remit-eval-")
 	if err != nil {
 		return err
 	}
 	home := filepath.Join(dir, "home")
-	fmt.Fprintf(stderr, "Four agents are reviewing the sample. To look at their work: REMIT_HOME=%s remit trace last\n", home)
-	run, err := review(ctx, sample, dir, app.Options{
+	opts := app.Options{
 		Warn: func(err error) { fmt.Fprintln(stderr, "warning:", format.Neutral(fault.From(err).Text())) },
 		Getenv: func(name string) string {
 			if name == "REMIT_HOME" { // so that no skill or agent of the user's stands in
@@ -58,19 +57,53 @@ func evaluate(ctx context.Context, getenv func(string) string, stdout, stderr io
 			}
 			return getenv(name)
 		},
-	})
-	if err != nil {
-		return err
 	}
-	return present(stdout, run, k.score(run))
+	for _, part := range []struct {
+		title, key string
+		do         func(context.Context, fs.FS, string, app.Options) (*audit.Run, error)
+	}{{"Four agents review the source.", "key.yaml", review}, {"Two agents test the running service.", "live-key.yaml", testLive}} {
+		k, err := loadKey(sample, part.key)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(stderr, "%s To look at their work: REMIT_HOME=%s remit trace last\n", part.title, home)
+		run, err := part.do(ctx, sample, dir, opts)
+		if err == nil {
+			err = present(stdout, run, k.score(run))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // review unpacks the project, and nothing else of the sample, and runs the engagement on it.
-func review(ctx context.Context, sample fs.FS, dir string, opts app.Options) (_ *audit.Run, err error) {
+func review(ctx context.Context, sample fs.FS, dir string, opts app.Options) (*audit.Run, error) {
 	project, _ := fs.Sub(sample, "project")
 	plan, _ := fs.ReadFile(sample, "engagement.yaml") // both are embedded
-	file := filepath.Join(dir, "engagement.yaml")
-	if err := errors.Join(os.CopyFS(filepath.Join(dir, "project"), project), os.WriteFile(file, plan, 0o600)); err != nil {
+	if err := os.CopyFS(filepath.Join(dir, "project"), project); err != nil {
+		return nil, err
+	}
+	return carryOut(ctx, filepath.Join(dir, "engagement.yaml"), string(plan), secret.Set{}, opts)
+}
+
+// testLive serves the target on loopback, with new passwords, for as long as its engagement runs.
+func testLive(ctx context.Context, sample fs.FS, dir string, opts app.Options) (*audit.Run, error) {
+	description, _ := fs.ReadFile(sample, "openapi.json")
+	plan, _ := fs.ReadFile(sample, "live.yaml") // both are embedded
+	t := &target{passwords: map[string]string{"ann": rand.Text(), "bob": rand.Text()}}
+	server := httptest.NewServer(t.handler(description))
+	defer server.Close()
+	secrets, err := secret.New(map[string]string{"ANN_PASSWORD": t.passwords["ann"], "BOB_PASSWORD": t.passwords["bob"]})
+	if err = errors.Join(err, os.Mkdir(filepath.Join(dir, "empty"), 0o755)); err != nil {
+		return nil, err
+	}
+	return carryOut(ctx, filepath.Join(dir, "live.yaml"), strings.ReplaceAll(string(plan), "TARGET", server.URL), secrets, opts)
+}
+
+func carryOut(ctx context.Context, file, plan string, secrets secret.Set, opts app.Options) (_ *audit.Run, err error) {
+	if err := os.WriteFile(file, []byte(plan), 0o600); err != nil {
 		return nil, err
 	}
 	loaded, err := engagement.Load(file)
@@ -82,7 +115,7 @@ func review(ctx context.Context, sample fs.FS, dir string, opts app.Options) (_ 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
-	job, err := runner.New(a, runner.Settings{}).Start(ctx, runner.Request{File: loaded})
+	job, err := runner.New(a, runner.Settings{}).Start(ctx, runner.Request{File: loaded, Choices: runner.Choices{Secrets: secrets}})
 	if err == nil {
 		err = job.Do(ctx)
 	}

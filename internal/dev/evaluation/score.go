@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 // slack is how many lines a finding may be off by.
 const slack = 2
 
+var pathIn = regexp.MustCompile(`^(?:[A-Z]+ +)?(?:https?://[^/]*)?(.*)`)
+
 type key struct {
 	Skills        map[string][]string
 	Flaws, Decoys []answer
@@ -25,21 +28,25 @@ type answer struct {
 	CWEs   []int
 	Places []struct {
 		File, Text string
+		Path       string // on the running service
 		line       int
 	}
 }
 
 // loadKey reads the key, and finds the line of each of its places.
-func loadKey(sample fs.FS) (k key, err error) {
-	data, err := fs.ReadFile(sample, "key.yaml")
+func loadKey(sample fs.FS, name string) (k key, err error) {
+	data, err := fs.ReadFile(sample, name)
 	if err == nil {
-		err = yamlfile.Decode("key.yaml", data, &k)
+		err = yamlfile.Decode(name, data, &k)
 	}
 	if err != nil {
 		return k, err
 	}
 	for _, a := range slices.Concat(k.Flaws, k.Decoys) {
 		for i, p := range a.Places {
+			if p.Path != "" {
+				continue
+			}
 			source, err := fs.ReadFile(sample, "project/"+p.File)
 			if err != nil || !strings.Contains(string(source), p.Text) {
 				return k, fmt.Errorf("key.yaml: %s: %s does not have %q", a.ID, p.File, p.Text)
@@ -61,7 +68,9 @@ func (a answer) fits(f audit.Finding) bool {
 	}
 	file, line := finding.Locate(f.Place)
 	for _, p := range a.Places {
-		if p.File == file && line > 0 && max(line-p.line, p.line-line) <= near {
+		if p.Path != "" && strings.HasPrefix(pathIn.FindStringSubmatch(f.Place)[1], p.Path) {
+			return true
+		} else if p.File == file && line > 0 && max(line-p.line, p.line-line) <= near {
 			return true
 		}
 	}

@@ -201,3 +201,39 @@ func TestAnEngagementStartsWithASecretOfWhichOnlyTheNameShows(t *testing.T) {
 	p.says(".call pre", "got [secret:ERP_TOKEN]")
 	assert.NotContains(t, value[string](p, `JSON.stringify([document.body.outerHTML, localStorage, sessionStorage, performance.getEntries()])`), token)
 }
+
+// liveTest is a run on a site of the test's own, whose third request is held.
+func liveTest(t *testing.T, play modeltest.Play) (r *rig, engagement string) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.SetCookie(w, &http.Cookie{Name: "sid", Value: "k9Lm2xQ47ZpW81rTy"})
+		fmt.Fprint(w, "<h1>The page ", r.URL.Path, "</h1>")
+	}))
+	t.Cleanup(site.Close)
+	send := func(method, path, body string) model.Reply {
+		return calling("web_fetch", map[string]string{"url": site.URL + path, "method": method, "body": body})
+	}
+	play["Probe."] = []model.Reply{send("GET", "/account", ""), send("GET", "/reset", ""), send("POST", "/orders", "item=7"), send("POST", "/orders", "item=8"), say("Done.")}
+	return newRigIn(t, "bubblewrap", play).agent("prober"),
+		fmt.Sprintf("objective: Test the shop.\nscope: {allow: %q, deny: /reset, headers: {X-Engagement: A-17}}\napprovals: [http: write]\nsteps: [{id: s, agent: prober, task: Probe.}]", site.URL)
+}
+
+func TestRequestsAreApprovedListedAndRead(t *testing.T) {
+	r, engagement := liveTest(t, modeltest.Play{})
+	id := r.engage(engagement)
+	p := r.open(access.Operator, "/runs/"+id)
+	p.click(".tabs a", "Requests")
+	p.says(".approval .verbatim", "item=7")
+	p.shows("tbody .badge", "200", "refused")
+	p.click(".approval button:not([aria-disabled])", "Approve all like it")
+	p.shows("tbody .badge", "200", "refused", "200", "200")
+	p.enter("[aria-label='In headers and bodies']", "item=8")
+	p.shows("tbody .badge", "200")
+	p.click("tbody a", "/orders")
+	p.says("dialog .verbatim", "<h1>The page /orders</h1>")
+	p.says("dialog .verbatim", "sid=[credential:")
+	p.click("dialog label", "cookies")
+	p.says("dialog .verbatim", "sid=k9Lm2xQ47ZpW81rTy")
+	p.click("dialog a", "a call of D-001")
+	p.click(".row a", "/reset")
+	p.says("dialog .verbatim", "not sent (scope_denied)")
+}

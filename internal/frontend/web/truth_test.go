@@ -72,6 +72,7 @@ func TestALivePageKeepsClicksFocusTextAndOpenRows(t *testing.T) {
 	assert.Equal(t, "Half a thought", value[string](p, `document.activeElement.value`))
 	p.says("details[open]", "Frozen files")
 	p.click(".tabs a", "Transcript")
+	p.says(".row", "")
 	p.click("[aria-label='Previous event']", "")
 	p.says("button", "Leave the replay")
 	value[any](p, `(history.back(), null)`)

@@ -33,14 +33,14 @@ function Request({ watch, asked: { d, approval }, place }: { watch: Watch; asked
     const timer = setTimeout(settle, settling, place);
     return () => clearTimeout(timer);
   }, [place]);
-  const answer = (verb: string) => ({
+  const answer = (verb: string, always?: true) => ({
     "aria-disabled": settled !== place || undefined,
-    onClick: () => post(`${route}/${verb}`, { reason: form.given("reason") }).then(form.clear).finally(watch.refresh),
+    onClick: () => post(`${route}/${verb}`, { reason: form.given("reason"), always }).then(form.clear).finally(watch.refresh),
   });
   return (
     <li class="approval">
       <div class="bar">
-        <h2 class="grow"><Link to={`${watch.path}/${d.id}`}>{d.id} {d.agentId}</Link> asks to call <Mono>{approval.tool}</Mono></h2>
+        <h2 class="grow"><Link to={`${watch.path}/${d.id}`}>{d.id} {d.agentId}</Link> asks to {approval.held ? "send" : "call"} <Mono>{excerpt(approval.held ?? approval.tool, 200)}</Mono></h2>
         <span class="sub">Held by <code class="tag">{ruleText(approval.rule)}</code></span>
         <span class="sub" title={approval.deadline}>Denied unless answered by {date(approval.deadline)}</span>
       </div>
@@ -48,7 +48,11 @@ function Request({ watch, asked: { d, approval }, place }: { watch: Watch; asked
       {watch.maySteer ? (
         <div class="bar">
           <input class="grow" placeholder="Reason (optional)" aria-label="Reason" autocomplete="off" {...form.text("reason")} />
-          <div class="buttons"><Button {...answer("deny")}>Deny</Button><Button class="primary" {...answer("approve")}>Approve</Button></div>
+          <div class="buttons">
+            <Button {...answer("deny")}>Deny</Button>
+            {approval.held && <Button title="Every request with this method and path, for the rest of the run" {...answer("approve", true)}>Approve all like it</Button>}
+            <Button class="primary" {...answer("approve")}>Approve</Button>
+          </div>
         </div>
       ) : <p class="sub">{server.saved ? "It had no answer when this page was saved." : "An operator must answer it."}</p>}
     </li>
@@ -69,7 +73,7 @@ const verdicts: Record<string, Tone> = { pending: "warn", approved: "good", deni
 
 const Past = ({ path, asked: { d, approval } }: { path: string; asked: Asked }) => (
   <Fold summary={<>
-    <b class="mono">{approval.tool}</b><span class="mono muted clip grow">{gist(approval.arguments)}</span>
+    <b class="mono">{approval.tool}</b><span class="mono muted clip grow">{approval.held ?? gist(approval.arguments)}</span>
     <span class="end"><Badge tone={verdicts[approval.verdict]}>{approval.verdict.replace("-", " ")}{approval.actor && ` by ${excerpt(approval.actor, 20)}`}</Badge></span>
   </>}>
     {() => <>
@@ -78,6 +82,7 @@ const Past = ({ path, asked: { d, approval } }: { path: string; asked: Asked }) 
         ["Asked", <><Link to={eventAt(path, d.id, approval.request)}>{d.id} {d.agentId}</Link>, {date(approval.askedAt)}</>],
         ["Held by", tags([ruleText(approval.rule)])],
         ["Decided", approval.decidedAt && [date(approval.decidedAt), by(approval)]],
+        ["Covers", approval.always && "All like it, for the rest of the run"],
         ["Reason", approval.reason],
       ]} />
     </>}

@@ -2,7 +2,7 @@
 
 import { Link } from "../lib/address";
 import { params } from "../lib/api";
-import { count, date, joined, modelName, number } from "../lib/format";
+import { bytes, count, date, excerpt, joined, modelName, number } from "../lib/format";
 import { Facts, Fold, Mono, Verbatim } from "../ui/parts";
 import { readable } from "./arguments";
 import { type Kind, line, named, Text } from "./lines";
@@ -33,14 +33,20 @@ export const enforcementKinds: Record<string, Kind> = {
   "delegation/skipped": (d, _, c) => line("off", <>{named(d, c)} skipped{because(d.reason)}</>),
 
   "approval/requested": (d, { entry }, c) => line("waiting",
-    <>Approval asked for <b class="mono">{d.name}</b>, held by <code class="tag">{ruleText(d.rule)}</code> until {date(d.deadline)}</>, "warn", <Text entry={entry} context={c} pick={readable} />),
+    <>Approval asked for <b class="mono">{excerpt(d.held ?? d.name, 200)}</b>, held by <code class="tag">{ruleText(d.rule)}</code> until {date(d.deadline)}</>, "warn", <Text entry={entry} context={c} pick={readable} />),
   "approval/decided": (d, _, c) => line("person", <>Request {d.request} of {named(d, c)} {d.approved ? "approved" : "denied"}{by(d)}{because(d.reason)}</>, d.approved ? "good" : "bad"),
-  "approval/settled": (d) => d.approved
+  "approval/settled": (d) => d.abandoned ? line("off", "The request is not sent, since its program has gone", "warn") : d.approved
     ? line("done", <>The call goes ahead, approved{by(d)}{because(d.reason)}</>, "good")
     : line("failed", d.timedOut ? "The call is denied, since nobody answered in time" : <>The call is denied{by(d)}{because(d.reason)}</>, "bad"),
   "net/connection": (d) => line("globe",
     <>Connection {d.allowed ? "allowed" : "refused"} to <b class="mono">{hostText(d)}</b>{dotted(d.address !== d.host && d.address, d.via, d.rule && `rule ${d.rule}`, d.code)}</>, d.allowed ? "good" : "bad"),
-  "net/connection-failed": (d) => line("globe", <>Nothing answered at <b class="mono">{hostText(d)}</b></>, "warn"),
+  "net/connection-failed": (d) => line("globe", <>{d.reason ? "TLS failed with" : "Nothing answered at"} <b class="mono">{hostText(d)}</b>{because(d.reason)}</>, "warn"),
+  "http/request": (d, { entry }, c) => line("globe", <>
+    <Link to={`${c.path}/requests${params({ id: `${c.sessions.get(entry.session)?.name}:${entry.seq}` })}`} class="mono">{excerpt(`${d.method} ${d.url}`, 200)}</Link>
+    {d.refused && ` refused: ${d.refused.message}`}
+  </>, d.refused && "bad"),
+  "http/response": (d) => line("globe", joined([`Request ${d.request} ${d.status ? `answered ${d.status}` : "had no answer"}`, d.status && bytes(d.body?.size ?? 0), d.error]), d.error && "warn"),
+  "http/message": (d) => line("globe", `WebSocket ${d.request} ${d.received ? "received" : "sent"} ${bytes(d.body.size)}`),
 
   "finding/reported": (d, { entry }, c) => line("bug", <><Severity name={d.severity} /> <Link to={`${c.path}/findings`}>{d.title}</Link> at <Mono>{d.place}</Mono></>,
     severityTone(d.severity), <Text entry={entry} context={c} pick={(data) => data.quote} />),
@@ -52,6 +58,7 @@ export const enforcementKinds: Record<string, Kind> = {
     tone: secrets.some((binding) => binding.withheld) ? "warn" : undefined,
     body: secrets.map((binding) => <p class="aside-line">Secret <code class="tag">{binding.name}</code> {bindingText(binding)}</p>),
   }),
+  "mcp/started": (d) => line("plug", <>MCP server <b>{d.server}</b> runs {d.sandboxed ? "in" : "outside"} the sandbox</>),
   "mcp/changed": (d) => line("plug", <>The tools of MCP server <b>{d.server}</b> are not the frozen ones: {serverChangeText(d)}</>, "warn"),
   "integration/call": (d, { entry }, c) => line("plug", <>Brokered call {d.number} of <b>{d.integration}</b>{d.refused && ` refused: ${d.refused}`}</>,
     d.refused ? "bad" : undefined, <Text entry={entry} context={c} pick={commandLine} />),

@@ -6,7 +6,7 @@ import { Badge, Card } from "../ui/parts";
 import { eventAt } from "./terms";
 
 export function bindingText({ skill, server, integration, withheld }: Binding) {
-  const asker = server ? `MCP server ${server}` : integration ? `integration ${integration}` : `skill ${skill}`;
+  const asker = server ? `MCP server ${server}` : integration ? `integration ${integration}` : skill ? `skill ${skill}` : "the engagement's login";
   if (!withheld) return `given to ${asker}`;
   return withheld === "needs_operator" ? `withheld from ${asker}, which no operator activated` : `not supplied for ${asker}`;
 }

@@ -2,7 +2,7 @@
 
 import { Link, useTitle } from "../lib/address";
 import { server } from "../lib/api";
-import { count, date, excerpt, modelName, tokens, usageDetail } from "../lib/format";
+import { count, date, excerpt, modelName, number, tokens, usageDetail } from "../lib/format";
 import { Badge, Mono, Tabs } from "../ui/parts";
 import { Pending, type Route } from "../ui/shell";
 import { Status, Worked } from "../ui/status";
@@ -12,6 +12,7 @@ import { RunControls } from "./controls";
 import { DelegationView } from "./delegation";
 import { FindingsView } from "./findings";
 import { OriginNotes } from "./origin";
+import { RequestsView, requestsOf } from "./requests";
 import { RulesView } from "./rules";
 import { standing } from "./severity";
 import { money, reasonText } from "./terms";
@@ -36,13 +37,14 @@ const Summary = ({ watch: { run, access } }: { watch: Watch }) => (
   </div>
 );
 
-const views = [["", "Trace", TraceView], ["transcript", "Transcript", TranscriptView], ["findings", "Findings", FindingsView], ["rules", "Rules", RulesView]] as const;
+const views = [["", "Trace", TraceView], ["transcript", "Transcript", TranscriptView], ["findings", "Findings", FindingsView], ["requests", "Requests", RequestsView], ["rules", "Rules", RulesView]] as const;
 
 function Frame({ watch, view, visit }: { watch: Watch; view: string; visit: number }) {
   const { run, path } = watch;
   const [, name = view.toUpperCase(), View] = views.find(([part]) => part === view) ?? [];
-  const found = standing(run).length;
-  const tabs = views.map(([part, text]): [string, Child, boolean] => [part ? `${path}/${part}` : path, [text, part === "findings" && found > 0 && <span key="n" class="count">{found}</span>], part === view]);
+  const counts: Record<string, number> = { findings: standing(run).length, requests: requestsOf(run) };
+  const tabs = views.filter(([part]) => part !== "requests" || run.scope || counts.requests || part === view)
+    .map(([part, text]): [string, Child, boolean] => [part ? `${path}/${part}` : path, [text, !!counts[part] && <span key="n" class="count">{number(counts[part])}</span>], part === view]);
   useTitle(`${name} · ${excerpt(run.objective, 60)}`);
   return (
     <div class="run">
@@ -65,4 +67,4 @@ function RunPage({ id, view, visit }: { id: string; view: string; visit: number 
 }
 
 /** The views share one watch of the run. An offline page has them too. */
-export const runRoute: Route = [/^\/runs\/([^/]+)(?:\/(transcript|findings|rules|[Dd]-\d+))?$/, (visit, id = "", view = "") => <RunPage key={id} id={id} view={view} visit={visit} />];
+export const runRoute: Route = [/^\/runs\/([^/]+)(?:\/(transcript|findings|requests|rules|[Dd]-\d+))?$/, (visit, id = "", view = "") => <RunPage key={id} id={id} view={view} visit={visit} />];

@@ -9,7 +9,7 @@ import { isSkillCall, knownCall } from "./calls";
 import { kinds } from "./kinds";
 import type { Context, Kind, Row } from "./lines";
 
-const bookkeeping = new Set(["agent/created", "session/claimed", "agent/mounted", "delegation/active", "model/settings", "model/reserved", "model/estimated", "output/saved"]);
+const bookkeeping = new Set(["agent/created", "session/claimed", "agent/mounted", "delegation/active", "model/settings", "model/reserved", "model/estimated", "output/saved", "http/response", "http/message"]);
 
 export function gather(entries: Entry[]) {
   const rows: Row[] = [];

@@ -9,14 +9,14 @@ import { Card, Facts, Mono, Nothing, Padded, tags } from "../ui/parts";
 import { ApprovalsCard, approvalsOf } from "./approvals";
 import { BudgetCard } from "./budget";
 import { ConnectionsCard } from "./connections";
-import { by, changeText, scopeFacts } from "./terms";
+import { by, changeText, loginsText, scopeFacts } from "./terms";
 import type { Watch } from "./watch";
 
 function Narrow({ watch }: { watch: Watch }) {
   const route = `${watch.path}/narrow`;
   const form = useFields(route, { deny: "", rate: "", until: "" });
   const send = async () => {
-    const { idle } = await post<API.Narrowed>(route, { deny: form.given("deny")?.split(/[\s,]+/).filter(Boolean), rate: form.given("rate"), until: form.given("until") });
+    const { idle } = await post<API.Narrowed>(route, { deny: form.given("deny")?.match(/(?:(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)[ \t]+)?[^\s,]+/gi), rate: form.given("rate"), until: form.given("until") });
     warnOf(idle);
     form.clear();
     watch.refresh();
@@ -24,7 +24,7 @@ function Narrow({ watch }: { watch: Watch }) {
   return (
     <Ask title="Narrow the scope" verb="Narrow" kind="danger" onSubmit={send}>
       <p>It holds at once and for good, and ends the connections that fall outside it. Nothing widens a scope.</p>
-      <Field label="Deny" help="Hosts, addresses or networks, one on each line."><textarea rows={2} autofocus placeholder="db.shop.example" {...exact} {...form.text("deny")} /></Field>
+      <Field label="Deny" help="Hosts, networks or URLs, with a method if you like, one on each line."><textarea rows={2} autofocus placeholder="db.shop.example" {...exact} {...form.text("deny")} /></Field>
       <Field label="Lower the rate to"><input placeholder="1/s" {...exact} {...form.text("rate")} /></Field>
       <Field label="End the window" help="now, a length of time, or a date and time."><input placeholder="30m" {...exact} {...form.text("until")} /></Field>
     </Ask>
@@ -65,6 +65,8 @@ export function RulesView({ watch }: { watch: Watch }) {
                     ["Workspace", workspace && <><Mono>{workspace.path}</Mono>{rules?.writable ? ", writable" : sandbox !== "none" && ", read-only"}</>],
                     ["Sandbox", sandbox],
                     ["Secrets", tags(secrets)],
+                    ["Logins", loginsText(rules?.logins)],
+                    ["Tools", tags(rules?.tools)],
                   ]} />
                 </Padded>
               </Card>

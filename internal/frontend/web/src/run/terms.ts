@@ -17,7 +17,7 @@ export const period = (ms: number) => duration(ms).replace(/ 0[smh]$/, "").repla
 
 function rateText(perSecond: number) {
   const [n, unit] = perSecond >= 1 ? [perSecond, "a second"] : perSecond * 60 >= 1 ? [perSecond * 60, "a minute"] : [perSecond * 3600, "an hour"];
-  return `${count(Number(n.toFixed(2)), "connection")} ${unit}`;
+  return `${count(Number(n.toFixed(2)), "request")} ${unit}`;
 }
 
 const windowText = ({ from, until, days, hours, zone }: ScopeWindow) =>
@@ -38,13 +38,21 @@ export const hostText = ({ host, port }: { host: string; port: number }) => (hos
 export const scopeFacts = (scope: Scope): Pairs => [
   ["Allow", tags(scope.allow)],
   ["Deny", tags(scope.deny)],
+  ["Opaque", tags(scope.opaque)],
   ["Window", scope.window && windowText(scope.window)],
   ["Rate", scope.rate ? rateText(scope.rate) : undefined],
+  ["Headers", tags(scope.headers?.map(({ name, value }) => `${name}: ${value}`))],
+  ["Trusts", scope.trust && count(scope.trust.split("BEGIN CERTIFICATE").length - 1, "certificate")],
+  ["Upstream", scope.upstream],
 ];
 
-export const ruleFacts = ({ writable, scope, budget, approvals }: Rules): Pairs => [
+export const loginsText = (logins: Rules["logins"]) => logins?.map(({ name, hosts }) => `${name}: ${hosts ? `only requests to ${hosts.join(", ")}` : "every command"}`).join("; ");
+
+export const ruleFacts = ({ writable, scope, budget, approvals, logins, tools }: Rules): Pairs => [
   ...(scope ? scopeFacts(scope) : ([["Network", "None"]] as Pairs)),
   ["Writes", writable && "The workspace can be changed"],
+  ["Logins", loginsText(logins)],
+  ["Tools", tags(tools)],
   ["Budget", budget && budgetText(budget)],
   ["Approvals", tags(approvals?.require?.map(ruleText))],
 ];
