@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// streamPatience is how long a body of unknown length may pause before it is taken for a stream, which needs an answer to go on.
+	// streamPatience is how long a body of unknown length may go on before it is taken for a stream, which needs an answer to go on.
 	streamPatience = time.Second
 	// lastWords is how long a client that has closed its side is taken to be still listening.
 	lastWords = 30 * time.Second
@@ -241,7 +241,7 @@ func (x *exchange) send(out *request, done context.CancelFunc) *response {
 	if err != nil {
 		x.answered(0, "")
 		finish(err)
-		return explain(fault.New("connection_failed", "the request was sent to %s, but: %w", l.conn.To, err))
+		return explain(fault.New("connection_failed", "the request was sent to %s, but: %s", l.conn.To, x.hidden.Mask(err.Error())))
 	}
 	x.answered(reply.status, reply.header.get("Retry-After"))
 	record.Status, record.Reason, record.Proto, record.Headers = reply.status, printable(reply.reason), reply.proto, reply.header.mapped(printable)

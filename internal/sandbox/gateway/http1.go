@@ -207,7 +207,9 @@ func (reply *response) writeTo(client *peer, r *request) error {
 // sendOne reads the answer while the body is still on its way, since a server need not wait for all of it.
 func (l *link) sendOne(r *request, body io.Reader) (*response, error) {
 	written := make(chan struct{})
+	l.writing.Lock()
 	go func() {
+		defer l.writing.Unlock()
 		defer close(written)
 		if err := writeMessage(l.WriteCloser, r.method+" "+r.target+" "+r.proto, r.header, body, r.length == unknownLength, &header{}); err != nil {
 			_ = l.CloseWrite()

@@ -89,8 +89,13 @@ func (l *link) sendTwo(ctx context.Context, scheme string, r *request, body io.R
 		Method: r.method, Host: r.authority, Header: http.Header{"User-Agent": nil}, ContentLength: r.length,
 		URL: &url.URL{Scheme: scheme, Host: r.authority, Opaque: "//" + r.authority + r.target}, // so that the path is not respelt
 	}
-	if r.length != 0 {
-		req.Body = io.NopCloser(body)
+	if r.length != 0 { // the transport reports a broken stream only once a close has ended its read
+		in, out := io.Pipe()
+		req.Body = in
+		go func() {
+			_, err := io.Copy(out, body)
+			out.CloseWithError(err)
+		}()
 	}
 	for _, line := range r.header {
 		req.Header.Add(line.Name, line.Value)

@@ -22,7 +22,7 @@ var (
 
 // meaning returns all that a server might take a request to ask for.
 func (o *origin) meaning(r *request) (asked egress.Request, err error) {
-	path, query, _ := strings.Cut(r.resource, "?")
+	path, query := splitQuery(r.resource)
 	hosts := r.header.all("Host")
 	switch {
 	case strings.EqualFold(r.method, http.MethodConnect):
@@ -45,7 +45,7 @@ func (o *origin) meaning(r *request) (asked egress.Request, err error) {
 		if m := wholeURL.FindStringSubmatch(other); m != nil {
 			other = m[3]
 		}
-		other, more, _ := strings.Cut(other, "?")
+		other, more := splitQuery(other)
 		asked.Paths, query = append(asked.Paths, "/"+strings.TrimPrefix(other, "/")), query+"&"+more
 	}
 	addPairs(asked.Params, query)
@@ -67,6 +67,15 @@ func (o *origin) meaning(r *request) (asked egress.Request, err error) {
 		asked.Methods = append(asked.Methods, egress.AnyMethod)
 	}
 	return asked, nil
+}
+
+// splitQuery gives a query with a "#" twice, since some servers end it there.
+func splitQuery(resource string) (path, query string) {
+	path, query, _ = strings.Cut(resource, "?")
+	if short, _, found := strings.Cut(query, "#"); found {
+		query += "&" + short
+	}
+	return path, query
 }
 
 // addPairs keeps what url.ParseQuery would drop, and parts pairs at ";" too, as some servers do.

@@ -39,6 +39,8 @@ type link struct {
 	tls    *event.TLS
 	agreed string // by ALPN
 	two    *http2.ClientConn
+	// writing is held until a request of HTTP/1 is out, which may be after its answer.
+	writing sync.Mutex
 }
 
 func (g *Gateway) origin(ctx context.Context, c Caller, via, hostport string) *origin {

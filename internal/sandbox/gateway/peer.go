@@ -52,9 +52,9 @@ func (f *feed) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// take adds to start until that passes limit, the source ends, or it has been silent for patience.
+// take adds to start until that passes limit, the source ends, or patience does.
 func (f *feed) take(start []byte, limit int, patience time.Duration) (_ []byte, whole bool, err error) {
-	for len(start) <= limit {
+	for late := time.After(patience); len(start) <= limit; {
 		select {
 		case chunk, open := <-f.chunks:
 			if !open && f.err == io.EOF { //nolint:errorlint // only this one is a clean end
@@ -63,7 +63,7 @@ func (f *feed) take(start []byte, limit int, patience time.Duration) (_ []byte, 
 				return start, false, f.err
 			}
 			start = append(start, chunk...)
-		case <-time.After(patience):
+		case <-late:
 			return start, false, nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"html"
 	"io"
@@ -29,8 +30,27 @@ func (g *Gateway) admitLogins() {
 	for _, l := range g.Logins {
 		if value := values[l.Name]; len(l.Hosts) > 0 && value != "" {
 			g.logins, g.hidden = append(g.logins, login{l, func() string { return value }}), g.hidden.Hiding(l.Name, value)
+			for _, spelt := range inMarkup(value) {
+				g.hidden = g.hidden.Hiding(l.Name, spelt)
+			}
 		}
 	}
+	if mask := g.Mask; len(g.logins) > 0 {
+		g.Mask = func(text string) string { return g.hidden.Mask(mask(text)) }
+	}
+}
+
+// inMarkup returns the other ways in which a page or an XML document may spell a value.
+func inMarkup(value string) (all []string) {
+	for _, double := range []string{`"`, "&#34;", "&quot;"} {
+		for _, single := range []string{"'", "&#39;", "&#039;", "&#x27;", "&apos;"} {
+			spelt := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, double, "'", single).Replace(value)
+			if spelt != value && !slices.Contains(all, spelt) {
+				all = append(all, spelt)
+			}
+		}
+	}
+	return all
 }
 
 // swap puts in the value for each stand-in of a text, and notes which it has met.
@@ -126,6 +146,14 @@ func (x *exchange) withoutSecrets(reply *response) *response {
 		return reply
 	}
 	encoding, live := reply.header.get("Content-Encoding"), reply.header.says("Content-Type", "event-stream") || reply.header.says("Content-Type", "ndjson")
+	maskTrailer := readerFunc(func([]byte) (int, error) {
+		*trailer = trailer.mapped(x.hidden.Mask)
+		return 0, io.EOF
+	})
+	if kind, _, _ := strings.Cut(reply.header.get("Content-Type"), "+"); kind == "application/grpc" && encoding == "" {
+		reply.body = readCloser{io.MultiReader(x.harmlessMessages(source, reply.header.get("Grpc-Encoding")), maskTrailer), source.Close}
+		return reply
+	}
 	body := io.Reader(source)
 	if !live {
 		start, err := io.ReadAll(io.LimitReader(source, keptOfResponse))
@@ -148,10 +176,7 @@ func (x *exchange) withoutSecrets(reply *response) *response {
 	if live {
 		masked = maskLines(plain, x.hidden)
 	}
-	reply.body = readCloser{io.MultiReader(masked, readerFunc(func([]byte) (int, error) {
-		*trailer = trailer.mapped(x.hidden.Mask)
-		return 0, io.EOF
-	})), source.Close}
+	reply.body = readCloser{io.MultiReader(masked, maskTrailer), source.Close}
 	return reply
 }
 
@@ -165,6 +190,32 @@ func (x *exchange) harmless(body []byte, encoding string) bool {
 	}
 	plain, err := io.ReadAll(io.LimitReader(decoded, keptOfRequest))
 	return err == nil && len(plain) < keptOfRequest && x.hidden.Mask(string(plain)) == string(plain)
+}
+
+// harmlessMessages passes on each of gRPC's once it is whole. One with a secret ends the stream, since a mask would break it.
+func (x *exchange) harmlessMessages(in io.Reader, packing string) io.Reader {
+	var ready bytes.Buffer
+	return readerFunc(func(p []byte) (int, error) {
+		if ready.Len() > 0 {
+			return ready.Read(p)
+		}
+		head, encoding := make([]byte, 5), ""
+		if _, err := io.ReadFull(in, head); err != nil {
+			return 0, err
+		} else if head[0] != 0 {
+			encoding = packing
+		}
+		size := int64(binary.BigEndian.Uint32(head[1:]))
+		message, _ := io.ReadAll(io.LimitReader(in, min(size, keptOfRequest))) // after an error it is short
+		if int64(len(message)) < size {
+			return 0, io.ErrUnexpectedEOF
+		} else if !x.harmless(message, encoding) {
+			x.caller.Note("ended a gRPC stream, since a message may hold a secret of the run")
+			return 0, io.ErrUnexpectedEOF
+		}
+		ready.Write(slices.Concat(head, message))
+		return ready.Read(p)
+	})
 }
 
 // maskLines holds nothing back past a line's end, for a stream of events.
