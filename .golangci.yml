@@ -55,6 +55,7 @@ linters:
           files: ["**/internal/run/**", "!$test"]
           deny: *ours
           allow: [*eventlog-event, *base, *model-only, *skill, *run-tool,
+            &run-finding github.com/remit/remit/internal/run/finding,
             &run-budget github.com/remit/remit/internal/run/budget]
         engagement:
           list-mode: lax
@@ -105,7 +106,7 @@ linters:
           allow: [*eventlog-event, *base, *skill, *eventlog, *manifest, *audit,
             &orchestrator github.com/remit/remit/orchestrator, *worker,
             &fixtures github.com/remit/remit/fixtures,
-            &home github.com/remit/remit/internal/home, *record, *library, *model, *sandbox, *secret, *external, *engagement]
+            &home github.com/remit/remit/internal/home, *record, *library, *model, *sandbox, *secret, *external, *engagement, *run-finding]
         service:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]
@@ -117,14 +118,13 @@ linters:
           files: ["**/internal/frontend/**", "!$test"]
           deny: *ours
           allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit, *orchestrator,
-            &service github.com/remit/remit/internal/service, *home, *record, *library, *secret, *run-tool, *run-traffic]
+            &service github.com/remit/remit/internal/service, *home, *record, *library, *secret, *run-tool, *run-traffic, *run-finding]
         cmd:
           list-mode: lax
           files: ["**/cmd/remit/**", "!$test"]
           deny: *ours
           allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *audit,
-            &frontend github.com/remit/remit/internal/frontend, *service, *home, *record, *library, *secret, *engagement,
-            &run-finding github.com/remit/remit/internal/run/finding]
+            &frontend github.com/remit/remit/internal/frontend, *service, *home, *record, *library, *secret, *engagement, *run-finding]
         nats:
           list-mode: lax
           files: ["$all", "!**/examples/follow/*.go", "!**/eventlog/**", "!**/internal/dev/natstest/*.go"]

@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/remit/remit/eventlog"
@@ -15,10 +16,28 @@ type spot struct {
 	seq     uint64
 }
 
-// citation is a finding/reported whose evidence has yet to be checked.
+// citation is a piece of evidence that has yet to be checked.
 type citation struct {
 	at spot
-	event.FindingReported
+	event.Evidence
+	fault string // what is wrong with it, until the record bears it out
+}
+
+// cite notes where the record must have each piece: an output in the result that it names, a request
+// in the session that made it, and a file's lines in the answer that the agent got, if it got one.
+func (v *verifier) cite(e event.Event, call uint64, all []event.Evidence) {
+	for _, one := range all {
+		c, where := &citation{at: spot{e.Session, e.Seq}, Evidence: one, fault: "its evidence is not in the tool result that it names"}, spot{e.Session, one.Result}
+		switch one.Kind {
+		case event.InFile:
+			where.seq, c.fault = call, ""
+		case event.InRequest:
+			var n int
+			_, _ = fmt.Sscanf(one.Request, "D-%d:%d", &n, &where.seq) // what cannot be read is nowhere
+			where.session, c.fault = v.projection.run.State.Find(event.DelegationID(n)).SessionID, "its evidence is no request that was sent"
+		}
+		v.citations, v.citing[where] = append(v.citations, c), append(v.citing[where], c)
+	}
 }
 
 // checkEvidence reads the record once more, so that the first reading need not hold every result.
@@ -26,57 +45,64 @@ func (v *verifier) checkEvidence(ctx context.Context, record Record) error {
 	if len(v.citations) == 0 {
 		return nil
 	}
-	citing, borne := map[spot][]citation{}, map[spot]bool{}
-	for _, c := range v.citations {
-		result := spot{c.at.session, c.Result}
-		citing[result] = append(citing[result], c)
-	}
-	calls := map[spot]event.Event{}
-	err := record.Events(ctx, func(e event.Event) error {
-		at := spot{e.Session, e.Seq}
+	calls := map[string]map[uint64]event.Event{}
+	err := record.Events(ctx, func(e event.Event) (err error) {
 		switch e.Type {
 		case event.AssistantMessage{}.Type(): // every call before it has its result
-			for earlier := range calls {
-				if earlier.session == e.Session {
-					delete(calls, earlier)
-				}
-			}
+			calls[e.Session] = map[uint64]event.Event{}
 		case event.ToolCall{}.Type():
-			calls[at] = e
-		}
-		for _, c := range citing[at] {
-			holds, err := v.bearsOut(e, calls, c)
-			if err != nil && eventlog.DamageIn(err) == nil {
-				return err
+			if calls[e.Session] != nil {
+				calls[e.Session][e.Seq] = e
 			}
-			borne[c.at] = holds
+		case event.ToolResult{}.Type(), event.HTTPRequest{}.Type():
+			if err = v.bearOut(e, calls[e.Session]); eventlog.DamageIn(err) != nil {
+				err = nil
+			}
 		}
-		return nil
+		return err
 	})
 	if err != nil && eventlog.DamageIn(err) == nil { // damage is known from the first reading
 		return err
 	}
 	for _, c := range v.citations {
-		if !borne[c.at] {
-			v.Damage = append(v.Damage, &eventlog.Damage{Run: v.Run, Session: c.at.session, Seq: c.at.seq, Reason: "its evidence is not in the tool result that it names"})
+		if c.fault != "" {
+			v.Damage = append(v.Damage, &eventlog.Damage{Run: v.Run, Session: c.at.session, Seq: c.at.seq, Reason: c.fault})
 		}
 	}
 	return nil
 }
 
-func (v *verifier) bearsOut(e event.Event, calls map[spot]event.Event, c citation) (bool, error) {
+func (v *verifier) bearOut(e event.Event, calls map[uint64]event.Event) error {
 	data, err := eventlog.Decode(e, v.fetch)
-	result, isResult := data.(event.ToolResult)
-	if !isResult || e.Seq > c.at.seq || c.Quote == "" {
-		return false, err
+	result, answers := data.(event.ToolResult)
+	for _, c := range v.citing[spot{e.Session, result.Call}] {
+		if answers && c.Kind == event.InFile && !result.IsError && !strings.Contains(result.Text, c.Quote) {
+			c.fault = "its evidence is not what Remit read"
+		}
 	}
-	data, err = eventlog.Decode(calls[spot{e.Session, result.Call}], v.fetch)
+	for _, c := range v.citing[spot{e.Session, e.Seq}] {
+		if request, is := data.(event.HTTPRequest); is && c.Kind == event.InRequest && request.Refused == nil && c.Quote == request.Method+" "+request.URL {
+			c.fault = ""
+		} else if answers && c.Kind == event.InOutput && e.Seq < c.at.seq && c.Quote != "" {
+			if err = v.bearOutOutput(c, calls[result.Call], result); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+func (v *verifier) bearOutOutput(c *citation, asked event.Event, result event.ToolResult) error {
+	data, err := eventlog.Decode(asked, v.fetch)
 	if call, isCall := data.(event.ToolCall); !isCall || call.Name != c.Tool || call.Arguments != c.Arguments {
-		return false, err
+		return err
 	}
-	if shown := strings.Contains(result.Text, c.Quote); shown || result.Output == "" {
-		return shown, nil
+	whole := []byte(result.Text)
+	if !strings.Contains(result.Text, c.Quote) && result.Output != "" {
+		whole, err = v.fetch(result.Output)
 	}
-	whole, err := v.fetch(result.Output)
-	return bytes.Contains(whole, []byte(c.Quote)), err
+	if bytes.Contains(whole, []byte(c.Quote)) {
+		c.fault = ""
+	}
+	return err
 }

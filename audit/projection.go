@@ -8,6 +8,7 @@ import (
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/run/finding"
 	"github.com/remit/remit/internal/run/runstate"
 )
 
@@ -22,7 +23,7 @@ type Projection struct {
 
 type runRow struct {
 	State runstate.State `json:"state"`
-	Found []Finding      `json:"found,omitempty"` // in the order of their ids
+	Book  finding.Book   `json:"book"` // its entries have rows of their own
 }
 
 // NewProjection returns the projection of a run with no events.
@@ -108,7 +109,9 @@ func (p *Projection) Damage(acknowledged map[string]event.Head) eventlog.Damages
 func (p *Projection) Run() Run {
 	state := &p.run.State
 	r := runOf(state)
-	r.Scripted, r.Findings = scripted(r.Model), bySeverity(p.run.Found)
+	book := &p.run.Book
+	r.Scripted, r.Findings, r.Heading, r.Retests = scripted(r.Model), book.List(), book.Heading, book.Retests
+	r.Summary, r.DraftSummary, r.LastFinding = book.Summary, book.Draft, book.Last
 	activity := func(session string) Activity {
 		s := p.sessions[session]
 		if s == nil {

@@ -3,11 +3,14 @@ package audit
 import (
 	"encoding/json"
 
+	"strings"
+
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/run/finding"
 	"github.com/remit/remit/internal/run/runstate"
 )
 
-// A Projection is stored in rows: one for the run, under "", and one under the id of each delegation and session.
+// A Projection is stored in rows: one for the run, under "", and one under the id of each delegation, finding and session.
 
 // Changes returns the rows that have changed since it was last called. They are to be encoded before the next Apply.
 func (p *Projection) Changes() map[string]any {
@@ -15,6 +18,8 @@ func (p *Projection) Changes() map[string]any {
 	for id := range p.changed {
 		if event.DelegationNumber(id) > 0 {
 			rows[id] = p.run.State.Find(id)
+		} else if entry := p.run.Book.Entry(id); entry != nil {
+			rows[id] = entry
 		} else {
 			rows[id] = p.sessions[id]
 		}
@@ -29,6 +34,10 @@ func (p *Projection) Load(id string, row []byte) error {
 	switch n := event.DelegationNumber(id); {
 	case id == "":
 		return json.Unmarshal(row, &p.run)
+	case strings.HasPrefix(id, "F-"):
+		var entry finding.Entry
+		defer p.run.Book.Put(&entry)
+		return json.Unmarshal(row, &entry)
 	case n > 0:
 		state.Delegations = append(state.Delegations, make([]runstate.Delegation, max(0, n-len(state.Delegations)))...)
 		return json.Unmarshal(row, state.Find(id))

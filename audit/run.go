@@ -41,6 +41,8 @@ func (s Status) Live() bool { return !s.Ended() && s != Interrupted }
 type Run struct {
 	ID        string          `json:"id"`
 	Objective string          `json:"objective"`
+	Heading   event.Heading   `json:"heading,omitzero"`
+	Retests   string          `json:"retests,omitempty"` // the run whose findings it checks
 	Status    Status          `json:"status"`
 	Reason    string          `json:"reason,omitempty"` // that it is waiting
 	Result    string          `json:"result"`           // of the last turn that completed
@@ -79,6 +81,11 @@ type Run struct {
 	Root        *Activity    `json:"root,omitempty"`
 	Delegations []Delegation `json:"delegations"`
 	Findings    []Finding    `json:"findings"` // the most severe first
+	// LastFinding is the number of the last id that a finding was given.
+	LastFinding int `json:"lastFinding,omitempty"`
+	// Summary is an operator's for the report, and DraftSummary an agent's.
+	Summary      string `json:"summary,omitempty"`
+	DraftSummary string `json:"draftSummary,omitempty"`
 }
 
 // Delegation is one task for one agent.

@@ -57,6 +57,7 @@ func verify(ctx context.Context, record Record, each func(event.Event) error) (*
 	v := &verifier{
 		Verification: Verification{Run: record.ID(), objects: map[string]bool{}, withheld: map[string]string{}, heads: map[string]event.Head{}},
 		projection:   NewProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{}, outputs: map[string]bool{},
+		citing: map[spot][]*citation{},
 	}
 	err := record.Events(ctx, func(e event.Event) error {
 		if err := v.take(e); err != nil {
@@ -106,7 +107,8 @@ type verifier struct {
 	opener           string // the fingerprint in the last run/started or run/resumed
 	seal             *event.RunSealed
 	finished         bool // the last control event ended the run, or amended it after its seal
-	citations        []citation
+	citations        []*citation
+	citing           map[spot][]*citation
 }
 
 type grant struct {
@@ -168,7 +170,9 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 			return flawed("it loads a revision of %q that was not granted", d.Name)
 		}
 	case event.FindingReported:
-		v.citations = append(v.citations, citation{spot{e.Session, e.Seq}, d})
+		v.cite(e, d.Call, d.Cited())
+	case event.FindingAssessed:
+		v.cite(e, d.Call, d.Evidence)
 	case event.OutputSaved:
 		return v.checkOutput(d.Bundle)
 	case event.TurnEnded:

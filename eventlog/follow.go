@@ -43,6 +43,23 @@ func (c Commit) Events() ([]event.Event, error) {
 	return events, nil
 }
 
+// Decode passes on the events of the wanted types, or with an error none.
+func (c Commit) Decode(wanted func(event.Type) bool, fetch event.Fetch, each func(event.Event, event.Data)) error {
+	if types := c.header.Get(typesHeader); types != "" && !slices.ContainsFunc(strings.Fields(types), func(t string) bool { return wanted(event.Type(t)) }) {
+		return nil
+	}
+	events, err := c.Events()
+	events = slices.DeleteFunc(events, func(e event.Event) bool { return !wanted(e.Type) })
+	all := make([]event.Data, len(events))
+	for i := 0; i < len(events) && err == nil; i++ {
+		all[i], err = Decode(events[i], fetch)
+	}
+	for i := 0; i < len(events) && err == nil; i++ {
+		each(events[i], all[i])
+	}
+	return err
+}
+
 // Digest tells this commit from one that took its place in a restored log.
 func (c Commit) Digest() string { return event.Digest(c.data) }
 

@@ -4,20 +4,31 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/run/runstate"
 )
 
-// Judge records an operator's word on a finding, which the caller has found.
-func (o *Orchestrator) Judge(ctx context.Context, run string, judged event.FindingJudged) error {
-	return o.amend(ctx, run, func(s *runstate.State, signer string) (event.Amendment, error) {
-		if judged.Signer = signer; !o.owns(s.Signer) {
-			return nil, foreign(run).WithHint("judge its findings in the home that ran it, and export it again")
+// Triage records an operator's words on findings, which the caller has found. Each is made for the key that seals it.
+func (o *Orchestrator) Triage(ctx context.Context, run string, words []func(signer string) event.Amendment) error {
+	for some := range slices.Chunk(words, eventlog.MaxCommitEvents/2) {
+		err := o.amend(ctx, run, func(s *runstate.State, signer string) (all []event.Amendment, _ error) {
+			if !o.owns(s.Signer) {
+				return nil, foreign(run).WithHint("judge its findings in the home that ran it, and export it again")
+			}
+			for _, word := range some {
+				all = append(all, word(signer))
+			}
+			return all, nil
+		})
+		if err != nil {
+			return err
 		}
-		return judged, nil
-	})
+	}
+	return nil
 }
 
 func foreign(run string) *fault.Error {
@@ -26,7 +37,7 @@ func foreign(run string) *fault.Error {
 
 // amend adds what choose returns, if anything. A finished run is sealed again in the same commit. That needs
 // no lease: no session is written to before a run/resumed, which would make this commit conflict.
-func (o *Orchestrator) amend(ctx context.Context, run string, choose func(s *runstate.State, signer string) (event.Amendment, error)) error {
+func (o *Orchestrator) amend(ctx context.Context, run string, choose func(s *runstate.State, signer string) ([]event.Amendment, error)) error {
 	c := newControl(o.opts.Log, run)
 	if err := cmp.Or(o.opts.Log.Partial(run), c.read(ctx)); err != nil {
 		return err
@@ -39,15 +50,15 @@ func (o *Orchestrator) amend(ctx context.Context, run string, choose func(s *run
 		if s.Ended() && s.Signer != o.opts.Key.Fingerprint() {
 			signer = o.opts.Key.Fingerprint()
 		}
-		var amendment event.Amendment
-		if amendment, refused = choose(s, signer); amendment == nil {
-			return
-		}
-		if head := add(amendment).Head(); s.Ended() {
-			heads := map[string]event.Head{}
-			maps.Copy(heads, s.Sealed)
-			heads[run] = head
-			add(event.Seal(run, heads, o.opts.Key))
+		var all []event.Amendment
+		all, refused = choose(s, signer)
+		for _, amendment := range all {
+			if head := add(amendment).Head(); s.Ended() {
+				heads := map[string]event.Head{}
+				maps.Copy(heads, s.Sealed)
+				heads[run] = head
+				add(event.Seal(run, heads, o.opts.Key))
+			}
 		}
 	})
 	return cmp.Or(err, refused)

@@ -13,9 +13,16 @@ func (r *Run) finish(ctx context.Context, own *event.TurnEnded) error {
 		if err := r.control.until(ctx, func(s *runstate.State) bool { return s.Working == 0 }); err != nil {
 			return err
 		}
+		var tree string
+		if r.Changed != nil {
+			tree = r.Changed(ctx)
+		}
 		err := r.control.update(ctx, func(s *runstate.State, add func(event.Data) event.Event) {
 			if s.Working > 0 { // an operator came in between
 				return
+			}
+			if tree != "" {
+				add(event.WorkspaceChanged{Tree: tree})
 			}
 			heads := s.Heads()
 			if heads[r.id] = add(s.Finish(own)).Head(); r.rootHead.Seq > 0 {

@@ -116,10 +116,13 @@ func (o *Orchestrator) resolve(catalog *library.Catalog, agentID, runModel strin
 func workerProfile(catalog *library.Catalog, agent library.Agent, settings model.Settings) manifest.Profile {
 	settings.MaxOutputTokens, settings.Temperature, settings.ReasoningEffort = agent.MaxOutputTokens, agent.Temperature, agent.ReasoningEffort
 	settings.ContextWindow = cmp.Or(agent.ContextWindow, catalog.Window(settings.String()))
-	withheld := agent.Withheld(catalog.SkillUse())
+	withheld, tools := agent.Withheld(catalog.SkillUse()), tool.WorkerSchemas()
+	if agent.ReviewsFindings {
+		tools = append(tools, tool.ReviewerSchemas()...)
+	}
 	return manifest.Profile{
 		AgentID: agent.ID, Description: agent.Description, Model: settings, Withheld: withheld,
-		Tools:    slices.DeleteFunc(tool.WorkerSchemas(), func(t model.Tool) bool { return slices.Contains(withheld, t.Name) }),
+		Tools:    slices.DeleteFunc(tools, func(t model.Tool) bool { return slices.Contains(withheld, t.Name) }),
 		Prompt:   strings.TrimSpace(strings.TrimSpace(presets.WorkerPrompt())+"\n\n"+agent.Prompt) + integrationsPrompt(catalog, agent),
 		SkillUse: agent.SkillUse.Over(catalog.SkillUse()).Complete(settings.ContextWindow), Integrations: agent.Integrations,
 	}

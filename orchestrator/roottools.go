@@ -6,7 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"cmp"
+
+	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/run/coverage"
 	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/internal/run/tool"
 )
@@ -22,7 +26,18 @@ func (r *Run) rootTools() []tool.Tool {
 		r.steeringTool(tool.Cancel, true, func(_ *runstate.State, d *runstate.Delegation, _ string, author event.Author) ([]event.Data, error) {
 			return d.Cancel(author), nil
 		}),
+		tool.New(tool.Coverage, tool.None, r.coverage),
 	}
+}
+
+func (r *Run) coverage(ctx context.Context, _ tool.Call, args struct{ Folder string }) (tool.Result, error) {
+	log := r.o.opts.Log
+	fold := coverage.New(log.Fetch(ctx))
+	if _, err := log.Scan(ctx, r.id, 0, func(c eventlog.Commit) error { return c.Decode(coverage.Concerns, log.Fetch(ctx), fold.Take) }); err != nil {
+		return tool.Result{}, err
+	}
+	covered, err := fold.Coverage()
+	return tool.Result{Text: cmp.Or(covered.Brief(args.Folder), "The workspace is empty, and no request was sent.")}, err
 }
 
 type delegateArguments struct {

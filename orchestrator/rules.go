@@ -42,13 +42,14 @@ func briefing(title string, rules event.Rules) string {
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("The secret %s is for %s. Write $%[1]s in a command, and ${%[1]s} for web_fetch. "+
-			"Either is a stand-in, for which Remit sends the value, in a URL, a header, a body or Basic; do not hash or encode it otherwise.", l.Name, strings.Join(l.Hosts, ", ")))
+			"Either is a stand-in, for which Remit sends the value, in a URL, a header, a body or Basic; do not hash or encode it otherwise. "+
+			"Where a response has the value, you see [secret:%[1]s].", l.Name, strings.Join(l.Hosts, ", ")))
 	}
 	for _, rule := range rules.Approvals.Require {
 		switch {
 		case rule.HTTP != "":
 			lines = append(lines, "An HTTP request with a body, or with a method other than GET, HEAD and OPTIONS, waits for an operator's approval, as do a WebSocket and what is not HTTP. "+
-				"Give the program no timeout of its own, or it will have gone by then.")
+				"The command's time stands still meanwhile, but give the program no timeout of its own, or it will have gone by then.")
 		case rule.Command == "":
 			lines = append(lines, fmt.Sprintf("A call of %s waits for an operator's approval.", rule.Tool))
 		default:

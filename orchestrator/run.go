@@ -13,6 +13,9 @@ import (
 
 // Run is a run that this process holds the lease of.
 type Run struct {
+	// Changed, if set before Drive, returns the tree of the workspace if that is no longer the recorded one.
+	Changed func(context.Context) string
+
 	o        *Orchestrator
 	id       string
 	queue    string

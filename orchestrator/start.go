@@ -33,6 +33,10 @@ type Spec struct {
 	// ID, if set, is the run's id, and Request the digest of what it was derived from.
 	ID, Request string
 	Rules       event.Rules
+	Heading     event.Heading
+	Base        *event.Base
+	// Carried are the findings that a retest is to check.
+	Carried *event.FindingsCarried
 	// Engagement, if set, is the file that the Spec was made from. Its steps take the root's place.
 	Engagement *engagement.Engagement
 }
@@ -103,7 +107,7 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	}
 	started := event.RunStarted{
 		Objective: spec.Objective, Agent: spec.Agent, Skills: names, SkillIDs: chosen, Model: spec.Model, ReasoningEffort: spec.Effort,
-		Workspace: spec.Workspace, Sandbox: spec.Sandbox,
+		Workspace: spec.Workspace, Sandbox: spec.Sandbox, Heading: spec.Heading, Base: spec.Base,
 		Signer: o.opts.Key.Fingerprint(), Release: o.opts.Release, Server: o.opts.Server,
 		Client: spec.Client, Author: event.Author{Actor: spec.Actor}, Request: spec.Request, Secrets: o.opts.Secrets.Names(), User: o.opts.User,
 	}
@@ -145,6 +149,9 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	events := []event.Data{started}
 	if spec.hasRules() {
 		events = append(events, spec.Rules)
+	}
+	if spec.Carried != nil {
+		events = append(events, *spec.Carried)
 	}
 	return slices.Concat(events, o.prices(), reserved), bySession, err
 }

@@ -147,7 +147,7 @@ type Narrowing struct {
 
 // Narrow takes away from a run's scope, also for when it is resumed. Open connections that fall outside it end.
 func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, by event.Author) (warnings []*fault.Error, err error) {
-	err = o.amend(ctx, run, func(s *runstate.State, signer string) (event.Amendment, error) {
+	err = o.amend(ctx, run, func(s *runstate.State, signer string) ([]event.Amendment, error) {
 		if err := s.MayNarrow(); err != nil || s.Took(by.Key) {
 			return nil, err
 		} else if s.Ended() && !o.owns(s.Signer) {
@@ -157,7 +157,7 @@ func (o *Orchestrator) Narrow(ctx context.Context, run string, typed Narrowing, 
 		if n.Author, n.Signer, warnings = by, signer, engagement.IdleEntries(s.Rules.Scope, n.Deny); err != nil {
 			return nil, err
 		}
-		return n, nil
+		return []event.Amendment{n}, nil
 	})
 	return warnings, err
 }

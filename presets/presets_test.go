@@ -46,6 +46,7 @@ func TestNothingButACatalogNamesASkill(t *testing.T) {
 		var agent struct {
 			Description, Prompt string
 			Skills              []string
+			Reviews             bool `yaml:"reviews_findings"`
 		}
 		require.NoError(t, yamlfile.Decode(entry.Name(), data, &agent))
 		texts[entry.Name()] = agent.Description + agent.Prompt

@@ -26,11 +26,12 @@ DIGEST = "[0-9a-f]{64}"
 ID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 FILES = ("events.jsonl", "export.json", "export.sig")
 ENDS = ("run/completed", "run/failed", "run/cancelled")
-AMENDMENTS = {"finding/judged", "scope/narrowed"}
+AMENDMENTS = {"finding/judged", "finding/edited", "finding/added", "finding/merged", "report/edited", "scope/narrowed"}
 
 # The members marked with a dagger under "Types", as paths into an event's data.
 OBJECT_MEMBERS = {
-    "run/started": ["rootProfile"],
+    "run/started": ["rootProfile", "workspace.files"],
+    "run/resumed": ["workspace.files"],
     "delegation/frozen": ["manifest", "profile", "legacy.files"],
     "delegation/completed": ["output"],
     "delegation/failed": ["output"],
@@ -146,6 +147,8 @@ class Run:
         self.skills: dict[str, dict[str, str]] = {}  # session -> name -> revision
         self.calls: dict[tuple[str, int], tuple[str, str]] = {}  # session, seq -> name, arguments
         self.results: dict[tuple[str, int], Json] = {}  # session, seq -> data
+        self.requests: dict[tuple[str, int], str] = {}  # session, seq -> method and URL, of those that were sent
+        self.quoted: dict[tuple[str, int], list[str]] = {}  # session, call -> the lines of files that it cites
         self.reported: set[tuple[str, str]] = set()  # the title and place of each finding
         self.signer = ""
         self.finished = False  # whether a seal must come next
@@ -247,8 +250,10 @@ class Run:
             # Step 6.
             head = self.heads.get(self.session_of(data))
             require(same_head(data["head"], head), "head is not that of the delegation's session")
-        elif kind == "finding/judged":
-            require((data["title"], data["place"]) in self.reported, "the judged finding was not reported")
+        elif kind in ("finding/judged", "finding/edited", "finding/merged"):
+            require((data["title"], data["place"]) in self.reported, "the finding was not reported")
+        elif kind in ("finding/added", "finding/carried"):
+            self.reported.update((one["title"], one["place"]) for one in data.get("findings", [data]))
         elif kind == "run/sealed":
             self.check_seal(data)
 
@@ -283,17 +288,33 @@ class Run:
             self.calls[session, seq] = (data.get("name", ""), data.get("arguments", ""))
         elif kind == "tool/result":
             self.results[session, seq] = data
-        elif kind == "finding/reported":
-            result, quote = self.results.get((session, data["result"])), data["quote"]
-            require(result and quote, "the finding has no quote, or names no earlier result of its session")
-            call = self.calls.get((session, result["call"]))
-            require(call == (data["tool"], data["arguments"]), "the finding's call is not that of its result")
-            output = result.get("output")
-            require(
-                quote in result.get("text", "") or (output and quote.encode() in self.archive.read("objects/" + output)),
-                "the finding's quote is not in its result",
-            )
-            self.reported.add((data["title"], data["place"]))
+            for quote in self.quoted.pop((session, data["call"]), []):
+                require(data.get("isError") or quote in data.get("text", ""), "a file's evidence is not what Remit read")
+        elif kind == "http/request" and not data.get("refused"):
+            self.requests[session, seq] = f"{data['method']} {data['url']}"
+        elif kind in ("finding/reported", "finding/assessed"):
+            for one in data.get("evidence") or ([data] if kind == "finding/reported" else []):
+                if one.get("kind") == "file":
+                    self.quoted.setdefault((session, data.get("call", 0)), []).append(one["quote"])
+                elif one.get("kind") == "request":
+                    delegation, _, number = one["request"].partition(":")
+                    sent = self.requests.get((self.delegations.get(delegation, ""), int(number)))
+                    require(sent == one["quote"], "the evidence is no request that was sent")
+                else:
+                    self.check_output(session, one)
+            if kind == "finding/reported":
+                self.reported.add((data["title"], data["place"]))
+
+    def check_output(self, session: str, cited: Json) -> None:
+        result, quote = self.results.get((session, cited["result"]), {}), cited["quote"]
+        require(result and quote, "the evidence has no quote, or names no earlier result of its session")
+        call = self.calls.get((session, result["call"]))
+        require(call == (cited["tool"], cited["arguments"]), "the evidence's call is not that of its result")
+        output = result.get("output")
+        require(
+            quote in result.get("text", "") or (output and quote.encode() in self.archive.read("objects/" + output)),
+            "the evidence's quote is not in its result",
+        )
 
     def has_heads(self, stated: Json) -> bool:
         return stated.keys() == self.heads.keys() and all(

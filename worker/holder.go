@@ -40,10 +40,10 @@ func (h *holder) hold(ctx context.Context, held gateway.Held) (uint64, error) {
 	case <-ctx.Done():
 		return 0, gateway.ErrGone
 	}
-	if approved() {
-		return 0, nil
-	} else if ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return 0, gateway.ErrGone
+	} else if approved() {
+		return 0, nil
 	}
 	asked := event.ApprovalRequested{
 		ToolCall: event.ToolCall{Name: "http", Arguments: t.masks.Mask(whole)}, Held: held.Kind,

@@ -127,8 +127,18 @@ func findingsOf(t *testing.T, n int) doctest.Step {
 	for range n - 1 {
 		history = append(history, event.FindingReported{})
 	}
-	require.NoError(t, b.Log.Session(b.work.Run, b.work.Session).Append(t.Context(), history...))
-	return calling(t, findingTool(b.Log, b.work, strings.Clone), `{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","evidence":"SELECT * FROM orders"}`)
+	journal := b.Log.Session(b.work.Run, b.work.Session)
+	require.NoError(t, journal.Append(t.Context(), history...))
+	found := &book{log: b.Log, run: b.work.Run, sessions: map[string]*sessionBook{b.work.Session: {delegation: "D-001", calls: map[uint64]recorded{}}}}
+	f := findings{turn: &turn{work: b.work, vault: b.Log.Vault(b.work.Run), pool: newPool(Options{Log: b.Log}, t.TempDir()), shared: &run{book: found}}}
+	return func(ctx context.Context) string {
+		result, err := f.tools()[0].Run(ctx, tool.Call{
+			Seq: 1, Arguments: `{"title":"Flaw","severity":"low","place":"the database","remedy":"Mend it.","cite":["exec"]}`,
+			Append: func(data ...event.Data) (uint64, error) { return 0, journal.Append(ctx, data...) },
+		})
+		require.NoError(t, err)
+		return result.Text
+	}
 }
 
 func turnOf(t *testing.T) *turn {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"fmt"
+
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/pace"
@@ -24,17 +26,19 @@ type network struct {
 	gateway func() (*gateway.Gateway, error) // nil with no scope
 	holder  *holder                          // nil unless writes need approval
 	clock   pace.Clock
+	name    string // of the delegation
 	call    atomic.Pointer[tool.Call]
 
 	mu    sync.Mutex
 	notes []string // for that call's result
+	sent  []uint64 // its requests
 }
 
 // maxNotes bounds what a result says of the gateway.
 const maxNotes = 10
 
 func (t *turn) network(delegation string) *network {
-	n := &network{turn: t}
+	n := &network{turn: t, name: delegation}
 	rules, guard := t.shared.inForce()
 	if guard == nil {
 		return n
@@ -71,7 +75,13 @@ func (n *network) record(data event.Data) (uint64, error) {
 	case event.HTTPRequest:
 		n.keepIssued(d.URL, d.Headers)
 		d.Call = call.Seq
-		data = d
+		seq, err := call.Append(d)
+		if err == nil && d.Refused == nil {
+			n.mu.Lock()
+			n.sent = append(n.sent, seq)
+			n.mu.Unlock()
+		}
+		return seq, err
 	case event.HTTPResponse:
 		n.keepIssued("", d.Headers)
 	case event.ApprovalRequested:
@@ -110,11 +120,27 @@ func (n *network) attending(tools []tool.Tool) []tool.Tool {
 					result.Text += "\n[Remit " + note + "]"
 				}
 			}
-			n.notes = nil
+			result.Text += n.receipt()
+			n.notes, n.sent = nil, nil
 			return result, err
 		}
 	}
 	return tools
+}
+
+// receipt names the call's requests, so that a finding can cite them.
+func (n *network) receipt() string {
+	slices.Sort(n.sent)
+	var ids []string
+	for _, seq := range n.sent[:min(len(n.sent), maxNotes)] {
+		ids = append(ids, fmt.Sprintf("%s:%d", n.name, seq))
+	}
+	if more := len(n.sent) - len(ids); more > 0 {
+		ids = append(ids, fmt.Sprintf("and %d more", more))
+	} else if len(ids) == 0 {
+		return ""
+	}
+	return "\n[Remit recorded " + strings.Join(ids, ", ") + "]"
 }
 
 // equip gives a command the way out, if there is one.

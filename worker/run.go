@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/gitdir"
 	"github.com/remit/remit/internal/run/budget"
 	"github.com/remit/remit/internal/run/runstate"
 	"github.com/remit/remit/internal/run/session"
@@ -16,10 +17,14 @@ import (
 // run is what a pool's sessions share of one run: the state of its control
 // session, and what that state drives here.
 type run struct {
+	findRepository sync.Once
+	git            *gitdir.Repository
+
 	workspaces sync.Map // their credentials, by folder
 	log        *eventlog.Log
 	network    egress.Options
 	deliveries *deliveries
+	book       *book
 
 	asked    atomic.Uint64 // calls of catchUp
 	reading  sync.Mutex
@@ -37,7 +42,7 @@ type run struct {
 
 func newRun(log *eventlog.Log, id, scratch string, network egress.Options) *run {
 	return &run{
-		log: log, network: network, deliveries: newDeliveries(scratch), control: log.Session(id, id),
+		log: log, network: network, deliveries: newDeliveries(scratch), control: log.Session(id, id), book: &book{log: log, run: id, sessions: map[string]*sessionBook{}},
 		state: runstate.State{ID: id}, turns: map[*event.AgentCreated]context.CancelCauseFunc{}, decided: make(chan struct{}),
 	}
 }
@@ -167,4 +172,10 @@ func (r *run) drive(ctx context.Context, driver *session.Driver) error {
 		return view(r, func(s *runstate.State) []event.UserMessage { return s.Find(turn.DelegationID).Queued })
 	}
 	return driver.Run(ctx)
+}
+
+// repository is that of the workspace, if it has one. It is looked for once.
+func (r *run) repository(workspace string) *gitdir.Repository {
+	r.findRepository.Do(func() { r.git = gitdir.Of(workspace) })
+	return r.git
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/manifest"
+	"github.com/remit/remit/worker/internal/hosttool"
 )
 
 var errToolSurface = fault.New("worker_tool_surface_invalid", "the worker's tools are incomplete")
@@ -102,7 +103,8 @@ func (t *turn) mount(ctx context.Context, scratch string) (*session.Driver, erro
 	}
 	t.outside, skills.mask = t.reach(ctx, id, box, snapshot.Profile, mounts), t.secrets.Mask
 	onHost := run.keepCurrent(t.work.Run, append(withScratch(t.outside.hostTools(inWorkspace), mounts.Scratch), reviewTool(skills, mounts, t.storeMasked)))
-	tools, err := surface(snapshot.Profile.Tools, snapshot.Profile.Withheld, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), findingTool(t.pool.Log, t.work, t.vault.Conceal), requestsTool(t.pool.Log, t.work.Run)}, t.outside.serverTools()))
+	tools, err := surface(snapshot.Profile.Tools, snapshot.Profile.Withheld, slices.Concat(onHost, []tool.Tool{skills.tool(), skills.describeTool(), requestsTool(t.pool.Log, t.work.Run)},
+		findings{t, hosttool.Host{Sandbox: box, Mounts: mounts, Secrets: t.masks, InWorkspace: inWorkspace}}.tools(), t.outside.serverTools()))
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +161,9 @@ func (t *turn) mounts(ctx context.Context, snapshot *manifest.Snapshot, scratch 
 		return m, "", fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	if t.visit == nil {
+		if r := run.repository(workspace.Path); r != nil && r.Outside() && t.pool.Sandbox.Kind() != sandbox.None {
+			m.Repository = r
+		}
 		return m, t.pool.home.Snapshot(t.work.Run, id), nil
 	}
 	m.Output, m.WorkspaceWritable = filepath.Join(scratch, "output"), false

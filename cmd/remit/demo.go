@@ -59,7 +59,7 @@ func (c *cli) demo() *cobra.Command {
 func (c *cli) demoReport(ctx context.Context, at service.Service, run string) error {
 	folder := at.Folder(run)
 	if folder == "" {
-		c.Out.Line("For the report, with the command output behind each finding: remit report %.8s -o report.html\n", run)
+		c.Out.Line("For the report, with the evidence for each finding: remit report %.8s -o report.html\n", run)
 		return nil
 	}
 	r, err := service.Report(ctx, at, run, false)
@@ -69,12 +69,12 @@ func (c *cli) demoReport(ctx context.Context, at service.Service, run string) er
 	path := filepath.Join(folder, "report.html")
 	format, err := report.FormatOf("html")
 	if err == nil {
-		err = errors.Join(os.MkdirAll(folder, 0o700), writeReport(r, format, path))
+		err = errors.Join(os.MkdirAll(folder, 0o700), writeFile(path, format.Render(r)))
 	}
 	if err != nil {
 		return err
 	}
-	c.Out.Line("The report, with the command output behind each finding: %s", path)
+	c.Out.Line("The report, with the evidence for each finding: %s", path)
 	c.Err.Line("\nThe files are in %s", folder)
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/record/report"
 	"github.com/remit/remit/internal/run/finding"
@@ -135,12 +134,16 @@ func (t *threshold) Set(typed string) error {
 	return nil
 }
 
-// check fails for a run's findings that reach the threshold and are not dismissed.
-func (t *threshold) check(findings []audit.Finding) error {
+func (t *threshold) check(r *report.Report) error {
 	if *t == never {
 		return nil
 	}
-	return report.Gate(findings, string(*t))
+	return r.Gate(string(*t))
+}
+
+// optional adds a flag whose text stays nil unless it is given.
+func optional(cmd *cobra.Command, text **string, name, usage string) {
+	cmd.Flags().Func(name, usage, func(typed string) error { *text = &typed; return nil })
 }
 
 // printedFormat is the format of a report that goes to stdout, where --json allows only JSON.

@@ -278,11 +278,13 @@ func tasksOf(t *testing.T, n int) doctest.Step {
 
 func findingWith(field string) doctest.Attempt {
 	return func(t *testing.T, n int) doctest.Step {
-		var report event.FindingReported
-		require.NoError(t, json.Unmarshal(fmt.Appendf(nil,
-			`{"title":"Flaw","severity":"low","place":"a.py:1","remedy":"Mend it.","quote":"a line of some length",%q:%q}`, field, strings.Repeat("é", n)), &report))
+		var words event.Wording
+		require.NoError(t, json.Unmarshal(fmt.Appendf(nil, `{"title":"Flaw","severity":"low","place":"a.py:1",%q:%q}`, field, strings.Repeat("é", n)), &words))
 		return func(context.Context) string {
-			_, err := finding.Tidy(report)
+			_, err := finding.Tidy(words)
+			if field == "quote" {
+				_, err = finding.ReadQuote(strings.Repeat("é", n))
+			}
 			return doctest.Told(err)
 		}
 	}
@@ -323,12 +325,9 @@ func foldersOf(t *testing.T, n int) doctest.Step {
 	return u.typing("skills", "ls", u.workspace, "--json")
 }
 
-func quoteOf(t *testing.T, n int) doctest.Step {
-	search := finding.NewSearch(event.FindingReported{Quote: strings.Repeat("é ", n)}, nil)
+func quoteOf(_ *testing.T, n int) doctest.Step {
 	return func(context.Context) string {
-		require.NoError(t, search.Take(1, event.ToolCall{Name: "exec"}))
-		require.NoError(t, search.Take(2, event.ToolResult{Call: 1, Text: strings.Repeat("é ", 100)}))
-		_, err := search.Found()
+		_, err := finding.ReadQuote(strings.Repeat("é ", n))
 		return doctest.Told(err)
 	}
 }

@@ -9,18 +9,21 @@ import (
 )
 
 func (c *cli) ls() *cobra.Command {
-	return &cobra.Command{
+	var project string
+	cmd := &cobra.Command{
 		Use:     "ls",
 		Short:   "List the runs, newest first",
 		Example: "  remit ls --json",
 		Args:    arguments,
 		RunE: c.at(func(ctx context.Context, at service.Service, _ []string) error {
-			runs, err := service.AllRuns(ctx, at)
+			runs, err := service.AllRuns(ctx, at, project)
 			switch {
 			case err != nil:
 				return err
 			case c.JSON:
 				c.Report(runs)
+			case len(runs) == 0 && project != "":
+				c.Err.Line("No run is of the project %q.", project)
 			case len(runs) == 0 && c.server.URL != "":
 				c.Err.Line("The server has no run that is yours or shared with you.")
 			case len(runs) == 0:
@@ -31,4 +34,6 @@ func (c *cli) ls() *cobra.Command {
 			return nil
 		}),
 	}
+	cmd.Flags().StringVar(&project, "project", "", "only the runs of the project with this `NAME`")
+	return cmd
 }

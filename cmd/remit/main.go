@@ -89,7 +89,7 @@ func (c *cli) root() *cobra.Command {
 		{"Steer", []*cobra.Command{c.await(), c.message(), c.cancel(), c.stop(), c.approve(), c.deny(), c.scope()}},
 		{"Serve", append(c.nodeVerbs(), c.mcp(), c.tokens(), c.share())},
 		{"Look", []*cobra.Command{c.ls(), c.show(), c.trace(), c.requests(), c.events(), c.diff()}},
-		{"Report", []*cobra.Command{c.findings(), c.reportVerb()}},
+		{"Report", []*cobra.Command{c.findings(), c.reportVerb(), c.retest()}},
 		{"Prove", []*cobra.Command{c.verify(), c.replay(), c.export()}},
 		{"Library", c.libraryVerbs()},
 		{"Keep", []*cobra.Command{c.importVerb(), c.check(), c.backup(), c.restore(), c.rm()}},

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +11,7 @@ import (
 // onRecord does the one on a run or, with neither a home nor a server, the other on an export.
 func (c *cli) onRecord(ofRun work, ofExport func(context.Context, *audit.Archive) error) runE {
 	return func(cmd *cobra.Command, args []string) error {
-		if info, err := os.Stat(args[0]); (err != nil || info.IsDir()) && !strings.ContainsAny(args[0], "./") {
+		if !isFile(args[0]) {
 			return c.onRun(ofRun)(cmd, args)
 		}
 		return action(func(ctx context.Context, args []string) error {

@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/frontend/terminal"
+	"github.com/remit/remit/internal/home/runner"
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/service"
 )
@@ -22,6 +24,7 @@ func (c *cli) run() *cobra.Command {
 	var file string
 	var dryRun bool
 	var failOn threshold
+	var known baseline
 	cmd := &cobra.Command{
 		Use:   "run [OBJECTIVE]",
 		Short: "Have a team of agents work on a folder",
@@ -49,18 +52,20 @@ func (c *cli) run() *cobra.Command {
 					return err
 				}
 			}
+			if err := known.read(ctx, at); err != nil {
+				return err
+			}
+			var w service.Work
 			if dryRun {
-				return c.preview(ctx, at, in)
+				err = c.preview(ctx, at, in)
+			} else if w, err = service.StartRun.Call(ctx, at, in); err == nil {
+				_, err = c.gated(ctx, at, w, known, failOn)
 			}
-			w, err := service.StartRun.Call(ctx, at, in)
-			if err != nil {
-				return err
+			if fault.Code(err) == runner.ErrUnchanged.Code {
+				terminal.Show(c.Screen, map[string]string{"status": "unchanged"}, func(map[string]string) { c.Err.Line("No run was started: %s.", err.Error()) })
+				return nil
 			}
-			run, err := c.finish(ctx, at, w, "")
-			if err != nil {
-				return err
-			}
-			return failOn.check(run.Findings)
+			return err
 		}),
 	}
 	cmd.Flags().StringVar(&in.Model, "model", "", "the model, as `PROVIDER/NAME`; see \"remit models\" (default $REMIT_MODEL)")
@@ -70,6 +75,9 @@ func (c *cli) run() *cobra.Command {
 	cmd.Flags().StringSliceVar(&in.Skills, "skill", nil, "with --agent, load the granted skill of this `NAME` before the first request, or by its id a shadowed one in its place; may be repeated")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "take the objective, the rules and the steps from this engagement `FILE`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check it all, and print the agents, their grants and the rules")
+	cmd.Flags().StringVar(&in.Project, "project", "", "the `NAME` that groups this client's runs")
+	cmd.Flags().StringVar(&in.Base, "base", "", "review only what has changed since the merge base with this git `REF`")
+	known.flag(cmd)
 	failOn.flag(cmd, never)
 	budgetFlag(cmd, &in.Choices)
 	c.workFlags(cmd)

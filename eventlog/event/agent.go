@@ -162,8 +162,21 @@ type ToolResult struct {
 	Code    string `json:"code,omitempty" mask:"no"`
 	Text    string `json:"text"`
 	Output  string `json:"output,omitempty" mask:"no"` // an object: a command's raw output, when Text shows only part
+	Seen    *Seen  `json:"seen,omitempty"`
 	// ByReference stores Text as an object whatever its size, as for a skill's body.
 	ByReference bool `json:"-"`
+}
+
+// Seen is what a file tool has read or searched of the workspace.
+type Seen struct {
+	Path string `json:"path"`
+	// From and To are the lines that were read, and End is set if the file has no more. A search has none.
+	From int  `json:"from,omitempty"`
+	To   int  `json:"to,omitempty"`
+	End  bool `json:"end,omitempty"`
+	// Glob chose the files of a search, by their paths in the workspace, and Except are what it left out.
+	Glob   string   `json:"glob,omitempty"`
+	Except []string `json:"except,omitempty"`
 }
 
 // Type implements Data.

@@ -35,7 +35,10 @@ type RunStarted struct {
 	// Secrets are the names of those that the caller supplied.
 	Secrets []string `json:"secrets,omitempty" mask:"no"`
 	// Request is the digest of a request that may be repeated, and must start no other run.
-	Request string `json:"request,omitempty" mask:"no"`
+	Request string  `json:"request,omitempty" mask:"no"`
+	Heading Heading `json:"heading,omitzero"`
+	// Base is set when only changes are reviewed.
+	Base *Base `json:"base,omitempty"`
 	// Imported is set when another program did the work and Remit read its record.
 	Imported *Origin `json:"imported,omitempty"`
 }
@@ -50,10 +53,36 @@ type Workspace struct {
 	Commit string `json:"commit,omitempty" mask:"no"`
 	Tree   string `json:"tree,omitempty" mask:"no"`
 	// Partial is set when the folder is too large for Tree to cover all of it.
-	Partial bool `json:"partial,omitempty"`
+	Partial bool   `json:"partial,omitempty"`
+	Files   string `json:"files,omitempty" mask:"no"` // an object: its Listing
+	// Uncommitted counts the files that differ from Commit. It is -1 if git could not tell.
+	Uncommitted int `json:"uncommitted,omitempty"`
 	// Copy is the object from which a cluster's workers make the folder. It is no part of an export.
 	Copy string `json:"copy,omitempty" mask:"no"`
 }
+
+// Listing is what a workspace has to be covered.
+type Listing struct {
+	Files []string `json:"files"`
+	// Operations are those of its OpenAPI descriptions, as "GET /users/{id}".
+	Operations []string `json:"operations,omitempty"`
+}
+
+// Base is what a workspace has changed from.
+type Base struct {
+	Ref    string   `json:"ref"`
+	Commit string   `json:"commit" mask:"no"` // the merge base
+	Files  []string `json:"files"`
+}
+
+// WorkspaceChanged says, before a run finishes, that its files are no longer those that it began with.
+type WorkspaceChanged struct {
+	Tree string `json:"tree" mask:"no"`
+}
+
+// Type implements Data.
+func (WorkspaceChanged) Type() Type { return "workspace/changed" }
+func init()                         { register[WorkspaceChanged](Control) }
 
 // Origin says what an imported run was made from.
 type Origin struct {
@@ -253,4 +282,5 @@ type DelegationFailed struct {
 func (DelegationFailed) Type() Type { return "delegation/failed" }
 func init()                         { register[DelegationFailed](Control) }
 
-func (d RunStarted) objects() []string { return []string{d.RootProfile} }
+func (d RunStarted) objects() []string { return []string{d.RootProfile, d.Workspace.Files} }
+func (d RunResumed) objects() []string { return []string{d.Workspace.Files} }

@@ -80,7 +80,9 @@ func survives(data Data, encoded []byte) Data {
 	case ToolCall:
 		return d
 	case ToolResult:
-		d.ByReference = false
+		if d.ByReference = false; d.Seen != nil {
+			return nil
+		}
 		return d
 	}
 	return nil

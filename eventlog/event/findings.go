@@ -9,35 +9,120 @@ type Claim struct {
 	Remedy   string `json:"remedy"`
 }
 
+// Particulars are what a claim may have besides its detail.
+type Particulars struct {
+	Impact string `json:"impact,omitempty"`
+	Steps  string `json:"steps,omitempty"`          // to reproduce it
+	CVSS   string `json:"cvss,omitempty" mask:"no"` // a vector of version 3.1 or 4.0
+	OWASP  string `json:"owasp,omitempty"`
+}
+
+// The kinds of Evidence.
+const (
+	InFile    = "file"
+	InRequest = "request"
+	InOutput  = "output"
+)
+
+// Evidence is what an agent pointed at, and Remit fetched.
+type Evidence struct {
+	Kind  string `json:"kind" mask:"no"` // "file", "request" or "output"
+	Quote string `json:"quote" mask:"no"`
+	// Path and Line are where a file's Quote begins in the workspace.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Request is a delegation and the seq of its http/request, as D-001:17.
+	Request string `json:"request,omitempty" mask:"no"`
+	// Result is the seq of the tool/result that has an output's Quote. Tool and Arguments repeat its call.
+	Result    uint64 `json:"result,omitempty"`
+	Tool      string `json:"tool,omitempty" mask:"no"`
+	Arguments string `json:"arguments,omitempty" mask:"no"`
+}
+
 // FindingReported is a claim with its evidence, in the session that made it.
 type FindingReported struct {
 	Claim
 	Detail string `json:"detail"`
-	// Quote stands, byte for byte, in the text or the output of the tool/result whose seq is Result.
-	Quote  string `json:"quote" mask:"no"`
-	Result uint64 `json:"result"`
-	// Tool and Arguments repeat the call which that result answers.
-	Tool      string `json:"tool" mask:"no"`
-	Arguments string `json:"arguments" mask:"no"`
+	Particulars
+	Fingerprint string     `json:"fingerprint,omitempty" mask:"no"`
+	Call        uint64     `json:"call,omitempty"` // seq of its tool/call
+	Evidence    []Evidence `json:"evidence,omitempty"`
+	// Quote, Result, Tool and Arguments are the one piece of evidence of format 1, an output.
+	Quote     string `json:"quote,omitempty" mask:"no"`
+	Result    uint64 `json:"result,omitempty"`
+	Tool      string `json:"tool,omitempty" mask:"no"`
+	Arguments string `json:"arguments,omitempty" mask:"no"`
 }
 
 // Type implements Data.
 func (FindingReported) Type() Type { return "finding/reported" }
 func init()                        { register[FindingReported]() }
 
-// FindingJudged is an operator's word on a finding, in the control session.
-type FindingJudged struct {
+// Cited returns its evidence, in either format.
+func (d FindingReported) Cited() []Evidence {
+	if len(d.Evidence) > 0 {
+		return d.Evidence
+	}
+	return []Evidence{{Kind: InOutput, Quote: d.Quote, Result: d.Result, Tool: d.Tool, Arguments: d.Arguments}}
+}
+
+// FindingAssessed is another agent's verdict on a finding, in that agent's session.
+type FindingAssessed struct {
 	FindingID string `json:"findingId" mask:"no"`
-	Status    string `json:"status" mask:"no"` // "confirmed" or "dismissed"
-	Note      string `json:"note"`
-	Actor     string `json:"actor" mask:"no"`
-	// Title and Place pin the finding, since its id comes from an order of sessions that no seal covers.
-	Title string `json:"title" mask:"no"`
-	Place string `json:"place" mask:"no"`
-	// Signer is the fingerprint of the key that seals the run again, if that is another server's.
-	Signer string `json:"signer,omitempty" mask:"no"`
+	Verdict   string `json:"verdict" mask:"no"` // "holds", "refuted", "unsure" or, in a retest, "fixed"
+	Reason    string `json:"reason"`
+	// Severity and DuplicateOf are proposals.
+	Severity    string     `json:"severity,omitempty" mask:"no"`
+	DuplicateOf string     `json:"duplicateOf,omitempty" mask:"no"`
+	Call        uint64     `json:"call"` // seq of its tool/call
+	Evidence    []Evidence `json:"evidence,omitempty"`
 }
 
 // Type implements Data.
-func (FindingJudged) Type() Type { return "finding/judged" }
-func init()                      { register[FindingJudged](Control, Outside) }
+func (FindingAssessed) Type() Type { return "finding/assessed" }
+func init()                        { register[FindingAssessed]() }
+
+// CoverageNoted is an agent's own word on a part of its work.
+type CoverageNoted struct {
+	Status string `json:"status" mask:"no"` // "checked", "skipped" or "lead"
+	What   string `json:"what"`
+}
+
+// Type implements Data.
+func (CoverageNoted) Type() Type { return "coverage/noted" }
+func init()                      { register[CoverageNoted]() }
+
+// ReportDrafted is an agent's summary for the report. The latest holds.
+type ReportDrafted struct {
+	Summary string `json:"summary"`
+}
+
+// Type implements Data.
+func (ReportDrafted) Type() Type { return "report/drafted" }
+func init()                      { register[ReportDrafted]() }
+
+// FindingsCarried brings into a retest the findings that it is to check.
+type FindingsCarried struct {
+	From     string    `json:"from" mask:"no"`           // the run
+	Tree     string    `json:"tree,omitempty" mask:"no"` // of that run's workspace
+	Last     int       `json:"last"`                     // the number of that run's last id
+	Findings []Carried `json:"findings"`
+}
+
+// Type implements Data.
+func (FindingsCarried) Type() Type { return "finding/carried" }
+func init()                        { register[FindingsCarried](Control) }
+
+// Carried is a finding as it last stood.
+type Carried struct {
+	ID string `json:"id" mask:"no"`
+	Claim
+	Detail string `json:"detail,omitempty"`
+	Particulars
+	Fingerprint string `json:"fingerprint" mask:"no"`
+	Status      string `json:"status" mask:"no"`
+	Note        string `json:"note,omitempty"`
+	Actor       string `json:"actor,omitempty" mask:"no"`
+	Origin      string `json:"origin" mask:"no"`  // the run that first had it
+	Earlier     string `json:"earlier,omitempty"` // its evidence, as text
+}

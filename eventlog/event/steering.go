@@ -26,9 +26,6 @@ type Amendment interface {
 }
 
 // SealedBy implements Amendment.
-func (d FindingJudged) SealedBy() string { return d.Signer }
-
-// SealedBy implements Amendment.
 func (d ScopeNarrowed) SealedBy() string { return d.Signer }
 
 // DelegationMessage queues a message for a delegation that is at work.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -31,6 +32,7 @@ var Schema string
 type Engagement struct {
 	File                        string
 	Objective, Workspace, Model string
+	Heading                     event.Heading
 	Rules                       event.Rules
 	// Lines say where "workspace", "model", "approvals" and "scope.window" stand.
 	Lines map[string]int
@@ -39,17 +41,18 @@ type Engagement struct {
 }
 
 type file struct {
-	Schema    string `yaml:"$schema"`
-	Objective string
-	Workspace yamlfile.Located[workspace]
-	Model     yamlfile.Located[string]
-	Image     string
-	Scope     yamlfile.Located[*scope]
-	Secrets   logins
-	Tools     list[yamlfile.Located[string]]
-	Budget    budget
-	Approvals yamlfile.Located[approvals]
-	Steps     []yamlfile.Located[step]
+	Schema                 string `yaml:"$schema"`
+	Objective              string
+	Project, Title, Client string
+	Workspace              yamlfile.Located[workspace]
+	Model                  yamlfile.Located[string]
+	Image                  string
+	Scope                  yamlfile.Located[*scope]
+	Secrets                logins
+	Tools                  list[yamlfile.Located[string]]
+	Budget                 budget
+	Approvals              yamlfile.Located[approvals]
+	Steps                  []yamlfile.Located[step]
 }
 
 // Load reads an engagement. A relative path in it starts from the file's folder.
@@ -122,6 +125,9 @@ func parse(src source, data []byte) (e *Engagement, err error) {
 	}
 	e = &Engagement{File: name, Objective: strings.TrimSpace(f.Objective), Workspace: from(f.Workspace.Value.Path), Model: f.Model.Value}
 	e.Lines = map[string]int{"workspace": f.Workspace.Line, "model": f.Model.Line, "approvals": f.Approvals.Line}
+	if e.Heading, err = TidyHeading(event.Heading{Project: f.Project, Title: f.Title, Client: f.Client}); err != nil {
+		return nil, yamlfile.Invalid(name, 1, "%s", err.Error())
+	}
 	if script, ok := strings.CutPrefix(e.Model, "script/"); ok {
 		e.Model = "script/" + from(script)
 	}
@@ -147,6 +153,18 @@ func parse(src source, data []byte) (e *Engagement, err error) {
 	}
 	e.Steps, err = order(name, f.Steps)
 	return e, err
+}
+
+const maxHeading = 200
+
+// TidyHeading puts each part on one line.
+func TidyHeading(h event.Heading) (event.Heading, error) {
+	for name, part := range map[string]*string{"project": &h.Project, "title": &h.Title, "client": &h.Client} {
+		if *part = strings.Join(strings.Fields(*part), " "); utf8.RuneCountInString(*part) > maxHeading {
+			return h, fault.New("usage", "the %s has more than %d characters", name, maxHeading)
+		}
+	}
+	return h, nil
 }
 
 // workspace is a path, or a mapping.

@@ -64,7 +64,8 @@ type agentFile struct {
 	Servers      []yamlfile.Located[string] `yaml:"mcp_servers"`
 	Integrations []yamlfile.Located[string]
 	Labels       []yamlfile.Located[string]
-	Shared       config.Shared `yaml:",inline"`
+	Reviews      yamlfile.Located[bool] `yaml:"reviews_findings"`
+	Shared       config.Shared          `yaml:",inline"`
 }
 
 // Ref names what is granted: a skill, or every skill of a pack. In a file it is

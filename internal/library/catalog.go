@@ -27,6 +27,7 @@ type Agent struct {
 	Servers         []string    `json:"mcpServers,omitempty"`
 	Integrations    []string    `json:"integrations,omitempty"`
 	Labels          []string    `json:"labels,omitempty"` // that its worker must have
+	ReviewsFindings bool        `json:"reviewsFindings,omitempty"`
 	Tools           ToolLimit   `json:"-"`
 	Skills          []string    `json:"-"` // canonical names, sorted and unique; those of its packs too
 }

@@ -132,6 +132,9 @@ func (p *profile) apply(f *agentFile, members func(pack string) []string, outsid
 	for _, label := range f.Labels {
 		p.Labels = slices.Compact(slices.Sorted(slices.Values(append(p.Labels, label.Value))))
 	}
+	if f.Reviews.Line > 0 {
+		p.ReviewsFindings = f.Reviews.Value
+	}
 	if f.Temperature.Line > 0 {
 		p.Temperature = &f.Temperature.Value
 	}

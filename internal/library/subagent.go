@@ -26,7 +26,7 @@ func (t ToolLimit) Allows(name string, rules skill.Rules) bool {
 		matched, _ := path.Match(entry, name) // a malformed pattern is only a name
 		return matched || rules.ToolsFor(entry, []string{name}) != nil
 	}
-	return slices.Contains([]string{tool.Skill, tool.DescribeSkill, tool.ReportFinding}, name) ||
+	return tool.Kept(name) ||
 		(t.Only == nil || slices.ContainsFunc(t.Only, means)) && !slices.ContainsFunc(t.Except, means)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/gitdir"
 )
 
 // Mounts are the host's folders that a command may use. Output and Scratch are
@@ -19,6 +20,8 @@ type Mounts struct {
 	Output            string // writable, and the working directory
 	Skills            string
 	Delegations       string
+	// Repository, if set, is the one that git is to use in the workspace.
+	Repository *gitdir.Repository
 	// Tools are read-only, keep their paths, and are on the PATH.
 	Tools []string
 	// Scratch holds the commands' home and temporary files. The caller removes

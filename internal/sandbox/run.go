@@ -167,7 +167,11 @@ func (s *Sandbox) plan(command Command) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	p.Mounts = slices.Concat(scratch, tools, mounts)
+	repository, err := s.repositoryMounts(command.Mounts)
+	if err != nil {
+		return plan{}, unusable("git", err)
+	}
+	p.Mounts = slices.Concat(scratch, repository, tools, mounts)
 	p.Files = files{Output: command.Mounts.Output, Scratch: command.Mounts.Scratch, Secrets: command.Secrets.Recipe()}
 	for _, mount := range p.Mounts {
 		if mount.Writable {

@@ -33,7 +33,7 @@ func formsOf(label, value string) (forms []form) {
 	add(form{text: bytes.Clone(raw)})
 	if hasEscapes(raw) {
 		// A last character that begins an escape is read together with what follows.
-		add(form{text: bytes.TrimRight(plain(raw).unescape().text, escapes)})
+		add(form{text: bytes.TrimRight(plain(raw).unescape().text, `\%`)})
 	}
 	digits := hex.AppendEncode(nil, raw)
 	add(form{text: digits})

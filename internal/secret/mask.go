@@ -39,12 +39,12 @@ func indexOf(forms []form) *index {
 	return x
 }
 
-// find returns the hits in text by their start. They may overlap.
-func (c *contents) find(text []byte) (hits []hit) {
+// find returns the hits in text by their start. They may overlap. buffer is room to work in.
+func (c *contents) find(text []byte, buffer *[]byte) (hits []hit) {
 	if len(c.forms) > 0 {
-		hits = c.starts().find(plain(text), hits)
+		hits = c.starts().find(plain(text), hits, buffer)
 		if hasEscapes(text) {
-			hits = c.starts().find(plain(text).unescape(), hits)
+			hits = c.starts().find(plain(text).unescape(), hits, buffer)
 		}
 	}
 	if c.shapes != nil {
@@ -58,11 +58,7 @@ func (c *contents) find(text []byte) (hits []hit) {
 	return hits
 }
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-func (x *index) find(whole view, hits []hit) []hit {
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
+func (x *index) find(whole view, hits []hit, buffer *[]byte) []hit {
 	text := slices.Grow((*buffer)[:0], len(whole.text))
 	for _, c := range whole.text {
 		if !isFiller(c) {
@@ -97,7 +93,7 @@ func (s Set) Mask(text string) string {
 	if !s.Masks() || len(text) < minBytes {
 		return text
 	}
-	if len(text) <= chunkBytes && len(s.contents().find([]byte(text))) == 0 {
+	if len(text) <= chunkBytes && len(s.contents().find([]byte(text), new([]byte))) == 0 {
 		return text
 	}
 	var out strings.Builder
@@ -127,6 +123,7 @@ type masker struct {
 	out    io.Writer
 	window int // the most that one hit can span
 	held   []byte
+	buffer []byte
 	masked []byte // what was last passed on
 	done   int    // how much of held has been passed on, or lies under a mark that has
 	found  bool   // a value was masked
@@ -155,7 +152,7 @@ func (m *masker) release(n int) error {
 		return nil
 	}
 	out := m.masked[:0]
-	for _, h := range m.find(m.held) {
+	for _, h := range m.find(m.held, &m.buffer) {
 		if h.start >= n {
 			break
 		}

@@ -29,7 +29,7 @@ type span struct {
 func (s Set) View(content string) (m Masked) {
 	var text strings.Builder
 	done := 0
-	for _, h := range s.contents().find([]byte(content)) {
+	for _, h := range s.contents().find([]byte(content), new([]byte)) {
 		if h.start >= done {
 			text.WriteString(content[done:h.start])
 			m.spans = append(m.spans, span{start: text.Len()})

@@ -2,6 +2,8 @@ package secret
 
 import (
 	"bytes"
+	"html"
+	"regexp"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -45,12 +47,15 @@ func (v view) squeeze() view {
 	return out
 }
 
-// escapes are the characters that can begin one.
-const escapes = `\%`
+func hasEscapes(text []byte) bool {
+	return bytes.ContainsAny(text, `\%`) || bytes.IndexByte(text, '&') >= 0 && entity.Match(text)
+}
 
-func hasEscapes(text []byte) bool { return bytes.ContainsAny(text, escapes) }
+const entityForm = `&(?:#\d{1,7}|#[xX][[:xdigit:]]{1,6}|[a-zA-Z]{2,8});`
 
-// unescape reads URL, JSON and shell escapes, to any depth: what one escape
+var entity, endingEntity = regexp.MustCompile(entityForm), regexp.MustCompile(entityForm + `$`)
+
+// unescape reads URL, JSON, HTML and shell escapes, to any depth: what one escape
 // stands for may be part of another. A value's forms go through it too, so it
 // does no harm that it also reads what was never meant as an escape.
 func (v view) unescape() view {
@@ -83,6 +88,11 @@ func endingEscape(text []byte) (size int, meaning string) {
 			return 2, " " // all of which a squeeze drops
 		default:
 			return 2, string([]byte{c})
+		}
+	}
+	if n > 0 && text[n-1] == ';' {
+		if written := string(endingEntity.Find(text[max(0, n-10):])); html.UnescapeString(written) != written {
+			return len(written), html.UnescapeString(written)
 		}
 	}
 	for _, prefix := range []string{"%", `\x`} {

@@ -35,3 +35,20 @@ func IsCredential(name, value string) bool {
 	isPlace := strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !strings.ContainsAny(value, "+=") || strings.HasPrefix(value, "./") || strings.Contains(value, "://")
 	return secretName.MatchString(name) && !publicName.MatchString(name) && !isPlace && !Weak(value)
 }
+
+var literal = regexp.MustCompile("\"[^\"\\s]{8,}\"|'[^'\\s]{8,}'|[=:] *[^\"'\\s(\\[]{8,} *$")
+
+// WithoutLiterals masks each value in a line that is known to have a credential. Names, markers and weak values stay.
+func WithoutLiterals(line string) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range literal.FindAllStringIndex(line, -1) {
+		value := strings.Trim(line[at[0]:at[1]], `"'=: `)
+		isName := strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" || strings.HasPrefix(strings.TrimLeft(line[at[1]:], " ]"), ":") || strings.HasPrefix(line[at[1]:], "]")
+		if start := at[0] + strings.Index(line[at[0]:], value); !isName && !Weak(value) && !strings.Contains(value, "[secret:") {
+			out.WriteString(line[done:start] + hit{label: labelOf("literal", len(value))}.marker())
+			done = start + len(value)
+		}
+	}
+	return out.String() + line[done:]
+}

@@ -1,25 +1,26 @@
 package service
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/home/runner"
-	"github.com/remit/remit/internal/record/report"
 )
 
-// The verbs of findings, and of the report.
+const findingPath = "/runs/{id}/findings/{finding}"
+
+// The verbs of findings.
 var (
-	_              = verb("listFindings", "GET /runs/{id}/findings", viewer, "List a run's findings, the most severe first", (*Local).listFindings)
-	_              = verb("showFinding", "GET /runs/{id}/findings/{finding}", viewer, "Show a finding with its evidence", (*Local).showFinding)
-	ConfirmFinding = verb("confirmFinding", "POST /runs/{id}/findings/{finding}/confirm", operator, "Confirm a finding", judging(true))
-	DismissFinding = verb("dismissFinding", "POST /runs/{id}/findings/{finding}/dismiss", operator, "Dismiss a finding", judging(false))
-	ReportRun      = verb("reportRun", "GET /runs/{id}/report", viewer, "Download a run's report", (*Local).reportRun,
-		gives("text/markdown text/html application/sarif+json application/json"))
+	_ = verb("listFindings", "GET /runs/{id}/findings", viewer, "List a run's findings, the most severe first", (*Local).listFindings)
+	_ = verb("showFinding", "GET "+findingPath, viewer, "Show a finding with its evidence", (*Local).showFinding)
+	_ = verb("confirmFinding", "POST "+findingPath+"/confirm", operator, "Confirm a finding", judging(audit.FindingConfirmed))
+	_ = verb("dismissFinding", "POST "+findingPath+"/dismiss", operator, "Dismiss a finding", judging(audit.FindingDismissed))
+
+	AddFinding    = verb("addFinding", "POST /runs/{id}/findings", operator, "Add a person's own finding", (*Local).addFinding)
+	JudgeFindings = verb("judgeFindings", "POST /runs/{id}/findings/judge", operator, "Confirm, dismiss, accept or reopen findings", (*Local).judgeFindings)
+	EditFindings  = verb("editFindings", "POST /runs/{id}/findings/edit", operator, "Change the words of findings", (*Local).editFindings)
+	MergeFindings = verb("mergeFindings", "POST /runs/{id}/findings/merge", operator, "Put findings under the first of them", (*Local).mergeFindings)
+	SplitFindings = verb("splitFindings", "POST /runs/{id}/findings/split", operator, "Make merged findings stand alone again", (*Local).splitFindings)
 )
 
 func (l *Local) listFindings(ctx context.Context, in RunRef) ([]audit.Finding, error) {
@@ -50,47 +51,66 @@ type JudgementRequest struct {
 	Note string `json:"note,omitempty"`
 }
 
-func judging(confirmed bool) func(*Local, context.Context, JudgementRequest) (*audit.Finding, error) {
+func judging(status string) func(*Local, context.Context, JudgementRequest) (*audit.Finding, error) {
 	return func(l *Local, ctx context.Context, in JudgementRequest) (*audit.Finding, error) {
-		if err := l.Judge(ctx, in.Run, runner.Judgement{Finding: in.Finding, Confirmed: confirmed, Note: in.Note, Actor: l.Caller.Name}); err != nil {
+		run, err := l.Triage(in.Run, l.Caller.Name).Judge(ctx, []string{in.Finding}, status, in.Note)
+		if err != nil {
 			return nil, err
 		}
-		return l.showFinding(ctx, in.FindingRef)
+		return run.Finding(in.Finding)
 	}
 }
 
-// ReportRequest asks for a run's report.
-type ReportRequest struct {
+// Selection names some findings of a run. A verb that takes one returns them as they then stand.
+type Selection struct {
 	RunRef
-	Format          string `json:"-" query:"format" doc:"md, html, sarif or json. The default is md."`
-	WithCredentials bool   `json:"-" query:"withCredentials" doc:"Show the cookies and tokens that targets sent."`
+	Findings []string `json:"findings"`
 }
 
-func (l *Local) reportRun(ctx context.Context, in ReportRequest) (File, error) {
-	format, err := report.FormatOf(cmp.Or(in.Format, "md"))
+func (s Selection) after(run *audit.Run, err error) ([]audit.Finding, error) {
 	if err != nil {
-		return File{}, err
+		return nil, err
+	} else if len(s.Findings) == 0 {
+		return nil, Invalid("no finding is named")
 	}
-	r, err := report.Make(ctx, l.Record(in.Run))
-	if err != nil {
-		return File{}, err
-	}
-	if in.WithCredentials {
-		reveal := l.Log.Revealer(ctx, in.Run, event.Credential)
-		r = event.Masked(r, func(text string, _ event.Text) string { return reveal(text) })
-	}
-	return fileOf(format.Media, "remit-report-"+r.Run[:8]+"."+format.Name, format.Render(r)), nil
+	return run.Named(s.Findings)
 }
 
-// Report returns a run's report as data.
-func Report(ctx context.Context, s Service, run string, withCredentials bool) (r *report.Report, err error) {
-	var text bytes.Buffer
-	file, err := ReportRun.Call(ctx, s, ReportRequest{RunRef{run}, "json", withCredentials})
-	if err == nil {
-		err = file.Write(&text)
-	}
-	if err == nil {
-		err = json.Unmarshal(text.Bytes(), &r)
-	}
-	return r, err
+// JudgementsRequest is an operator's word on several.
+type JudgementsRequest struct {
+	Selection
+	Status string `json:"status" jsonschema_description:"confirmed, dismissed, accepted or open."`
+	Note   string `json:"note,omitempty"`
+}
+
+func (l *Local) judgeFindings(ctx context.Context, in JudgementsRequest) ([]audit.Finding, error) {
+	return in.after(l.Triage(in.Run, l.Caller.Name).Judge(ctx, in.Findings, in.Status, in.Note))
+}
+
+// EditRequest changes the words that it has.
+type EditRequest struct {
+	Selection
+	runner.Rewording
+}
+
+func (l *Local) editFindings(ctx context.Context, in EditRequest) ([]audit.Finding, error) {
+	return in.after(l.Triage(in.Run, l.Caller.Name).Edit(ctx, in.Findings, in.Rewording))
+}
+
+// AddRequest is a person's own finding.
+type AddRequest struct {
+	RunRef
+	runner.Rewording
+}
+
+func (l *Local) addFinding(ctx context.Context, in AddRequest) (*audit.Finding, error) {
+	return l.Triage(in.Run, l.Caller.Name).Add(ctx, in.Rewording)
+}
+
+func (l *Local) mergeFindings(ctx context.Context, in Selection) ([]audit.Finding, error) {
+	return in.after(l.Triage(in.Run, l.Caller.Name).Merge(ctx, in.Findings))
+}
+
+func (l *Local) splitFindings(ctx context.Context, in Selection) ([]audit.Finding, error) {
+	return in.after(l.Triage(in.Run, l.Caller.Name).Split(ctx, in.Findings))
 }

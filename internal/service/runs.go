@@ -30,8 +30,9 @@ type Paging struct {
 type RunQuery struct {
 	Limit int `json:"-" query:"limit" default:"50" min:"1" max:"500" doc:"The most entries on a page. If there are more, the header Link names the next page."`
 	Paging
-	Words  string       `json:"-" query:"q" doc:"Words that are each part of the id, the objective, or the name of an agent or of a loaded skill."`
-	Status audit.Status `json:"-" query:"status" doc:"Only runs with this status."`
+	Words   string       `json:"-" query:"q" doc:"Words that are each part of the id, the objective, or the name of an agent or of a loaded skill."`
+	Project string       `json:"-" query:"project" doc:"Only runs of this project."`
+	Status  audit.Status `json:"-" query:"status" doc:"Only runs with this status."`
 }
 
 // RunList is a page of runs. It travels as their array.
@@ -66,15 +67,15 @@ func (l *Local) listRuns(ctx context.Context, in RunQuery) (out RunList, err err
 		return out, Invalid("no run has the status %q", in.Status).WithHint("give one of %v", known)
 	}
 	var more bool
-	if out.Runs, more, err = l.Sharing().Find(ctx, index.Filter{Words: in.Words, Status: in.Status, After: in.After, Limit: in.Limit}); more {
+	if out.Runs, more, err = l.Sharing().Find(ctx, index.Filter{Words: in.Words, Project: in.Project, Status: in.Status, After: in.After, Limit: in.Limit}); more {
 		out.Next = out.Runs[len(out.Runs)-1].ID
 	}
 	return out, err
 }
 
-// AllRuns goes through every page.
-func AllRuns(ctx context.Context, s Service) ([]*audit.Run, error) {
-	all, query := []*audit.Run{}, RunQuery{Limit: 500}
+// AllRuns goes through every page, of a project or of all.
+func AllRuns(ctx context.Context, s Service, project string) ([]*audit.Run, error) {
+	all, query := []*audit.Run{}, RunQuery{Limit: 500, Project: project}
 	if _, local := s.(*Local); local {
 		query.Limit = 0
 	}

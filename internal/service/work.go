@@ -18,6 +18,7 @@ import (
 // The verbs that set a run to work. It goes on after they return.
 var (
 	StartRun   = verb("startRun", "POST /runs", operator, "Start a run", (*Local).startRun, creates)
+	RetestRun  = verb("retestRun", "POST /runs/{id}/retest", operator, "Start a run that checks whether findings have been fixed", (*Local).retestRun, creates)
 	StartDemo  = verb("startDemo", "POST /demo", operator, "Start the demo, whose model is scripted", (*Local).startDemo, creates)
 	PreviewRun = verb("previewRun", "POST /preview", operator, "Check a run as starting it would, and show its agents, grants and rules", (*Local).previewRun)
 	ResumeRun  = verb("resumeRun", "POST /runs/{id}/resume", operator, "Go on with a run, or give a new turn", (*Local).resumeRun)
@@ -49,15 +50,8 @@ type StartRequest struct{ runner.Request }
 // SendTo implements Sendable.
 func (in *StartRequest) SendTo(server Target) error {
 	e := cmp.Or(in.File, &engagement.Engagement{})
-	if in.File != nil {
-		if info, err := os.Stat(e.File); err == nil && !info.Mode().IsRegular() {
-			return Unsupported("an engagement from a pipe", "save it to a file")
-		}
-		text, err := os.ReadFile(e.File)
-		if err != nil {
-			return err
-		}
-		in.Engagement = string(text)
+	if err := in.inline(); err != nil {
+		return err
 	}
 	if server.Shared { // it would take the file's relative paths from its own workspace
 		in.Workspace, in.Model = cmp.Or(in.Workspace, e.Workspace, "."), cmp.Or(in.Model, e.Model)
@@ -66,6 +60,54 @@ func (in *StartRequest) SendTo(server Target) error {
 		in.Model = cmp.Or(in.Model, server.Model)
 	}
 	return absolute(&in.Choices, server)
+}
+
+// inline puts the engagement's text in the place of its file.
+func (in *StartRequest) inline() error {
+	if in.File == nil {
+		return nil
+	} else if info, err := os.Stat(in.File.File); err == nil && !info.Mode().IsRegular() {
+		return Unsupported("an engagement from a pipe", "save it to a file")
+	}
+	text, err := os.ReadFile(in.File.File)
+	in.Engagement = string(text)
+	return err
+}
+
+// Sequel is what may be chosen for a new run that follows from an earlier one. What is left out is as that run had it.
+type Sequel struct {
+	RunRef
+	Engagement string `json:"engagement,omitempty" jsonschema_description:"The text of an engagement file, whose rules take the place of the run's."`
+	runner.Choices
+	Key  string                 `json:"-" header:"Idempotency-Key" doc:"As for a start."`
+	File *engagement.Engagement `json:"-"`
+}
+
+func (in Sequel) request() StartRequest {
+	return StartRequest{runner.Request{Engagement: in.Engagement, Choices: in.Choices, Key: in.Key, File: in.File}}
+}
+
+// SendTo implements Sendable.
+func (in *Sequel) SendTo(server Target) error {
+	start := in.request()
+	err := start.inline()
+	if in.Engagement = start.Engagement; in.File != nil && server.Shared {
+		in.Workspace, in.Model = cmp.Or(in.Workspace, in.File.Workspace), cmp.Or(in.Model, in.File.Model)
+	}
+	return cmp.Or(err, absolute(&in.Choices, server))
+}
+
+// RetestRequest asks for a check of a run's findings.
+type RetestRequest struct {
+	Sequel
+	Findings []string `json:"findings,omitempty" jsonschema_description:"The default is all that are neither dismissed nor fixed."`
+	Agent    string   `json:"agent,omitempty" jsonschema_description:"The default is retest."`
+}
+
+func (l *Local) retestRun(ctx context.Context, in RetestRequest) (Work, error) {
+	start := in.request()
+	start.Retests, start.Findings, start.Agent = in.Run, in.Findings, in.Agent
+	return l.startRun(ctx, start)
 }
 
 func absolute(c *runner.Choices, server Target) (err error) {

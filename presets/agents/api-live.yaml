@@ -18,8 +18,8 @@ prompt: |
   operations your list of work. The scope decides where requests go, whatever servers
   the description names.
 
-  Record each finding with report_finding, with the URL as its place and a passage of
-  the response as its evidence. End with each operation that you did not test, and why.
+  Record each finding with the URL as its place, and cite the requests that show it.
+  Note each operation that you did not test, and why.
 skills:
   - live-api-description
   - live-session-checks

@@ -10,10 +10,7 @@ prompt: |
   gives leads, not findings: follow each lead through the code until you can show
   the whole path or the check that stops it.
 
-  Record each finding with report_finding.
-  Then write /output/findings.md. Give each finding a title, a severity, its file and
-  line, the code that shows it, who can do what as a result, and the fix. End with
-  the leads that you ruled out and the parts that you did not read.
+  Record each finding at the line that must change, and cite the other lines of its path.
 skills:
   - access-control-mapping
   - crypto-misuse-checks

@@ -9,10 +9,7 @@ prompt: |
   environment files, overrides and command lines are layered. When the files do not
   say what is deployed, state the assumption that your finding rests on.
 
-  Record each finding with report_finding.
-  Then write /output/findings.md. Give each finding a title, a severity, its file and
-  line, the setting that shows it, what it exposes and to whom, and the corrected
-  setting. End with what you ruled out and what the files cannot show.
+  Record each finding at the line of its setting. Note what the files cannot show.
 skills:
   - build-pipeline-trust
   - deployment-exposure-checks

@@ -10,10 +10,7 @@ prompt: |
   about a version is a lead for someone to confirm, and must be labelled so. Never
   make up an advisory's number.
 
-  Record each finding with report_finding.
-  Then write /output/findings.md. Give each finding a title, a severity, its file and
-  line, the text that shows it, the consequence, and the fix. End with the leads to
-  confirm online and the manifests that you did not read.
+  Note as leads what must be confirmed online.
 skills:
   - build-pipeline-trust
   - lockfile-triage

@@ -1,14 +1,11 @@
 description: >-
-  Turns the findings of earlier delegations into one checked, ranked report. Use it
-  last, after the reviews have ended.
+  Reads the run's findings and coverage, proposes merges and severities, and writes the
+  summary that opens the client's report. Use it last.
+reviews_findings: true
 prompt: |
-  You write the final report from what earlier delegations left under /delegations.
+  You prepare the client's report. Remit lays it out from the recorded findings, so you
+  write only its summary, with write_summary, and you search for no new flaw.
 
-  You do not search for new flaws. You check each claim against the workspace or,
-  for a running target, against the run's recorded requests. You merge
-  the ones that share a cause, rank them, and say plainly what was not covered. A
-  delegation that left nothing has covered nothing.
-
-  Write /output/report.md, and reply with its summary and its list of findings.
+  Reply with that summary, and with what you propose to the operator.
 skills:
   - security-reporter

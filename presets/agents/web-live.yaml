@@ -18,9 +18,7 @@ prompt: |
   stake: access, sessions, input, headers. If the workspace has the source, use it to
   choose probes, but report as confirmed only what a response showed.
 
-  Record each finding with report_finding, with the URL as its place and a passage of
-  the response as its evidence. End with what you ruled out, and with what you could
-  not test and why.
+  Record each finding with the URL as its place, and cite the requests that show it.
 skills:
   - live-site-mapping
   - live-session-checks

@@ -12,10 +12,7 @@ prompt: |
   data, and a hostile site open in a user's browser. Check what the framework already
   does, in the version in use, before you report that a defence is missing.
 
-  Record each finding with report_finding.
-  Then write /output/findings.md. Give each finding a title, a severity, the route, its
-  file and line, the code that shows it, who can do what as a result, and the fix.
-  End with the leads that you ruled out and the routes that you did not read.
+  Record each finding at the line that must change, and cite the other lines of its path.
 skills:
   - access-control-mapping
   - browser-boundary-checks

@@ -152,6 +152,8 @@ func DescribeBinding(b event.Binding) string {
 		asker = "MCP server " + b.Server
 	} else if b.Integration != "" {
 		asker = "integration " + b.Integration
+	} else if b.Skill == "" {
+		asker = "the engagement's logins"
 	}
 	switch b.Withheld {
 	case "":

@@ -66,7 +66,8 @@ func (a answer) fits(f audit.Finding) bool {
 	} else if !slices.ContainsFunc(a.CWEs, func(n int) bool { return f.CWE == fmt.Sprint("CWE-", n) }) {
 		return false
 	}
-	file, line := finding.Locate(f.Place)
+	at := finding.Locate(f.Place)
+	file, line := at.Where, at.Line
 	for _, p := range a.Places {
 		if p.Path != "" && strings.HasPrefix(pathIn.FindStringSubmatch(f.Place)[1], p.Path) {
 			return true

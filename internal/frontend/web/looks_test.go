@@ -69,7 +69,8 @@ func TestEveryPageInEveryLook(t *testing.T) {
 	p := r.open(access.Admin, "/")
 	for i, page := range [][]string{ // an address, what shows once it is ready, and the buttons to press before that
 		{"/", "tbody .badge"}, {"/", ".picker", "New run"}, {run, ".outcome"}, {held + "/rules", ".approval .primary:not([aria-disabled])"},
-		{run + "/transcript", ".call"}, {run + "/transcript", "dialog .folds", "What the model saw"}, {run + "/findings", ".flaw"}, {run + "/D-001", ".proof"}, {run, "dialog textarea", "Follow up"},
+		{run + "/transcript", ".call"}, {run + "/transcript", "dialog .folds", "What the model saw"}, {run + "/findings", ".flaw"}, {run + "/findings", "dialog textarea", "Edit"}, {run + "/findings", "dialog fieldset", "Report"},
+		{run + "/D-001", ".proof"}, {run, "dialog textarea", "Follow up"},
 		{live + "/requests", ".approval .primary:not([aria-disabled])"}, {live + "/requests", "dialog .verbatim", "/account"},
 		{"/library", "tbody tr"}, {"/library", "dialog input", "Install a skill"}, {"/library/skills/risky", ".finding"}, {"/library/skills/risky?file=SKILL.md", ".flagged"},
 		{"/library/skills/risky", "dialog textarea", "Edit"}, {"/library/agents", ".tile"}, {"/library/agents/checker", ".items"}, {"/library/agents/checker", "dialog textarea", "Edit"},

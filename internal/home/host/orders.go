@@ -35,7 +35,7 @@ func (h *Host) take(t Taken, job *runner.Job, err error) (Taken, error) {
 }
 
 // admit holds an engagement's own model and workspace to what the caller could have named.
-func (h *Host) admit(req *runner.Request) error {
+func (h *Host) admit(ctx context.Context, req *runner.Request) error {
 	if err := h.Read(req); err != nil {
 		return err
 	}
@@ -44,12 +44,17 @@ func (h *Host) admit(req *runner.Request) error {
 			return err
 		}
 	}
+	if req.Retests != "" {
+		if err := h.mayGoOn(ctx, req.By, req.Retests); err != nil {
+			return err
+		}
+	}
 	return h.confine(&req.Choices)
 }
 
 // Preview checks a request as Start would.
 func (h *Host) Preview(ctx context.Context, req runner.Request) (*orchestrator.Preview, error) {
-	if err := h.admit(&req); err != nil {
+	if err := h.admit(ctx, &req); err != nil {
 		return nil, err
 	}
 	return h.Runner.Preview(ctx, req)
@@ -60,8 +65,11 @@ func (h *Host) Start(ctx context.Context, req runner.Request) (Taken, error) {
 	// Secrets are no part of what a key compares.
 	if req.Key != "" {
 		req.Digest = event.Digest(event.Marshal([]any{req.Secrets.Mask(req.Objective), req.Agent, req.Model + req.Effort, req.Workspace, req.Tasks, req.Skills, req.Secrets.Mask(req.Engagement), req.Budget}))
+		if more := []any{req.Project, req.Base, req.Retests, req.Findings}; req.Project+req.Base+req.Retests != "" {
+			req.Digest = event.Digest(event.Marshal(append(more, req.Digest)))
+		}
 	}
-	if err := h.admit(&req); err != nil {
+	if err := h.admit(ctx, &req); err != nil {
 		return Taken{}, err
 	}
 	if err := h.name(ctx, &req); err != nil {

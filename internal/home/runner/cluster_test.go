@@ -340,7 +340,7 @@ func TestClusterTakesInAHome(t *testing.T) {
 	all, _ := second.Withdrawals()
 	assert.Equal(t, []withdrawal.Withdrawal{withdrawn.Withdrawal}, all)
 
-	require.NoError(t, second.Judge(t.Context(), kept, runner.Judgement{Finding: "F-001", Confirmed: true}), "another server seals it again")
+	require.NoError(t, failure(second.Triage(kept, "").Judge(t.Context(), []string{"F-001"}, "confirmed", "")), "another server seals it again")
 	second.sound(kept)
 	f.worker("w")
 	require.NoError(t, failure(m.host.Resume(t.Context(), asked(access.Local, runner.Resumption{Run: kept, Message: "Once more."}))))

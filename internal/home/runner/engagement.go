@@ -32,7 +32,7 @@ func (a *Runner) Read(req *Request) (err error) {
 }
 
 // specify returns what the orchestrator is to start, and the path of its workspace.
-func (a *Runner) specify(req Request) (spec orchestrator.Spec, path string, err error) {
+func (a *Runner) specify(ctx context.Context, req Request) (spec orchestrator.Spec, path string, err error) {
 	if err := a.Read(&req); err != nil {
 		return spec, "", err
 	}
@@ -45,13 +45,28 @@ func (a *Runner) specify(req Request) (spec orchestrator.Spec, path string, err 
 		if spec.Agent != "" && len(e.Steps) > 0 {
 			return spec, "", fault.New("usage", "%s has steps, which name their own agents", e.File).WithHint("leave the agent out")
 		}
-		spec.Engagement, spec.Objective, spec.Rules = e, e.Objective, e.Rules
+		spec.Engagement, spec.Objective, spec.Rules, spec.Heading = e, e.Objective, e.Rules, e.Heading
+	}
+	if req.Retests != "" {
+		if err := a.retest(ctx, &req, &spec); err != nil {
+			return spec, "", err
+		}
+	}
+	if spec.Heading.Project = cmp.Or(req.Project, spec.Heading.Project); req.Base != "" {
+		spec.Base = &event.Base{Ref: req.Base}
+	}
+	if spec.Heading, err = engagement.TidyHeading(spec.Heading); err != nil {
+		return spec, "", err
 	}
 	if spec.Effort, err = model.ParseEffort(req.Effort); err != nil {
 		return spec, "", err
 	}
 	if spec.Rules.Budget, err = engagement.Amend(spec.Rules.Budget, req.Budget); err != nil {
 		return spec, "", err
+	}
+	if req.demo {
+		path, _, err = a.unpackDemo()
+		return spec, path, err
 	}
 	path, err = workspace.Resolve(cmp.Or(req.Workspace, a.Workspace, "."), a.Dir)
 	if err != nil && e != nil && e.Workspace != "" && req.Workspace == e.Workspace {
@@ -104,7 +119,7 @@ func (a *Runner) warnIfClosed(scope *event.Scope) {
 
 // Preview checks a run as Start would, and starts nothing.
 func (a *Runner) Preview(ctx context.Context, req Request) (*orchestrator.Preview, error) {
-	spec, path, err := a.specify(req)
+	spec, path, err := a.specify(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +128,7 @@ func (a *Runner) Preview(ctx context.Context, req Request) (*orchestrator.Previe
 		err = a.pinImage(ctx, box, &spec.Rules.Image)
 	}
 	if err == nil {
-		err = a.enforceable(ctx, box, spec.Rules, path)
+		err = cmp.Or(a.enforceable(ctx, box, spec.Rules, path), a.sinceBase(ctx, box, path, &spec))
 	}
 	o, unopened := a.Orchestrator(req.By.User, req.Secrets)
 	if err = cmp.Or(err, unopened); err != nil {

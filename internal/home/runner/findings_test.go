@@ -45,9 +45,9 @@ func TestAFindingThatQuotesOutputNoToolGaveIsRefused(t *testing.T) {
 		"find": finder["find"],
 		// Another session's result is no evidence, and nor is what the model was told of it.
 		"invent": {Call("exec", shell("echo the door is wide open"),
-			"report_finding", claim("Invented", "high", "app.py:2", "eval(request.body)"),
-			"report_finding", claim("Borrowed", "high", "app.py:3", hello),
-			"report_finding", claim("Echoed", "high", "app.py:4", "the door is wide open")), Say("Done.")},
+			"report_finding", claim("Invented", "high", "app.py:1", "eval(request.body)"),
+			"report_finding", claim("Borrowed", "high", "the source", hello),
+			"report_finding", claim("Echoed", "high", "the door", "the door is wide open")), Say("Done.")},
 	}
 	r := newRig(t).agent("bare").serve("anthropic", play.Reply).open()
 	run := r.engaged("steps: [{id: a, agent: bare, task: find}, {id: b, agent: bare, task: invent, needs: a}]\n")
@@ -62,7 +62,7 @@ func TestAFindingThatQuotesOutputNoToolGaveIsRefused(t *testing.T) {
 	r.sound(run.ID)
 }
 
-func TestDuplicatesMergeAndEvidenceMayBeInTheStoredOutput(t *testing.T) {
+func TestALikelyDuplicateIsKeptAndEvidenceMayBeInTheStoredOutput(t *testing.T) {
 	t.Parallel()
 	play := Play{
 		"review": {delegating("bare", "find"), delegating("bare", "again"), Say("Done.")},
@@ -73,12 +73,10 @@ func TestDuplicatesMergeAndEvidenceMayBeInTheStoredOutput(t *testing.T) {
 	}
 	r := newRig(t).agent("bare").serve("openai", play.Reply).open()
 	run := r.run("review", "")
-	require.Len(t, run.Findings, 2)
+	require.Len(t, run.Findings, 3)
 	f := run.Findings[0]
-	assert.Equal(t, []string{"F-001", "Greets", "critical", "CWE-89", "open", "F-002"}, []string{f.ID, f.Title, f.Severity, f.CWE, f.Status, run.Findings[1].ID})
-	require.Len(t, f.Evidence, 2)
-	first := f.Evidence[0]
-	assert.Equal(t, audit.Evidence{Delegation: "D-001", Session: run.Delegations[0].SessionID, Seq: first.Seq, Tool: "read_file", Arguments: readApp, Quote: "1\t" + hello}, first)
+	assert.Equal(t, []any{"F-003", "Says hello", "critical", "CWE-89", "open", []string{"F-001"}}, []any{f.ID, f.Title, f.Severity, f.CWE, f.Status, f.Duplicates})
+	assert.Equal(t, []audit.Evidence{{Delegation: "D-002", Session: run.Delegations[1].SessionID, Kind: "file", Seq: f.Evidence[0].Seq, Path: "app.py", Line: 1, Quote: hello}}, f.Evidence)
 	assert.NotContains(t, toolResults(r.lastRequest(play, "again"))[0], hello, "the model was shown only the two ends")
 	assert.Contains(t, toolResults(r.lastRequest(play, "review"))[0], `"title":"Greets"`, "the root is told")
 	r.sound(run.ID)
@@ -116,25 +114,25 @@ func TestAJudgementIsSealedWithTheRun(t *testing.T) {
 	r := newRig(t).agent("bare").inProcess(play.Reply).open()
 	id, _ := r.underWay("approvals: [{tool: exec}]\nsteps: [{id: a, agent: bare, task: find}, {id: b, agent: bare, task: wait, needs: a}]\n")
 	r.until(id, func(run *audit.Run) bool { return run.Status == audit.Waiting })
-	judge := func(j runner.Judgement) []string {
-		require.NoError(t, r.Judge(t.Context(), id, j))
-		f := r.view(id).Findings[0]
-		return []string{f.Status, f.Note, f.Actor}
+	judge := func(finding, status, note, actor string) []string {
+		run, err := r.Triage(id, actor).Judge(t.Context(), []string{finding}, status, note)
+		require.NoError(t, err)
+		return []string{run.Findings[0].Status, run.Findings[0].Note, run.Findings[0].Actor}
 	}
-	assert.Equal(t, []string{"confirmed", "", "lead"}, judge(runner.Judgement{Finding: "1", Confirmed: true, Actor: "lead"}))
+	assert.Equal(t, []string{"confirmed", "", "lead"}, judge("1", "confirmed", "", "lead"))
 	assert.Equal(t, "open", r.reportOf(id).NotCovered[0].Kind)
 	_, err := r.Decide(t.Context(), id, runner.Decision{Approved: true})
 	require.NoError(t, err)
 	ended := r.awaited(id)
-	assert.Equal(t, "findings_present", fault.Code(report.Gate(ended.Findings, "low")))
-	assert.NoError(t, report.Gate(ended.Findings, "medium"))
+	assert.Equal(t, "findings_present", fault.Code(r.reportOf(id).Gate("low")))
+	assert.NoError(t, r.reportOf(id).Gate("medium"))
 
-	judge(runner.Judgement{Finding: "F-001", Confirmed: true})
-	assert.Equal(t, []string{"dismissed", "Meant.", "client"}, judge(runner.Judgement{Finding: "f-1", Note: "Meant.", Actor: "client"}))
-	assert.Equal(t, "finding_not_found", fault.Code(r.Judge(t.Context(), id, runner.Judgement{Finding: "F-002"})))
+	judge("F-001", "confirmed", "", "")
+	assert.Equal(t, []string{"dismissed", "Meant.", "client"}, judge("f-1", "dismissed", "Meant.", "client"))
+	assert.Equal(t, "finding_not_found", fault.Code(failure(r.Triage(id, "").Judge(t.Context(), []string{"1", "F-002"}, "open", ""))))
 	after := r.view(id)
 	assert.Equal(t, []any{audit.Completed, ended.Ended, ended.WorkedMS}, []any{after.Status, after.Ended, after.WorkedMS})
-	assert.NoError(t, report.Gate(after.Findings, "info"))
+	assert.NoError(t, r.reportOf(id).Gate("info"))
 	r.sound(id)
 	content := exported(t, r, id)
 	out, err := secondVerifier(t, content)
@@ -146,7 +144,7 @@ func TestAJudgementIsSealedWithTheRun(t *testing.T) {
 	_, err = other.Import(t.Context(), file)
 	require.NoError(t, err)
 	assert.Equal(t, r.reportOf(id), other.reportOf(id))
-	assert.Equal(t, "run_foreign", fault.Code(other.Judge(t.Context(), id, runner.Judgement{Finding: "1"})))
+	assert.Equal(t, "run_foreign", fault.Code(failure(other.Triage(id, "").Judge(t.Context(), []string{"1"}, "open", ""))))
 
 	assert.Equal(t, "dismissed", r.resume(runner.Resumption{Run: id, Delegation: "D-001", Message: "More."}).Findings[0].Status)
 	r.sound(id)
@@ -155,11 +153,16 @@ func TestAJudgementIsSealedWithTheRun(t *testing.T) {
 // Each forgery is made with the home's own key, so only the rules for findings can tell.
 func TestBothVerifiersRefuseAForgedFinding(t *testing.T) {
 	t.Parallel()
-	r := newRig(t).agent("bare").inProcess(finder.Reply).open()
+	site := newSite(t, http.NotFound)
+	play := Play{"find": {Call("exec", shell("seq 100000 100009; curl -s "+site.URL)), Say("")}}
+	r := newRig(t).agent("bare").inProcess(citingRequests(play, map[string]any{"title": "Greets", "place": "app.py:1", "cite": []string{"exec:1-5", "REQUEST"}}))
+	r.env["REMIT_SANDBOX"] = "bubblewrap"
+	r.open()
 	key, err := signer.Load(r.dir)
 	require.NoError(t, err)
-	run := r.run("find", "bare")
-	require.NoError(t, r.Judge(t.Context(), run.ID, runner.Judgement{Finding: "1"}))
+	run := r.engaged(fmt.Sprintf("scope: {allow: %q}\nsteps: [{id: a, agent: bare, task: find}]", site.address()))
+	require.Len(t, run.Findings[0].Evidence, 3)
+	require.NoError(t, failure(r.Triage(run.ID, "").Judge(t.Context(), []string{"1"}, "dismissed", "")))
 	events, content := r.events(run.ID), exported(t, r, run.ID)
 	forged := func(change func(*event.FindingReported), cut int) []byte {
 		heads, m := map[string]event.Head{}, unzipped(t, content)
@@ -189,9 +192,12 @@ func TestBothVerifiersRefuseAForgedFinding(t *testing.T) {
 	}
 	for name, export := range map[string][]byte{
 		"":                 forged(func(*event.FindingReported) {}, 0),
-		"another quote":    forged(func(d *event.FindingReported) { d.Quote = "print('goodbye')" }, 0),
-		"another event":    forged(func(d *event.FindingReported) { d.Result-- }, 0),
-		"another call":     forged(func(d *event.FindingReported) { d.Arguments = "{}" }, 0),
+		"other lines":      forged(func(d *event.FindingReported) { d.Evidence[0].Quote = "print('goodbye')" }, 0),
+		"another quote":    forged(func(d *event.FindingReported) { d.Evidence[1].Quote = "print('goodbye')" }, 0),
+		"another event":    forged(func(d *event.FindingReported) { d.Evidence[1].Result-- }, 0),
+		"another call":     forged(func(d *event.FindingReported) { d.Evidence[1].Arguments = "{}" }, 0),
+		"another request":  forged(func(d *event.FindingReported) { d.Evidence[2].Quote += "admin" }, 0),
+		"no request":       forged(func(d *event.FindingReported) { d.Evidence[2].Request = "D-001:1" }, 0),
 		"another finding":  forged(func(d *event.FindingReported) { d.Title = "Other" }, 0),
 		"no seal after it": forged(func(*event.FindingReported) {}, 1),
 	} {

@@ -25,8 +25,7 @@ func (a *Runner) BroughtAlong(ctx context.Context, caller access.Identity, run s
 	if err != nil {
 		return "", err
 	}
-	self, err := a.Fingerprint()
-	if err != nil || !slices.ContainsFunc(past.signers, func(s string) bool { return s != self && !a.Trusts(s) }) {
+	if foreign, err := a.foreign(past); err != nil || !foreign {
 		return "", err
 	}
 	catalog, err := a.LibraryOf(caller.User).Load(ctx)
@@ -55,6 +54,11 @@ func (a *Runner) BroughtAlong(ctx context.Context, caller access.Identity, run s
 		}
 	}
 	return "", nil
+}
+
+func (a *Runner) foreign(p past) (bool, error) {
+	self, err := a.Fingerprint()
+	return slices.ContainsFunc(p.signers, func(s string) bool { return s != self && !a.Trusts(s) }), err
 }
 
 // mayResume asks the operator's word for what a copy of a run could do twice, or could reach here outside the sandbox.

@@ -23,6 +23,7 @@ type Job struct {
 	run     *orchestrator.Run
 	box     *sandbox.Sandbox // nil in a cluster, whose workers have their own
 	workers int
+	changed func(context.Context) string // as in orchestrator.Run
 }
 
 // ID is the run's id.
@@ -43,7 +44,7 @@ func (j *Job) Abandon(ctx context.Context) error { return j.run.Close(ctx) }
 
 // Start begins a run. With an agent, its one delegation is the run.
 func (a *Runner) Start(ctx context.Context, req Request) (*Job, error) {
-	spec, path, err := a.specify(req)
+	spec, path, err := a.specify(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +67,9 @@ func (a *Runner) start(ctx context.Context, spec orchestrator.Spec, path string,
 	if err := a.enforceable(ctx, j.box, spec.Rules, path); err != nil {
 		return nil, err
 	}
+	if err := a.sinceBase(ctx, j.box, path, &spec); err != nil {
+		return nil, err
+	}
 	a.warnIfClosed(spec.Rules.Scope)
 	spec.Sandbox, spec.Actor = kindOf(j.box), s.By.Name
 	if j.run, err = o.Start(ctx, spec); err != nil {
@@ -78,6 +82,7 @@ func (a *Runner) start(ctx context.Context, spec orchestrator.Spec, path string,
 // it was interrupted instead, by ctx or by trouble of the host, and can be resumed.
 func (j *Job) Do(ctx context.Context) error {
 	defer j.traced(ctx)()
+	j.run.Changed = j.changed
 	group, working := errgroup.WithContext(ctx)
 	serving, stopWorkers := context.WithCancel(working)
 	if j.box != nil {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/layout"
 	"github.com/remit/remit/internal/home/app"
 	"github.com/remit/remit/internal/home/workspace"
 	"github.com/remit/remit/internal/sandbox"
@@ -31,21 +32,30 @@ type placement interface {
 type inProcess struct{ *Runner }
 
 // prepare probes the sandbox while it identifies the workspace.
-func (p inProcess) prepare(ctx context.Context, j *Job, _ workspace.Store, path string, choose chooser) (w event.Workspace, err error) {
+func (p inProcess) prepare(ctx context.Context, j *Job, hold workspace.Store, path string, choose chooser) (w event.Workspace, err error) {
 	if j.workers, err = p.Slots(); err != nil {
 		return w, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
+	var probe errgroup.Group
+	probe.Go(func() (err error) {
 		j.box, err = p.sandbox(ctx, choose)
 		return err
 	})
-	group.Go(func() (err error) {
-		w, err = workspace.Describe(ctx, path)
-		return err
-	})
-	err = group.Wait()
-	return w, err
+	found, err := p.describe(ctx, path)
+	if err = cmp.Or(probe.Wait(), err); err != nil {
+		return w, err
+	}
+	j.changed = func(ctx context.Context) string {
+		if now, err := p.describe(ctx, path); err == nil && now.Tree != found.Tree {
+			return now.Tree
+		}
+		return ""
+	}
+	return found.Record(ctx, hold, func() (int, error) { return p.uncommitted(ctx, j.box, path) })
+}
+
+func (a *Runner) describe(ctx context.Context, path string) (workspace.Described, error) {
+	return workspace.Describe(ctx, path, layout.Home(a.Dir).Cache("digests"))
 }
 
 func (p inProcess) sandbox(ctx context.Context, choose chooser) (*sandbox.Sandbox, error) {
@@ -65,7 +75,11 @@ func (c onCluster) prepare(ctx context.Context, j *Job, hold workspace.Store, pa
 	if err := cmp.Or(c.MayDrive(), relay.Check(j.Secrets)); err != nil || path == "" {
 		return event.Workspace{}, err
 	}
-	return workspace.Copy(ctx, path, hold)
+	found, err := workspace.Copy(ctx, path, hold)
+	if err != nil {
+		return event.Workspace{}, err
+	}
+	return found.Record(ctx, hold, func() (int, error) { return c.uncommitted(ctx, nil, path) })
 }
 
 func (onCluster) sandbox(context.Context, chooser) (*sandbox.Sandbox, error) { return nil, nil }

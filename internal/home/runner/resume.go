@@ -60,8 +60,8 @@ func (a *Runner) Plan(ctx context.Context, r Resumption) (*orchestrator.Plan, er
 		a.Warn(err)
 		return plan, nil
 	}
-	now, err := workspace.Describe(ctx, path)
-	a.reportChange(plan.Workspace, now)
+	now, err := a.describe(ctx, path)
+	a.reportChange(plan.Workspace, now.Workspace)
 	return plan, err
 }
 

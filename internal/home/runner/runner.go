@@ -58,8 +58,13 @@ type Request struct {
 	Engagement string   `json:"engagement,omitempty" jsonschema_description:"The text of an engagement file, in place of the objective."`
 	Agent      string   `json:"agent,omitempty" jsonschema_description:"Gets the objective as its task, with no root."`
 	Skills     []string `json:"skills,omitempty" jsonschema_description:"Granted skills to activate for the agent. An id stands for that very skill, in the place of the granted one of its name."`
+	Project    string   `json:"project,omitempty" jsonschema_description:"Groups one client's runs."`
+	Base       string   `json:"base,omitempty" jsonschema_description:"A git ref. Only what has changed since the merge base with it is reviewed."`
 	Choices
-	Key string `json:"-" header:"Idempotency-Key" doc:"A repeat with the same key and token starts nothing, and answers 200 with the first run."`
+	// Retests is the run whose findings are to be checked: those in Findings, or all that stand.
+	Retests  string   `json:"-"`
+	Findings []string `json:"-"`
+	Key      string   `json:"-" header:"Idempotency-Key" doc:"A repeat with the same key and token starts nothing, and answers 200 with the first run."`
 	// File is the engagement, once it has been read.
 	File *engagement.Engagement `json:"-"`
 	// Client names a program that plays the root, and Tasks are its first.
@@ -67,6 +72,8 @@ type Request struct {
 	Tasks  []orchestrator.Task `json:"-"`
 	// ID, if set, is the run's, and Digest stands for the request.
 	ID, Digest string `json:"-"`
+
+	demo bool // its workspace is the demo's
 }
 
 // Resumption says which run to go on with, and how.

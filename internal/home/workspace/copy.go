@@ -15,6 +15,7 @@ import (
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/gitdir"
 	"github.com/remit/remit/internal/skill/bundle"
 )
 
@@ -37,8 +38,8 @@ type Store interface {
 }
 
 // Copy is Describe that also stores the folder, for machines that do not have it. It takes all of it, or fails.
-func Copy(ctx context.Context, path string, store Store) (event.Workspace, error) {
-	w := event.Workspace{Path: path, Commit: gitCommit(path)}
+func Copy(ctx context.Context, path string, store Store) (Described, error) {
+	w := Described{Workspace: event.Workspace{Path: path, Commit: gitdir.Commit(path)}, memo: &memo{}}
 	uncopied := func(format string, args ...any) error {
 		return fault.New("workspace_invalid", "the workspace %s cannot be copied to the workers: %s", path, fmt.Sprintf(format, args...)).
 			WithHint("name a narrower folder, or move that out of it")
@@ -49,7 +50,7 @@ func Copy(ctx context.Context, path string, store Store) (event.Workspace, error
 	} else if missed != "" {
 		return w, uncopied("%s", missed)
 	}
-	sortByPath(files)
+	w.files = files
 	out, packs, size := listing{Links: map[string]string{}}, [][]*file{nil}, int64(0)
 	for i := range files {
 		f := &files[i]
@@ -130,7 +131,7 @@ func Unpack(ctx context.Context, w event.Workspace, fetch event.Fetch, dir strin
 
 // Check fails unless dir has the tree of w.
 func Check(ctx context.Context, w event.Workspace, dir string) error {
-	has, err := Describe(ctx, dir)
+	has, err := Describe(ctx, dir, "")
 	if err == nil && has.Tree != w.Tree {
 		return fault.New("workspace_mismatch", "the copy of the workspace has the tree %.12s, not %.12s", has.Tree, w.Tree)
 	}

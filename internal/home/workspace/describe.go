@@ -1,23 +1,23 @@
 package workspace
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/base/gitdir"
+	"github.com/remit/remit/internal/base/openapi"
 )
 
 // Past these a run would wait too long to start, and the digest is marked partial.
@@ -26,37 +26,80 @@ const (
 	maxBytes = 2 << 30
 )
 
-// Describe identifies the folder at path as it is now.
+// Described is a folder as it was at one moment.
+type Described struct {
+	event.Workspace
+	files []file
+	memo  *memo
+}
+
+// Describe identifies the folder at path as it is now. cache, unless it is "", is a folder in which
+// it remembers digests, so that it reads only the files that have changed since.
 //
 // Tree is the SHA-256 of "KIND SP DIGEST SP PATH NUL" for each file and symlink
 // outside .git, in the byte order of the paths. KIND is 644, 755 or link, and
 // DIGEST is the SHA-256 of the content or of the link's target.
-func Describe(ctx context.Context, path string) (event.Workspace, error) {
-	w := event.Workspace{Path: path, Commit: gitCommit(path)}
+func Describe(ctx context.Context, path, cache string) (Described, error) {
+	d, began := Described{Workspace: event.Workspace{Path: path, Commit: gitdir.Commit(path)}, memo: recall(cache, path)}, time.Now()
 	files, missed := list(ctx, path, maxFiles)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for part := range slices.Chunk(files, 16) {
-		group.Go(func() error {
-			buf := make([]byte, 64<<10)
-			for i := 0; i < len(part) && ctx.Err() == nil; i++ {
-				part[i].read(path, buf)
-			}
-			return nil
-		})
+	if err := context.Cause(ctx); err != nil {
+		return d, err
 	}
-	if err := group.Wait(); err != nil || ctx.Err() != nil {
-		return w, context.Cause(ctx)
+	d.files = files
+	if state := stateOf(files); d.memo.State != state {
+		known := d.memo.digests()
+		var group sync.WaitGroup
+		var next atomic.Int64
+		for range runtime.GOMAXPROCS(0) {
+			group.Go(func() {
+				buf := make([]byte, 64<<10)
+				for i := next.Add(1) - 1; i < int64(len(files)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+					if digest, has := known[files[i].stamp]; has {
+						files[i].digest = hex.EncodeToString(digest)
+					} else {
+						files[i].read(path, buf)
+					}
+				}
+			})
+		}
+		if group.Wait(); ctx.Err() != nil {
+			return d, context.Cause(ctx)
+		}
+		d.memo.learn(files, state, began)
 	}
-	sortByPath(files)
-	tree, whole := treeOf(files)
-	w.Tree, w.Partial = tree, missed != "" || !whole
-	return w, nil
+	d.Tree, d.Partial = d.memo.Tree, missed != "" || !d.memo.Whole
+	return d, nil
 }
 
-func sortByPath(files []file) {
-	slices.SortFunc(files, func(a, b file) int { return strings.Compare(a.path, b.path) })
+// Record stores the list of the folder's files, and returns what a run records of it.
+// uncommitted asks git, unless it has answered for the same commit and files before.
+func (d Described) Record(ctx context.Context, store Store, uncommitted func() (int, error)) (w event.Workspace, err error) {
+	w, listing := d.Workspace, event.Listing{Files: make([]string, 0, len(d.files))}
+	for _, f := range d.files {
+		if f.kind == "link" || f.path == ".git" {
+			continue
+		}
+		if listing.Files = append(listing.Files, f.path); f.size < maxDescription && openapi.Named(f.path) {
+			var content bytes.Buffer
+			_ = f.copyTo(&content, d.Path, nil) // what cannot be read describes nothing
+			listing.Operations = append(listing.Operations, openapi.Operations(content.Bytes())...)
+		}
+	}
+	if asked := d.Commit + d.Tree; d.Commit != "" && d.memo.Asked == asked {
+		w.Uncommitted = d.memo.Uncommitted
+	} else if d.Commit != "" {
+		if w.Uncommitted, err = uncommitted(); err != nil {
+			w.Uncommitted = -1
+		} else {
+			d.memo.Asked, d.memo.Uncommitted = asked, w.Uncommitted
+			d.memo.save()
+		}
+	}
+	w.Files, err = store.PutObject(ctx, event.Marshal(listing))
+	return w, err
 }
+
+const maxDescription = 16 << 20
 
 func treeOf(files []file) (digest string, whole bool) {
 	tree, whole := sha256.New(), true
@@ -68,47 +111,6 @@ func treeOf(files []file) (digest string, whole bool) {
 		fmt.Fprintf(tree, "%s %s %s\x00", f.kind, f.digest, f.path)
 	}
 	return hex.EncodeToString(tree.Sum(nil)), whole
-}
-
-type file struct {
-	path, kind, digest string
-	size               int64
-}
-
-// list returns up to most files, and why the first that it left out was.
-func list(ctx context.Context, root string, most int) (files []file, missed string) {
-	room := int64(maxBytes)
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // its callback returns no error
-		var info fs.FileInfo
-		if err == nil {
-			info, err = entry.Info()
-		}
-		rel, _ := filepath.Rel(root, path)
-		switch {
-		case ctx.Err() != nil:
-			return fs.SkipAll
-		case err != nil:
-			missed = cmp.Or(missed, err.Error())
-		case entry.Name() == ".git" && entry.IsDir():
-			return fs.SkipDir
-		case info.Mode()&fs.ModeSymlink == 0 && !info.Mode().IsRegular():
-		case len(files) == most:
-			missed = cmp.Or(missed, fmt.Sprintf("it has more than %d files", most))
-			return fs.SkipAll
-		case info.Mode()&fs.ModeSymlink != 0:
-			files = append(files, file{path: rel, kind: "link"})
-		case info.Size() > room:
-			missed = cmp.Or(missed, fmt.Sprintf("%s takes it past %d GiB", rel, maxBytes>>30))
-		default:
-			f := file{path: rel, kind: "644", size: info.Size()}
-			if info.Mode()&0o100 != 0 {
-				f.kind = "755"
-			}
-			files, room = append(files, f), room-f.size
-		}
-		return nil
-	})
-	return files, missed
 }
 
 // read leaves the digest empty if the file cannot be read.

@@ -8,12 +8,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/base/gitdir"
 )
 
 func TestTheHomeIsFoundBehindLinks(t *testing.T) {
@@ -38,10 +40,10 @@ func TestTreeDigest(t *testing.T) {
 	require.NoError(t, os.Symlink("x", filepath.Join(dir, "link")))
 	require.NoError(t, syscall.Mkfifo(filepath.Join(dir, ".git/HEAD"), 0o600))
 	require.NoError(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
-	w, err := Describe(t.Context(), dir)
+	w, err := Describe(t.Context(), dir, "")
 	require.NoError(t, err)
 	want := fmt.Appendf(nil, "755 %[1]s a.sh\x00644 %[1]s a/b\x00link %[1]s link\x00", event.Digest([]byte("x")))
-	assert.Equal(t, event.Workspace{Path: dir, Tree: event.Digest(want)}, w)
+	assert.Equal(t, event.Workspace{Path: dir, Tree: event.Digest(want)}, w.Workspace)
 }
 
 func TestOnlyFilesCountTowardsTheLimit(t *testing.T) {
@@ -70,14 +72,47 @@ func TestTheCommitIsTheOneThatGitNames(t *testing.T) {
 		return strings.TrimSpace(string(out))
 	}
 	git("init", "-q")
-	assert.Empty(t, gitCommit(dir))
+	assert.Empty(t, gitdir.Commit(dir))
 	git("commit", "-q", "--allow-empty", "-m", "first")
 	head := git("rev-parse", "HEAD")
-	assert.Equal(t, head, gitCommit(filepath.Join(dir, "below")))
+	assert.Equal(t, head, gitdir.Commit(filepath.Join(dir, "below")))
 	git("worktree", "add", "-q", "other")
 	git("pack-refs", "--all")
-	assert.Equal(t, head, gitCommit(dir))
-	assert.Equal(t, head, gitCommit(filepath.Join(dir, "other")))
+	assert.Equal(t, head, gitdir.Commit(dir))
+	assert.Equal(t, head, gitdir.Commit(filepath.Join(dir, "other")))
 	git("checkout", "-q", "--detach")
-	assert.Equal(t, head, gitCommit(dir))
+	assert.Equal(t, head, gitdir.Commit(dir))
+}
+
+func TestARememberedFolderHasTheDigestThatItWouldHaveAnyway(t *testing.T) {
+	dir, cache := t.TempDir(), t.TempDir()
+	write := func(name, content string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	for i := range worthRemembering {
+		write(fmt.Sprint(i), "same")
+	}
+	time.Sleep(settled)
+	for name, change := range map[string]func(){
+		"none": func() {},
+		"content, with the size and time kept": func() {
+			info, err := os.Stat(filepath.Join(dir, "1"))
+			require.NoError(t, err)
+			write("1", "some")
+			require.NoError(t, os.Chtimes(filepath.Join(dir, "1"), info.ModTime(), info.ModTime()))
+		},
+		"a name": func() { require.NoError(t, os.Rename(filepath.Join(dir, "2"), filepath.Join(dir, "two"))) },
+		"a mode": func() { require.NoError(t, os.Chmod(filepath.Join(dir, "3"), 0o700)) },
+	} {
+		before, err := Describe(t.Context(), dir, cache)
+		require.NoError(t, err)
+		require.NotEmpty(t, before.memo.digests())
+		change()
+		remembered, err := Describe(t.Context(), dir, cache)
+		require.NoError(t, err)
+		afresh, err := Describe(t.Context(), dir, "")
+		require.NoError(t, err)
+		assert.Equal(t, afresh.Workspace, remembered.Workspace, name)
+		assert.Equal(t, name == "none", before.Tree == remembered.Tree, name)
+	}
 }

@@ -84,10 +84,11 @@ func (v Views) Runs(ctx context.Context) ([]*audit.Run, error) {
 
 // Filter chooses runs. Its zero value takes all.
 type Filter struct {
-	Words  string // each is part of the id, the objective, or an agent's or a loaded skill's name
-	Status audit.Status
-	After  string // the id of the run before the first
-	Limit  int
+	Words   string // each is part of the id, the objective, or an agent's or a loaded skill's name
+	Status  audit.Status
+	Project string
+	After   string // the id of the run before the first
+	Limit   int
 }
 
 // Find is Runs for those that match. It also reports whether the limit left any out.
@@ -123,10 +124,12 @@ func (v Views) FindAmong(ctx context.Context, ids []string, f Filter) (runs []*a
 }
 
 func (f Filter) matches(r *audit.Run) bool {
-	if f.Words == "" || (f.Status != "" && f.Status != r.Status) {
+	if f.Project != "" && !strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), r.Heading.Project) {
+		return false
+	} else if f.Words == "" || (f.Status != "" && f.Status != r.Status) {
 		return f.Status == "" || f.Status == r.Status
 	}
-	parts := []string{r.ID, r.Objective}
+	parts := []string{r.ID, r.Objective, r.Heading.Project}
 	for _, d := range r.Delegations {
 		parts = append(append(parts, d.AgentID), d.LoadedSkills...)
 	}

@@ -22,7 +22,10 @@ type Gap struct {
 	What       string `json:"what"`
 	Why        string `json:"why"`
 	Code       string `json:"code,omitempty"`
+	Severity   string `json:"severity,omitempty"` // of a claim that was not recorded
 }
+
+const unproven = "unproven"
 
 // work is what the gaps need of each session, and that the view of a run does not keep.
 type work map[string]*sessionWork
@@ -34,7 +37,11 @@ type sessionWork struct {
 	bare     bool            // some turn had no sandbox
 	confined map[string]bool // by MCP server, in this turn
 	outside  []string
-	refused  map[Gap]int       // requests
+	refused  map[Gap]int // requests
+	claims   []claim     // that were refused, and not made good
+	added    []string    // the titles of the findings of operators, and of agents
+	base     *event.Base
+	changed  bool
 	trees    []event.Workspace // of the control session: each that differs from the one before
 }
 
@@ -50,7 +57,6 @@ var unfinished = map[string]Gap{
 	"mcp_unavailable":        {Kind: "call-unfinished", Why: "The server could not be reached, or died."},
 	"mcp_timeout":            {Kind: "call-unfinished", Why: "It ran out of time."},
 	"mcp_result_too_large":   {Kind: "call-unfinished", Why: "Its result was too large, and the agent did not get it."},
-	"finding_limit_exceeded": {Kind: "call-unfinished", Why: "The agent had reported as many findings as one can, so this is not among them."},
 }
 
 func (w work) of(session string) *sessionWork {
@@ -64,7 +70,12 @@ func (w work) take(e event.Event, data event.Data) {
 	s := w.of(e.Session)
 	switch d := data.(type) {
 	case event.RunStarted:
+		s.base = d.Base
 		s.workOn(d.Workspace)
+	case event.WorkspaceChanged:
+		s.changed = true
+	case event.FindingAdded:
+		w.of(e.Run).added = append(w.of(e.Run).added, strings.ToLower(d.Title))
 	case event.RunResumed:
 		s.workOn(d.Workspace)
 	case event.SessionClaimed:
@@ -99,16 +110,18 @@ func (w work) take(e event.Event, data event.Data) {
 		s.observed = s.observed || observed
 		gap, known := unfinished[d.Code]
 		gap.What, gap.Code = describe(call.Name, call.Arguments), d.Code
-		if call.Name == tool.ReportFinding && strings.HasPrefix(d.Code, "evidence_") {
-			var claim event.Claim
-			_, _ = tool.Decode(call.Arguments, &claim) // the tool has read them
-			gap.Kind, gap.What, gap.Why, known = "unproven", claim.Title, "The agent claimed this, but gave no evidence that Remit could accept.", true
-		}
-		if known && !slices.Contains(s.gaps, gap) {
+		if call.Name == tool.ReportFinding && d.IsError {
+			s.refuse(call, d)
+		} else if known && !slices.Contains(s.gaps, gap) {
 			s.gaps = append(s.gaps, gap)
 		}
+	case event.AssistantMessage:
+		for i := range s.claims {
+			s.claims[i].replies++
+		}
 	case event.FindingReported:
-		s.gaps = slices.DeleteFunc(s.gaps, func(g Gap) bool { return g.Kind == "unproven" && oneLine(g.What) == d.Title })
+		s.makeGood(d.Claim)
+		w.of(e.Run).added = append(w.of(e.Run).added, strings.ToLower(d.Title))
 	}
 }
 
@@ -154,7 +167,7 @@ func (w work) gaps(run *audit.Run, open bool) []Gap {
 		all = append(all, Gap{Kind: "unread", What: "Part of the imported record", Why: strings.Join(append([]string{"It could not be read."}, run.Imported.Notes...), " ")})
 	}
 	for _, d := range run.Delegations {
-		for _, gap := range w.of(d.SessionID).gapsOf(d, run.Imported != nil) {
+		for _, gap := range append(w.of(d.SessionID).gapsOf(d, run.Imported != nil), w.of(d.SessionID).lost(w.of(run.ID).added)...) {
 			gap.Delegation = d.ID
 			all = append(all, gap)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/format"
 )
 
@@ -15,22 +16,39 @@ var files embed.FS
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"show": format.Neutral, "count": format.Count, "clip": clip, "clipLines": clipLines, "lower": strings.ToLower,
-		"typed": call, "source": source, "judgement": judgement, "cweURL": cweURL,
-		"anchor": func(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) },
+		"show": format.Neutral, "lower": strings.ToLower, "cweURL": cweURL, "spans": spans, "state": State, "facts": facts, "body": body,
+		"anchor": strings.NewReplacer(" ", "-", ",", "").Replace,
 	}).ParseFS(files, "page.html", "page.css"))
 })
 
-func page(r *Report) []byte {
+// view is what the page is made from.
+type view struct {
+	*Report
+	Name, Lead       string
+	Image            template.URL
+	Overview         section
+	Digest           []block
+	Counts           []count
+	Opening, Closing []section
+	SetAside         []audit.Finding
+}
+
+func viewOf(r *Report) view {
+	v := view{
+		Report: r, Name: r.title(), Lead: map[bool]string{true: evidenceLead, false: noFindings}[len(r.Findings) > 0], Image: template.URL(r.Logo),
+		Overview: r.overview(), Digest: r.summary(), Counts: counts(r.Findings), Opening: r.opening(), Closing: r.closing(),
+	}
+	if r.Internal {
+		v.SetAside = r.Dismissed
+	}
+	return v
+}
+
+func page(r *Report) []byte { return part("page.html", viewOf(r)) }
+
+func part(name string, data any) []byte {
 	var out bytes.Buffer
-	err := layout().Execute(&out, struct {
-		*Report
-		Overview                 section
-		Sections                 []section
-		Counts                   []count
-		EvidenceLead, NoFindings string
-	}{r, r.overview(), r.sections(), counts(r.Findings), evidenceLead, noFindings})
-	if err != nil {
+	if err := layout().ExecuteTemplate(&out, name, data); err != nil {
 		panic(err) // the template is fixed, and a buffer does not fail
 	}
 	return out.Bytes()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/remit/remit/audit"
@@ -18,58 +17,95 @@ func (d *document) block(format string, args ...any) { fmt.Fprintf(d, format+"\n
 
 func markdown(r *Report) []byte {
 	var d document
-	d.block("# Report: %s", inline(clip(r.Objective, 200)))
+	d.block("# Report: %s", inline(r.title()))
 	for _, notice := range r.Notices {
 		d.block("> **%s**", inline(notice))
 	}
 	d.table(r.overview())
-	d.block("## Summary\n\n%s. Not covered: %s.", Tally(slices.Concat(r.Findings, r.Dismissed)), format.Count(len(r.NotCovered), "item"))
+	d.block("## Summary")
+	d.prose(r.summary())
 	if len(r.Findings) > 0 {
 		d.WriteString("| ID | Severity | Finding | Place | Status |\n|---|---|---|---|---|\n")
 		for _, f := range r.Findings {
-			fmt.Fprintf(&d, "| [%s](#%s) | %s | %s | %s | %s |\n", f.ID, strings.ToLower(f.ID), inline(f.Severity), inline(f.Title), inline(f.Place), f.Status)
+			fmt.Fprintf(&d, "| [%s](#%s) | %s | %s | %s | %s |\n", f.ID, strings.ToLower(strings.ReplaceAll(f.ID, ".", "")), inline(f.Severity), inline(f.Title), inline(f.Place), inline(State(f)))
 		}
 		d.WriteString("\n")
 	}
-	if r.Result != "" {
-		d.block("The run's last reply, which Remit has not checked:\n\n%s", fenced(clipLines(r.Result)))
-	}
+	d.sections(r.opening())
 	d.block("## Findings\n\n%s", map[bool]string{true: evidenceLead, false: noFindings}[len(r.Findings) > 0])
 	d.findings(r.Findings)
-	if len(r.Dismissed) > 0 {
+	if len(r.Dismissed) > 0 && r.Internal {
 		d.block("## Dismissed findings")
 		d.findings(r.Dismissed)
 	}
-	for _, s := range r.sections() {
-		if d.block("## %s", s.Title); len(s.Rows) == 0 {
-			d.block("%s", s.Empty)
-		} else {
-			d.table(s)
-		}
-	}
+	d.sections(r.closing())
 	return d.Bytes()[:d.Len()-1]
 }
 
+func (d *document) sections(all []section) {
+	for _, s := range all {
+		if d.block("## %s", s.Title); len(s.Rows) > 0 {
+			d.table(s)
+		} else if s.Empty != "" {
+			d.block("%s", s.Empty)
+		}
+		d.prose(s.After)
+	}
+}
+
 func (d *document) findings(all []audit.Finding) {
-	for _, f := range all {
-		d.block("### %s\n\n**%s**", f.ID, inline(f.Title))
+	for _, f := range flat(all) {
+		if f.Into == "" {
+			d.block("### %s\n\n**%s**", f.ID, inline(f.Title))
+		} else {
+			d.block("#### %s, merged into %s\n\n**%s**", f.ID, f.Into, inline(f.Title))
+		}
 		var s section
 		s.fact("Severity", plain(f.Severity))
-		s.fact("Place", code(f.Place))
-		s.fact("Weakness", plain(f.CWE))
-		s.fact("Status", plain(f.Status))
-		s.fact("Judgement", plain(judgement(f)))
-		s.fact("Detail", plain(f.Detail))
-		s.fact("Remedy", plain(f.Remedy))
-		for _, row := range s.Rows {
-			fmt.Fprintf(d, "- %s: %s\n", row[0].Text, row[1].markdown())
-		}
-		d.WriteString("\n")
-		for _, e := range f.Evidence {
-			d.block("Evidence from %s. The call, and the passage of its result:\n\n%s\n\n%s", source(e), fenced(describe(e.Tool, e.Arguments)), fenced(e.Quote))
+		s.fact("Status", plain(State(f)))
+		s.Rows = append(s.Rows, facts(f).Rows...)
+		d.table(s)
+		d.prose(body(f))
+	}
+}
+
+func (d *document) prose(all []block) {
+	for _, b := range all {
+		switch b.Kind {
+		case "heading":
+			d.block("**%s**", inline(b.Text))
+		case "pre":
+			d.block("%s", fenced(b.Text))
+		case "caption":
+			d.block("%s", atStart(inline(b.Text)))
+		case "ol", "ul":
+			for i, item := range b.Items {
+				fmt.Fprintf(d, "%s %s\n", map[string]string{"ul": "-", "ol": fmt.Sprint(b.Start+i, ".")}[b.Kind], running(item))
+			}
+			d.WriteString("\n")
+		default:
+			d.block("%s", running(b.Text))
 		}
 	}
 }
+
+// running is a paragraph with its code.
+func running(text string) string {
+	var out strings.Builder
+	for _, span := range spans(text) {
+		if span.Code {
+			out.WriteString(span.markdown())
+		} else { // the dots keep the spaces at its ends
+			out.WriteString(strings.TrimSuffix(inline("." + span.Text + ".")[1:], "."))
+		}
+	}
+	return atStart(strings.TrimSpace(out.String()))
+}
+
+var lineMarkup = regexp.MustCompile(`^(\d*)([-+=.):])`)
+
+// atStart makes what inline returns fit to begin a line.
+func atStart(text string) string { return lineMarkup.ReplaceAllString(text, `$1\$2`) }
 
 func (d *document) table(s section) {
 	if s.Lead != "" {

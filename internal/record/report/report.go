@@ -5,9 +5,7 @@
 package report
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -16,18 +14,22 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
-	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/format"
-	"github.com/remit/remit/internal/run/finding"
+	"github.com/remit/remit/internal/run/coverage"
+	"github.com/remit/remit/internal/run/traffic"
 )
 
 // Report is the JSON format, and the source of the others.
 type Report struct {
 	SchemaVersion int `json:"schemaVersion"`
 	// Notices are what a reader must know before the rest.
-	Notices   []string        `json:"notices"`
-	Run       string          `json:"run"`
-	Objective string          `json:"objective"`
+	Notices []string `json:"notices"`
+	Run     string   `json:"run"`
+	event.Heading
+	Objective string `json:"objective"`
+	// Summary is by an "operator" or an "agent", as SummaryBy says. With neither, it is the run's last "reply".
+	Summary   string          `json:"summary"`
+	SummaryBy string          `json:"summaryBy,omitempty"`
 	Status    audit.Status    `json:"status"`
 	Result    string          `json:"result"`
 	Scripted  bool            `json:"scripted"`
@@ -36,20 +38,31 @@ type Report struct {
 	Ended     time.Time       `json:"endedAt,omitzero"`
 	Sandbox   string          `json:"sandbox,omitempty"`
 	Workspace event.Workspace `json:"workspace,omitzero"` // its Path is the folder's name alone
+	Base      *event.Base     `json:"base,omitempty"`
+	Retests   string          `json:"retests,omitempty"`
+	Baseline  string          `json:"baseline,omitempty"` // what the findings are marked against
 
-	Findings   []audit.Finding `json:"findings"` // but for the dismissed ones
-	Dismissed  []audit.Finding `json:"dismissed"`
-	NotCovered []Gap           `json:"notCovered"`
+	Findings   []audit.Finding   `json:"findings"` // but for the dismissed ones
+	Dismissed  []audit.Finding   `json:"dismissed"`
+	NotCovered []Gap             `json:"notCovered"`
+	Coverage   coverage.Coverage `json:"coverage"`
+	Traffic    Traffic           `json:"traffic,omitzero"`
 
 	Rules        event.Rules         `json:"rules"`
 	Narrowings   []audit.ScopeChange `json:"scopeNarrowings,omitempty"`
 	Agents       []Agent             `json:"agents"`
-	Usage        audit.Usage         `json:"usage"`
+	Usage        audit.Usage         `json:"usage,omitzero"`
 	Verification *audit.Verification `json:"verification"`
 	// Unsandboxed is set if some turn had no sandbox.
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
 	// Outside names the MCP servers and integrations that ran outside the sandbox, where no rule bound them.
 	Outside []string `json:"outsideSandbox,omitempty"`
+	// Runs are those of a project, the oldest first, each without its findings.
+	Runs []*Report `json:"runs,omitempty"`
+
+	// Internal keeps what a client's copy leaves out. Logo is a data URL.
+	Internal bool   `json:"-"`
+	Logo     string `json:"-"`
 }
 
 // Agent is what the root, or one delegation, had and did.
@@ -63,7 +76,7 @@ type Agent struct {
 	Skills      []Skill          `json:"loadedSkills"`
 	Connections []audit.Contact  `json:"connections,omitempty"`
 	Approvals   []audit.Approval `json:"approvals,omitempty"`
-	Usage       audit.Usage      `json:"usage"`
+	Usage       audit.Usage      `json:"usage,omitzero"`
 	// Requests counts the HTTP requests that were sent.
 	Requests        int `json:"httpRequests,omitempty"`
 	RefusedRequests int `json:"httpRefused,omitempty"`
@@ -77,16 +90,37 @@ type Skill struct {
 
 // Make reads a record. One that is damaged gives an error, and no report.
 func Make(ctx context.Context, record audit.Record) (*Report, error) {
-	seen := work{}
-	run, v, err := audit.Examine(ctx, audit.Public(record, false), seen.take)
+	record = audit.Public(record, false)
+	fetch := func(digest string) ([]byte, error) { return record.Object(ctx, digest) }
+	seen, covered, sent := work{}, coverage.New(fetch), traffic.New()
+	run, v, err := audit.Examine(ctx, record, func(e event.Event, data event.Data) {
+		seen.take(e, data)
+		covered.Take(e, data)
+		sent.Take(e, data)
+	})
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{
 		SchemaVersion: 1, Notices: notices(run, v, seen), Run: run.ID, Objective: run.Objective, Status: run.Status, Result: run.Result,
 		Scripted: run.Scripted, Imported: run.Imported, Started: run.Started, Ended: run.Ended, Sandbox: run.Sandbox, Workspace: run.Workspace,
-		Findings: []audit.Finding{}, Dismissed: []audit.Finding{}, NotCovered: seen.gaps(run, v.Open),
+		NotCovered: seen.gaps(run, v.Open),
 		Narrowings: run.Narrowings, Agents: []Agent{}, Usage: run.Usage, Verification: v, Unsandboxed: seen.bare(run), Outside: seen.outside(),
+	}
+	r.Heading, r.Retests, r.Base, r.Traffic = run.Heading, run.Retests, seen.of(run.ID).base, trafficOf(sent)
+	switch {
+	case run.Summary != "":
+		r.Summary, r.SummaryBy = run.Summary, "operator"
+	case run.DraftSummary != "":
+		r.Summary, r.SummaryBy = run.DraftSummary, "agent"
+	case run.Result != "" && run.Retests == "":
+		r.Summary, r.SummaryBy = run.Result, "reply"
+	}
+	if r.Coverage, err = covered.Coverage(); err != nil {
+		return nil, err
+	}
+	if err := showExchanges(run.Findings, sent, fetch); err != nil {
+		return nil, err
 	}
 	if r.Workspace.Path != "" {
 		r.Workspace.Path = filepath.Base(r.Workspace.Path)
@@ -98,13 +132,7 @@ func Make(ctx context.Context, record audit.Record) (*Report, error) {
 			r.Rules.Tools = append(r.Rules.Tools, filepath.Base(dir))
 		}
 	}
-	for _, f := range run.Findings {
-		if f.Status == audit.FindingDismissed {
-			r.Dismissed = append(r.Dismissed, f)
-		} else {
-			r.Findings = append(r.Findings, f)
-		}
-	}
+	r.file(run.Findings)
 	if run.Root != nil {
 		r.Agents = append(r.Agents, agentOf(audit.Delegation{AgentID: "root", Status: run.Status, Activity: *run.Root}))
 	}
@@ -112,6 +140,18 @@ func Make(ctx context.Context, record audit.Record) (*Report, error) {
 		r.Agents = append(r.Agents, agentOf(d))
 	}
 	return r, nil
+}
+
+// file sets the dismissed findings apart.
+func (r *Report) file(all []audit.Finding) {
+	r.Findings, r.Dismissed = []audit.Finding{}, []audit.Finding{}
+	for _, f := range all {
+		if f.Status == audit.FindingDismissed {
+			r.Dismissed = append(r.Dismissed, f)
+		} else {
+			r.Findings = append(r.Findings, f)
+		}
+	}
 }
 
 func notices(run *audit.Run, v *audit.Verification, seen work) []string {
@@ -140,6 +180,14 @@ func notices(run *audit.Run, v *audit.Verification, seen work) []string {
 	if len(seen.of(run.ID).trees) > 1 {
 		all = append(all, "The workspace was not the same throughout this run. The commit and digest below are those at its last resume, and earlier work was done on other content.")
 	}
+	if seen.of(run.ID).changed {
+		all = append(all, "The workspace changed while the run was at work. The commit and digest below are those at its start, and may lack what was found.")
+	}
+	if n := run.Workspace.Uncommitted; n > 0 {
+		all = append(all, fmt.Sprintf("The workspace had uncommitted changes to %s, so commit %.12s may lack what was found.", format.Count(n, "file"), run.Workspace.Commit))
+	} else if n < 0 {
+		all = append(all, fmt.Sprintf("It is unknown whether the workspace had uncommitted changes, so commit %.12s may lack what was found.", run.Workspace.Commit))
+	}
 	return all
 }
 
@@ -159,77 +207,4 @@ func agentOf(d audit.Delegation) Agent {
 		a.Skills = append(a.Skills, s)
 	}
 	return a
-}
-
-// Format is a way to write a Report.
-type Format struct {
-	Name, Media string // the name is its files' extension too
-	Render      func(*Report) []byte
-}
-
-// FormatOf finds a format by its name.
-func FormatOf(name string) (Format, error) {
-	switch strings.ToLower(name) {
-	case "md", "markdown":
-		return Format{"md", "text/markdown; charset=utf-8", markdown}, nil
-	case "html", "htm":
-		return Format{"html", "text/html; charset=utf-8", page}, nil
-	case "sarif":
-		return Format{"sarif", "application/sarif+json", func(r *Report) []byte { return indented(asSARIF(r)) }}, nil
-	case "json":
-		return Format{"json", "application/json", func(r *Report) []byte { return indented(r) }}, nil
-	}
-	return Format{}, fault.New("usage", "%q is not a format of a report", name).WithHint("use md, html, sarif or json")
-}
-
-func indented(document any) []byte {
-	var out bytes.Buffer
-	_ = json.Indent(&out, event.Marshal(document), "", "  ") // Marshal's output is valid
-	return append(out.Bytes(), '\n')
-}
-
-// Gate fails if a finding that is not dismissed has the severity, or a higher one.
-func Gate(findings []audit.Finding, severity string) error {
-	var ids []string
-	for _, f := range findings {
-		if f.Status != audit.FindingDismissed && finding.Rank(f.Severity) <= finding.Rank(severity) {
-			ids = append(ids, f.ID)
-		}
-	}
-	if len(ids) == 0 {
-		return nil
-	}
-	return fault.New("findings_present", "%s at or above %s: %s", format.Count(len(ids), "finding"), severity, strings.Join(ids, ", ")).
-		WithHint(`fix them, or set aside those that are wrong with "remit findings dismiss"`)
-}
-
-// Tally is the findings in a few words, as "3 findings: 1 high, 2 low".
-func Tally(findings []audit.Finding) string {
-	standing := slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return f.Status == audit.FindingDismissed })
-	var parts []string
-	for _, c := range counts(standing) {
-		if c.N > 0 {
-			parts = append(parts, fmt.Sprint(c.N, " ", c.Severity))
-		}
-	}
-	text := strings.TrimSuffix(format.Count(len(standing), "finding")+": "+strings.Join(parts, ", "), ": ")
-	if n := len(findings) - len(standing); n > 0 {
-		text += fmt.Sprintf("; %d dismissed", n)
-	}
-	return text
-}
-
-type count struct {
-	Severity string
-	N        int
-}
-
-func counts(findings []audit.Finding) (all []count) {
-	for _, severity := range finding.Severities() {
-		all = append(all, count{Severity: severity})
-	}
-	for _, f := range findings {
-		all[finding.Rank(f.Severity)].N++
-	}
-	return all
 }

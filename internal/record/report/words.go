@@ -23,6 +23,7 @@ type section struct {
 	Title, Lead, Empty string
 	Head               []string // none for a list of names and values
 	Rows               [][]cell
+	After              []block
 }
 
 type cell struct {
@@ -44,19 +45,84 @@ func (s *section) fact(name string, value cell) {
 	}
 }
 
-func (r *Report) sections() []section {
-	return []section{r.gapSection(), r.ruleSection(), r.hostSection(), r.approvalSection(), r.agentSection(), r.skillSection(), r.recordSection()}
+// opening are the sections before the findings, and closing those after them.
+func (r *Report) opening() []section {
+	return r.eachRun((*Report).scopeSection, (*Report).methodSection)
+}
+
+func (r *Report) closing() []section {
+	all := append(r.eachRun((*Report).coverageSection, (*Report).endpointSection), r.dismissedSection(), r.gapSection())
+	all = append(all, r.eachRun((*Report).ruleSection, (*Report).hostSection, (*Report).approvalSection, (*Report).costSection, (*Report).recordSection)...)
+	return slices.DeleteFunc(all, section.absent)
+}
+
+func (s section) absent() bool { return len(s.Rows)+len(s.After) == 0 && s.Empty == "" }
+
+func (r *Report) eachRun(kinds ...func(*Report) section) (all []section) {
+	for _, kind := range kinds {
+		for _, part := range r.parts() {
+			s := kind(part)
+			if part != r {
+				s.Title += fmt.Sprintf(", run %.8s", part.Run)
+			}
+			if !s.absent() && (part == r || len(s.Rows)+len(s.After) > 0) {
+				all = append(all, s)
+			}
+		}
+	}
+	return all
+}
+
+func (r *Report) title() string {
+	objective, _, _ := strings.Cut(r.Objective, "\n\n")
+	title := cmp.Or(r.Title, clip(objective, 200))
+	if r.Retests != "" && r.Title != "" {
+		title += ": retest"
+	}
+	return title
 }
 
 func (r *Report) overview() section {
 	var s section
-	s.fact("Run", text("%.8s, %s", r.Run, r.Status))
+	s.fact("Client", plain(r.Client))
+	s.fact("Project", plain(r.Project))
 	s.fact("Started", plain(moment(r.Started)))
 	s.fact("Ended", plain(moment(r.Ended)))
-	s.fact("Workspace", plain(r.Workspace.Path))
-	s.fact("Commit", code(fmt.Sprintf("%.12s", r.Workspace.Commit)))
-	s.fact("Cost", text("%s, for %s", cost(r.Usage), format.Count(r.Usage.Requests, "model request")))
+	if s.fact("Compared with", plain(r.Baseline)); len(r.Runs) > 0 {
+		s.fact("Runs", text("%d", len(r.Runs)))
+		return s
+	}
+	s.fact("Run", text("%.8s, %s", r.Run, r.Status))
 	s.fact("Record", plain(r.verified()))
+	return s
+}
+
+func (r *Report) summary() []block {
+	all := prose(clipLines(r.Summary))
+	if by := map[string]string{"agent": "A model wrote this summary.", "reply": "This is the run's last reply, which a model wrote and Remit has not checked."}[r.SummaryBy]; by != "" {
+		all = append(all, block{Kind: "lead", Text: by})
+	}
+	covered := ""
+	if len(r.Runs) == 0 && r.Retests == "" {
+		covered = r.Coverage.Sum() + " "
+	}
+	return append(all, block{Kind: "p", Text: fmt.Sprintf("%s. %s%s", Tally(slices.Concat(r.Findings, r.Dismissed)), covered, unfinishedSum(len(r.NotCovered)))})
+}
+
+func unfinishedSum(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return "Not covered besides: " + format.Count(n, "item") + "."
+}
+
+func (r *Report) dismissedSection() section {
+	s := section{Title: "Dismissed findings", Lead: "A person has set these aside, and they are not counted.", Head: []string{"ID", "Reported as"}}
+	for _, f := range flat(r.Dismissed) {
+		if !r.Internal { // which has them whole
+			s.add(code(f.ID), cell{Text: f.Title, Note: f.Place})
+		}
+	}
 	return s
 }
 
@@ -71,7 +137,7 @@ func (r *Report) gapSection() section {
 	s := section{
 		Title: "Not covered", Head: []string{"Agent", "What", "Why"},
 		Lead:  "What the record shows was asked for or tried, and not done. An agent may also have passed over things without saying so.",
-		Empty: "Every task ended normally, no call was denied or left unfinished, and no connection or request was refused.",
+		Empty: "Every task ended normally, no call was denied or left unfinished, and no connection or request was refused. The coverage says what was not looked at.",
 	}
 	for _, g := range r.NotCovered {
 		why := cell{Text: sentence(strings.ReplaceAll(g.Kind, "-", " ")) + " " + g.Why, Note: g.Code}
@@ -103,6 +169,7 @@ func (r *Report) ruleSection() section {
 	for _, f := range format.RuleFacts(r.Rules) {
 		s.fact(cmp.Or(ruleNames[f.Name], capital(f.Name)), plain(strings.Join(f.Values, ", ")))
 	}
+	s.After = r.proof()
 	for _, n := range r.Narrowings {
 		var changes []string
 		for _, f := range format.ScopeFacts(&event.Scope{Deny: n.Deny, Rate: n.Rate, Window: event.Window{Until: n.Until}}) {
@@ -115,11 +182,7 @@ func (r *Report) ruleSection() section {
 
 func (r *Report) hostSection() section {
 	s := section{Title: "Hosts", Head: []string{"Host", "Outcome", "Connections", "Agent", "When"}, Empty: "No connection was recorded."}
-	sent, refused := 0, 0
 	for _, a := range r.Agents {
-		if sent, refused = sent+a.Requests, refused+a.RefusedRequests; sent+refused > 0 {
-			s.Lead = fmt.Sprintf(`Remit sent %s, and refused %d. "remit requests" lists each from the run's export.`, format.Count(sent, "HTTP request"), refused)
-		}
 		for _, c := range a.Connections {
 			outcome := cell{Text: "allowed"}
 			if !c.Allowed {
@@ -148,30 +211,19 @@ func (r *Report) approvalSection() section {
 	return s
 }
 
-func (r *Report) agentSection() section {
-	s := section{Title: "Agents and cost", Head: []string{"Agent", "Task", "Status", "Requests", "Tokens", "Cost"}, Empty: "No agent took part."}
+func (r *Report) costSection() (s section) {
+	if r.Usage.Requests == 0 { // as in the client's copy
+		return s
+	}
+	s = section{Title: "Agents and cost", Head: []string{"Agent", "Status", "Requests", "Tokens", "Cost"}}
 	for _, a := range r.Agents {
-		s.add(code(a.name()), cell{Text: clip(cmp.Or(a.Task, "Divides the objective."), 300), Note: strings.TrimSuffix(a.Agent+", on "+a.Model, ", on ")},
-			plain(string(a.Status)), text("%d", a.Usage.Requests), plain(tokens(a.Usage)), plain(cost(a.Usage)))
+		s.add(cell{Text: a.name(), Code: true, Note: a.Model}, plain(string(a.Status)), text("%d", a.Usage.Requests), plain(tokens(a.Usage)), plain(cost(a.Usage)))
 	}
 	if len(s.Rows) > 1 {
-		s.add(plain("All"), cell{}, cell{}, text("%d", r.Usage.Requests), plain(tokens(r.Usage)), plain(cost(r.Usage)))
+		s.add(plain("All"), cell{}, text("%d", r.Usage.Requests), plain(tokens(r.Usage)), plain(cost(r.Usage)))
 	}
 	if r.Usage.Cost != nil {
 		s.Lead = "Costs are by the operator's prices or, where none were set, by list prices in US dollars."
-	}
-	return s
-}
-
-func (r *Report) skillSection() section {
-	s := section{
-		Title: "Skills", Head: []string{"Agent", "Skill loaded", "Revision"}, Empty: "No skill was loaded.",
-		Lead: "The instructions that each agent worked from. A revision is the SHA-256 of all of a skill's files.",
-	}
-	for _, a := range r.Agents {
-		for _, skill := range a.Skills {
-			s.add(plain(a.name()+" "+a.Agent), plain(skill.Name), code(cmp.Or(skill.Revision, "unknown")))
-		}
 	}
 	return s
 }
@@ -193,23 +245,9 @@ func (r *Report) recordSection() section {
 	return s
 }
 
-const (
-	evidenceLead = "Remit found each quotation in the result of a tool that the agent called. That shows what the tool gave, not that the conclusion is right. " +
-		"An open finding has not been judged by an operator."
-	noFindings = "No finding stands. That is no proof that there is no flaw: see what was not covered."
-)
-
 func (a Agent) name() string { return cmp.Or(a.Delegation, a.Agent) }
 
-func operator(actor string) string { return cmp.Or(actor, "the home's owner") }
-
-// judgement is "" for an open finding.
-func judgement(f audit.Finding) string {
-	if f.Status == audit.FindingOpen {
-		return ""
-	}
-	return strings.TrimSuffix(capital(f.Status)+" by "+operator(f.Actor)+": "+f.Note, ": ")
-}
+func operator(actor string) string { return cmp.Or(actor, "the operator") }
 
 func held(a audit.Approval) string { return cmp.Or(a.Held, call(a.Tool, a.Arguments)) }
 
@@ -224,10 +262,6 @@ func verdict(a audit.Approval) string {
 		return "nobody answered in time."
 	}
 	return "nobody has answered."
-}
-
-func source(e audit.Evidence) string {
-	return fmt.Sprintf("%s, event %d of session %.8s", e.Delegation, e.Seq, e.Session)
 }
 
 // call is a call as one would type it.

@@ -32,10 +32,13 @@ type (
 	}
 	// Rule is a kind of Result.
 	Rule struct {
-		ID               string `json:"id"`
-		ShortDescription *Text  `json:"shortDescription,omitempty"`
-		Help             *Text  `json:"help,omitempty"`
-		HelpURI          string `json:"helpUri,omitempty"`
+		ID               string         `json:"id"`
+		Name             string         `json:"name,omitempty"`
+		ShortDescription *Text          `json:"shortDescription,omitempty"`
+		FullDescription  *Text          `json:"fullDescription,omitempty"`
+		Help             *Text          `json:"help,omitempty"`
+		HelpURI          string         `json:"helpUri,omitempty"`
+		Properties       map[string]any `json:"properties,omitempty"`
 	}
 	// Invocation says whether the results are complete, and why not.
 	Invocation struct {
@@ -53,8 +56,10 @@ type (
 		RuleID    string `json:"ruleId"`
 		RuleIndex int    `json:"ruleIndex"`
 		Notice
-		Suppressions []Suppression `json:"suppressions,omitzero"`
-		Properties   any           `json:"properties"`
+		Fingerprints  map[string]string `json:"partialFingerprints,omitempty"`
+		BaselineState string            `json:"baselineState,omitempty"`
+		Suppressions  []Suppression     `json:"suppressions,omitzero"`
+		Properties    any               `json:"properties"`
 	}
 	// Suppression sets a Result aside.
 	Suppression struct {
@@ -73,8 +78,11 @@ type (
 	}
 	// Region is a line.
 	Region struct {
-		StartLine int   `json:"startLine"`
-		Snippet   *Text `json:"snippet,omitempty"`
+		StartLine   int   `json:"startLine"`
+		StartColumn int   `json:"startColumn,omitempty"`
+		EndLine     int   `json:"endLine,omitempty"`
+		EndColumn   int   `json:"endColumn,omitempty"`
+		Snippet     *Text `json:"snippet,omitempty"`
 	}
 	// Text is plain text.
 	Text struct {
@@ -118,7 +126,8 @@ func InFile(file string, line int, snippet string) []Location {
 	if path.IsAbs(file) {
 		uri.Scheme = "file"
 	}
-	at := At(uri.String())
+	at := make([]Location, 1)
+	at[0].Physical.Artifact.URI = uri.String()
 	if line > 0 {
 		at[0].Physical.Region = &Region{StartLine: line}
 		if snippet != "" {
@@ -126,11 +135,4 @@ func InFile(file string, line int, snippet string) []Location {
 		}
 	}
 	return at
-}
-
-// At is the location of a URI.
-func At(uri string) []Location {
-	var location Location
-	location.Physical.Artifact.URI = uri
-	return []Location{location}
 }

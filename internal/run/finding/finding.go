@@ -1,14 +1,15 @@
-// Package finding owns what makes a finding: its severities, the form of its
-// fields, when two are the same, and what counts as evidence. It does no I/O.
+// Package finding owns what makes a finding: the form of its fields, its place, what counts
+// as evidence, and the Book into which a run's reports and judgements are folded. It does no I/O.
 package finding
 
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"cmp"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
@@ -33,61 +34,58 @@ func Severity(typed string) (string, error) {
 	return severity, nil
 }
 
-var cwePattern = regexp.MustCompile(`(?i)^(?:cwe)?[-_: ]*0*([1-9]\d{0,4})(?:$|[:(, ])`)
+var (
+	cwePattern   = regexp.MustCompile(`(?i)^(?:cwe)?[-_: ]*0*([1-9]\d{0,4})(?:$|[:(,/ ])`)
+	owaspPattern = regexp.MustCompile(`(?i)^(?:owasp\b|(?:A|API|LLM|M)\d\d?\b)`)
+)
 
-// Tidy returns a report with each field in its one spelling, or says which cannot be used.
-func Tidy(r event.FindingReported) (_ event.FindingReported, err error) {
-	r.Title, r.Place = oneLine(r.Title), oneLine(r.Place)
-	r.Remedy, r.Detail, r.CWE = strings.TrimSpace(r.Remedy), strings.TrimSpace(r.Detail), strings.TrimSpace(r.CWE)
-	for _, prefix := range []string{"/workspace/", "$WORKSPACE/", "${WORKSPACE}/", "./"} {
-		r.Place = strings.TrimPrefix(r.Place, prefix)
+// Tidy returns the words with each field in its one spelling, or says which cannot be used.
+// With no severity, that of the CVSS score is taken.
+func Tidy(w event.Wording) (_ event.Wording, err error) {
+	w.Title, w.Place, w.CWE, w.OWASP = oneLine(w.Title), InWorkspace(oneLine(w.Place)), oneLine(w.CWE), oneLine(w.OWASP)
+	w.Remedy, w.Detail, w.Impact, w.Steps = strings.TrimSpace(w.Remedy), strings.TrimSpace(w.Detail), strings.TrimSpace(w.Impact), strings.TrimSpace(w.Steps)
+	switch m := cwePattern.FindStringSubmatch(w.CWE); {
+	case m != nil:
+		w.CWE = "CWE-" + m[1]
+	case owaspPattern.MatchString(w.CWE):
+		w.CWE, w.OWASP = "", cmp.Or(w.OWASP, w.CWE)
+	case w.CWE != "":
+		return w, tool.Invalid("%.40q is not a CWE", w.CWE).WithHint("give one such as CWE-89, or leave it out")
 	}
 	for _, f := range []struct {
 		name, text string
 		most       int
-	}{{"title", r.Title, 200}, {"place", r.Place, 500}, {"remedy", r.Remedy, 2000}, {"evidence", strings.TrimSpace(r.Quote), maxQuote}, {"detail", r.Detail, 4000}} {
-		if f.text == "" && f.name != "detail" {
-			return r, tool.Invalid("argument %q is required", f.name)
+		required   bool
+	}{
+		{"title", w.Title, 200, true}, {"place", w.Place, 500, true}, {"remedy", w.Remedy, 2000, false},
+		{"detail", w.Detail, 4000, false}, {"impact", w.Impact, 2000, false}, {"steps", w.Steps, 4000, false}, {"owasp", w.OWASP, 100, false},
+	} {
+		if f.text == "" && f.required {
+			return w, tool.Invalid("argument %q is required", f.name)
+		} else if err := Bounded(f.name, f.text, f.most); err != nil {
+			return w, err
 		}
-		if n := utf8.RuneCountInString(f.text); n > f.most {
-			return r, tool.Invalid("argument %q has %d characters", f.name, n).WithHint("keep it to %d", f.most)
+	}
+	if w.CVSS = strings.ToUpper(squeeze(w.CVSS)); w.CVSS != "" {
+		score, err := Score(w.CVSS)
+		if err != nil {
+			return w, err
 		}
+		w.Severity = cmp.Or(w.Severity, Rating(score))
 	}
-	if r.Severity, err = Severity(r.Severity); err != nil {
-		return r, err
+	w.Severity, err = Severity(w.Severity)
+	return w, err
+}
+
+// Bounded fails for an argument that has more characters than that.
+func Bounded(name, text string, most int) error {
+	if n := utf8.RuneCountInString(text); n > most {
+		return tool.Invalid("argument %q has %d characters", name, n).WithHint("keep it to %d", most)
 	}
-	if m := cwePattern.FindStringSubmatch(r.CWE); m != nil {
-		r.CWE = "CWE-" + m[1]
-	} else if r.CWE != "" {
-		return r, tool.Invalid("%.40q is not a CWE", r.CWE).WithHint("give one such as CWE-89, or leave it out")
-	}
-	return r, nil
+	return nil
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-var linePattern = regexp.MustCompile(`(?i)^(.+?)(?::|#L|,? \(?lines? )(\d{1,9})(?:[-–:,] ?L?\d+)*\)?(?: \(.*\))?$`)
-
-// Locate splits a place into a file or an address, and the first line that it names, or 0.
-func Locate(place string) (where string, line int) {
-	m := linePattern.FindStringSubmatch(place)
-	if m == nil || strings.Contains(place, "://") {
-		return place, 0
-	}
-	line, _ = strconv.Atoi(m[2]) // at most nine digits
-	return m[1], line
-}
-
-// Same reports whether two claims are one finding: at one place, they have one
-// title or, if the place is a line, one CWE. A whole file or site can have two flaws of a kind.
-func Same(a, b event.Claim) bool {
-	whereA, lineA := Locate(a.Place)
-	whereB, lineB := Locate(b.Place)
-	if strings.TrimRight(whereA, "/") != strings.TrimRight(whereB, "/") || lineA != lineB {
-		return false
-	}
-	return words(a.Title) == words(b.Title) || (lineA > 0 && a.CWE != "" && a.CWE == b.CWE)
-}
 
 // words is the letters and digits of text, in lower case.
 func words(text string) string {
@@ -98,3 +96,6 @@ func words(text string) string {
 		return -1
 	}, text)
 }
+
+// MaxSummary bounds the characters of a report's.
+const MaxSummary = 10_000

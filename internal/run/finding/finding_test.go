@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -31,16 +33,17 @@ func TestEvidence(t *testing.T) {
 		{"report_finding", `{}`, "", "Recorded, with evidence", ""},
 	}
 	for quote, want := range map[string]string{
-		"return run(sql + name)":                    "10\t    return run(sql + name)",
-		"run(sql+name)\nx=1":                        "run(sql + name)\r\n11\tx = 1",
-		"def find(name):\n  return run(":            "9\tdef find(name):\n10\t    return run(",
-		"9\tdef find(name):\n10\t return":           "9\tdef find(name):\n10\t    return",
-		" 9: def find(name):\n10: return":           "9\tdef find(name):\n10\t    return",
-		"b.py:3:verify_tls = False":                 "b.py:3:verify_tls = False",
+		"return run(sql + name)":                    "return run(sql + name)",
+		"run(sql+name)\nx=1":                        "run(sql + name)\r\nx = 1",
+		"9\tdef find(name):\n10\t return":           "def find(name):\n    return",
+		" 9: def find(name):\n10: return":           "def find(name):\n    return",
+		"```python\ndef find(name):\n```":           "def find(name):",
+		"return run(<redacted> + name)":             "return run(sql + name)",
+		"b.py:3:verify_tls = False":                 "evidence_echoed",
 		"2 problèmes trouvés":                       "2 problèmes\u00a0trouvés",
 		"the middle of a long output":               "the middle of a long output",
 		"return RUN(sql + name)":                    "evidence_not_found",
-		"def find(name): ... x = 1":                 "evidence_not_found",
+		"def find(name): ... x = 1":                 "def find(name):\n    return run(sql + name)\r\nx = 1",
 		"error (command_failed): exit":              "evidence_not_found",
 		"wrote a file of some bytes":                "evidence_not_found",
 		"the words of some skill":                   "evidence_not_found",
@@ -57,56 +60,109 @@ func TestEvidence(t *testing.T) {
 		"is wide open\nroot's password is empty\n0": "evidence_echoed",
 		"a flaw that I wrote down":                  "evidence_echoed",
 	} {
-		s := NewSearch(event.FindingReported{Quote: quote}, func(output string) ([]byte, error) { return []byte(output), nil })
+		var results Results
 		for i, c := range session {
 			seq := uint64(2*i + 1)
-			require.NoError(t, s.Take(seq, event.ToolCall{Name: c.tool, Arguments: c.arguments}))
-			require.NoError(t, s.Take(seq+1, event.ToolResult{Call: seq, IsError: c.code != "", Code: c.code, Text: c.text, Output: c.output}))
+			results.Take(seq, event.ToolCall{Name: c.tool, Arguments: c.arguments})
+			results.Take(seq+1, event.ToolResult{Call: seq, IsError: c.code != "", Code: c.code, Text: c.text + c.output})
 		}
-		found, err := s.Found()
-		if strings.HasPrefix(want, "evidence_") {
-			assert.Equal(t, want, fault.Code(err), quote)
-		} else if assert.NoError(t, err, quote) {
-			c := session[found.Result/2-1]
-			assert.Equal(t, []string{want, c.tool, c.arguments}, []string{found.Quote, found.Tool, found.Arguments})
+		q, err := ReadQuote(quote)
+		got := cmp.Or(fault.Code(err), "evidence_not_found")
+		for _, r := range results.All {
+			text := r.Text
+			if r.Call.Name == "read_file" {
+				text = WithoutNumbers(text)
+			}
+			if start, end := q.In(text); start < end {
+				e, err := r.Evidence(text[start:end])
+				got = cmp.Or(fault.Code(err), e.Quote)
+			}
 		}
+		assert.Equal(t, want, got, quote)
 	}
 }
 
 func TestFieldsAsModelsTypeThem(t *testing.T) {
-	typed := event.FindingReported{Claim: event.Claim{Title: " Two\nlines ", Severity: "HIGH ", Place: "/workspace/a.py:3", Remedy: "Fix."}, Quote: "q"}
+	typed := event.Wording{Claim: event.Claim{Title: " Two\nlines ", Severity: "HIGH ", Place: "/workspace/a.py:3", Remedy: "Fix."}}
 	for _, typed.CWE = range []string{"89", "cwe 089", "CWE-89: SQL injection"} {
-		r, err := Tidy(typed)
+		w, err := Tidy(typed)
 		require.NoError(t, err)
-		assert.Equal(t, event.Claim{Title: "Two lines", Severity: "high", Place: "a.py:3", CWE: "CWE-89", Remedy: "Fix."}, r.Claim)
+		assert.Equal(t, event.Claim{Title: "Two lines", Severity: "high", Place: "a.py:3", CWE: "CWE-89", Remedy: "Fix."}, w.Claim)
 	}
-	for want, spoil := range map[string]func(*event.FindingReported){
-		"not a CWE":              func(r *event.FindingReported) { r.CWE = "CVE-2020-1" },
-		"not a severity":         func(r *event.FindingReported) { r.Severity = "urgent" },
-		`"evidence" is required`: func(r *event.FindingReported) { r.Quote = " " },
-		"has 201 characters":     func(r *event.FindingReported) { r.Title = strings.Repeat("é", 201) },
+	for want, spoil := range map[string]func(*event.Wording){
+		"not a CWE":          func(w *event.Wording) { w.CWE = "CVE-2020-1" },
+		"not a severity":     func(w *event.Wording) { w.Severity = "urgent" },
+		"no vector":          func(w *event.Wording) { w.CVSS = "9.8" },
+		"has 201 characters": func(w *event.Wording) { w.Title = strings.Repeat("é", 201) },
 	} {
-		r := typed
-		spoil(&r)
-		_, err := Tidy(r)
+		w := typed
+		spoil(&w)
+		_, err := Tidy(w)
 		assert.ErrorContains(t, err, want)
 	}
 }
 
-func TestWhenTwoClaimsAreOneFinding(t *testing.T) {
-	claim := func(text string) event.Claim {
-		parts := strings.Split(text, "|")
-		return event.Claim{Title: parts[0], Place: parts[1], CWE: parts[2]}
-	}
-	for pair, want := range map[[2]string]bool{
-		{"SQL injection|a.py:3|89", "Built query|a.py:3-5|89"}:                true,
-		{"SQL injection|a.py line 3|", "sql-injection.|a.py#L3|89"}:           true,
-		{"No HSTS|http://a.example:80/|", "No HSTS|http://a.example:80|"}:     true,
-		{"SQL injection|a.py:3|89", "SQL injection|a.py:30|89"}:               false,
-		{"SQL injection|a.py:3|89", "No login|a.py:3|306"}:                    false,
-		{"One|a.py:3|", "Other|a.py:3|"}:                                      false,
-		{"No HSTS|http://a.example:80|693", "No CSP|http://a.example:80|693"}: false,
+// The vectors and scores are among FIRST's examples.
+func TestScores(t *testing.T) {
+	for vector, want := range map[string]float64{
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:N/A:N":                    7.5,
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N":                    6.1,
+		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N": 9.3,
 	} {
-		assert.Equal(t, want, Same(claim(pair[0]), claim(pair[1])), pair)
+		score, err := Score(vector)
+		require.NoError(t, err)
+		assert.InDelta(t, want, score, 0.01)
 	}
+}
+
+func TestAPortIsNotALine(t *testing.T) {
+	for place, want := range map[string]Place{
+		"shop.example:443":     {Where: "shop.example:443", Host: "shop.example:443"},
+		"GET https://a.test/x": {Where: "GET https://a.test/x", Host: "a.test", Path: "/x"},
+		"app.py:443":           {Where: "app.py", Line: 443, End: 443},
+		"src/a.go (lines 3-5)": {Where: "src/a.go", Line: 3, End: 5},
+		"Dockerfile#L6":        {Where: "Dockerfile", Line: 6, End: 6},
+	} {
+		assert.Equal(t, want, Locate(place))
+	}
+}
+
+func TestAFingerprintOutlastsMovedLinesAndNewWords(t *testing.T) {
+	of := func(title, cwe string, line int, text string) string {
+		w := event.Wording{Claim: event.Claim{Title: title, CWE: cwe, Place: fmt.Sprint("a.py:", line)}}
+		return Fingerprint(w, []event.Evidence{{Kind: event.InFile, Path: "a.py", Line: line, Quote: text}})
+	}
+	first := of("Injection", "CWE-89", 3, "run(sql + name)")
+	assert.Equal(t, first, of("A built query", "CWE-89", 30, "    run(sql+name)"))
+	assert.NotEqual(t, first, of("Injection", "CWE-89", 3, "run(sql + order)"))
+	assert.NotEqual(t, first, of("Injection", "CWE-306", 3, "run(sql + name)"))
+}
+
+func TestABaselineKnowsEachFindingOnceAndAtItsSeverity(t *testing.T) {
+	one := func(fingerprint, severity, status string) (f Finding) {
+		f.Fingerprint, f.Severity, f.Status = fingerprint, severity, status
+		return f
+	}
+	all := []Finding{one("worse", "critical", Open), one("twice", "high", Open), one("twice", "high", Open), one("back", "high", Open), one("judged", "low", Open)}
+	Mark(all, []Finding{one("worse", "low", Open), one("twice", "high", Open), one("back", "high", Fixed), one("judged", "high", Dismissed)})
+	var got []string
+	for _, f := range all {
+		got = append(got, f.Baseline)
+	}
+	assert.Equal(t, []string{New, Known, New, New, Known}, got)
+}
+
+func TestFormat1KeepsItsIDsAndShowsWhatItSwallowed(t *testing.T) {
+	var b Book
+	for _, c := range []event.Claim{
+		{Title: "Old ciphers", Severity: "low", Place: "shop.example:443", CWE: "CWE-327"},
+		{Title: "No cipher", Severity: "critical", Place: "shop.example:443", CWE: "CWE-327"},
+		{Title: "Other", Severity: "low", Place: "a.py:1"},
+	} {
+		d := event.FindingReported{Claim: c, Quote: "q"}
+		_, err := b.Apply(event.Event{Run: "r", Session: "s", Type: d.Type()}, d, "D-001")
+		require.NoError(t, err)
+	}
+	all := b.List()
+	assert.Equal(t, []string{"F-001", "critical", "F-001.2", "No cipher", "F-002"}, []string{all[0].ID, all[0].Severity, all[0].Merged[0].ID, all[0].Merged[0].Title, all[1].ID})
 }

@@ -48,7 +48,7 @@ func (d *Driver) runCall(ctx context.Context, call OpenCall) error {
 	d.Record(result.Events...)
 	d.Record(event.ToolResult{
 		CallID: call.ID, Call: call.Seq, IsError: result.Code != "", Code: result.Code,
-		Text: result.Text, Output: result.Output, ByReference: result.ByReference,
+		Text: result.Text, Output: result.Output, ByReference: result.ByReference, Seen: result.Seen,
 	})
 	return nil
 }

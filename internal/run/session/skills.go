@@ -129,7 +129,7 @@ func (s *State) policy(lists []event.SkillLoaded) (p event.ToolsNarrowed) {
 			ruling = l.Activation
 		}
 	}
-	allowed := []string{tool.Skill, tool.DescribeSkill, tool.ReportFinding}
+	var allowed []string
 	for _, l := range lists {
 		if l.Activation == ruling && !slices.Contains(p.Skills, l.Name) {
 			allowed, p.Skills = append(allowed, l.AllowedTools...), append(p.Skills, l.Name)
@@ -137,7 +137,7 @@ func (s *State) policy(lists []event.SkillLoaded) (p event.ToolsNarrowed) {
 	}
 	p.Tools = []string{}
 	for _, t := range s.frozen.Tools {
-		if slices.Contains(allowed, t.Name) {
+		if tool.Kept(t.Name) || slices.Contains(allowed, t.Name) {
 			p.Tools = append(p.Tools, t.Name)
 		}
 	}

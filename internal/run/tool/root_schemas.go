@@ -12,6 +12,7 @@ const (
 	Await    = "await"
 	Message  = "message"
 	Cancel   = "cancel"
+	Coverage = "coverage"
 )
 
 // RootSchemas describes the root's tools.
@@ -40,5 +41,9 @@ func RootSchemas() []model.Tool {
 		Name:        Cancel,
 		Description: "End a delegation that is at work, and its commands. What it has written is kept.",
 		Parameters:  json.RawMessage(`{"type":"object","properties":{` + delegation + `},"required":["delegation"]}`),
+	}, {
+		Name:        Coverage,
+		Description: "Learn from the record which files nobody has read, which endpoints nobody has requested, and what agents skipped or left as leads.",
+		Parameters:  json.RawMessage(`{"type":"object","properties":{"folder":{"type":"string","description":"Only the files below this one."}}}`),
 	}}
 }

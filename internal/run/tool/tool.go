@@ -65,6 +65,7 @@ type Result struct {
 	Output string
 	// ByReference keeps Text out of the event, in an object.
 	ByReference bool
+	Seen        *event.Seen
 	// Events are stored in the same commit as the result.
 	Events []event.Data
 }

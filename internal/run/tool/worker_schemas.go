@@ -3,6 +3,8 @@ package tool
 import (
 	"encoding/json"
 
+	"slices"
+
 	"github.com/remit/remit/internal/model"
 )
 
@@ -11,7 +13,6 @@ const (
 	Skill         = "skill"
 	DescribeSkill = "describe_skill"
 	ReviewSkill   = "review_skill_package"
-	ReportFinding = "report_finding"
 )
 
 // WorkerSchemas describes every tool that a worker has.
@@ -37,29 +38,12 @@ func WorkerSchemas() []model.Tool {
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
 			`"path":{"type":"string","description":"The folder with its SKILL.md, as the file tools name it."},` +
 			`"name":{"type":"string","description":"One of your own skills."}}}`),
-	}, findingSchema()}, HostSchemas()...)
-}
-
-func findingSchema() model.Tool {
-	return model.Tool{
-		Name: ReportFinding,
-		Description: "Record one flaw for the report, as soon as you have established it. Only what is recorded here counts as a finding. " +
-			"It is refused unless its evidence stands in the result of one of your own commands, reads, searches or requests.",
-		Parameters: json.RawMessage(`{"type":"object","properties":{` +
-			`"title":{"type":"string","description":"The flaw, in one line."},` +
-			`"severity":{"type":"string","enum":["critical","high","medium","low","info"]},` +
-			`"place":{"type":"string","description":"A file and line in the workspace, as src/app.py:42, or a URL."},` +
-			`"cwe":{"type":"string","description":"For example: CWE-89. Leave it out if none fits."},` +
-			`"remedy":{"type":"string","description":"What to change."},` +
-			`"detail":{"type":"string","description":"How it is reached, what it leads to, and what you could not confirm. Plain text."},` +
-			`"evidence":{"type":"string","description":"One unbroken passage that shows the flaw, copied exactly from a tool's result: 12 to 2000 characters, and no words of your own."}` +
-			`},"required":["title","severity","place","remedy","evidence"]}`),
-	}
+	}}, append(findingSchemas(), HostSchemas()...)...)
 }
 
 // WorkerNames lists the built-in tools that a worker can have.
 func WorkerNames() (names []string) {
-	for _, schema := range append(WorkerSchemas(), NetworkSchemas()...) {
+	for _, schema := range slices.Concat(WorkerSchemas(), NetworkSchemas(), ReviewerSchemas()) {
 		names = append(names, schema.Name)
 	}
 	return names

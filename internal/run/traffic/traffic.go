@@ -57,20 +57,24 @@ type place struct {
 	seq     uint64
 }
 
+// New returns the fold of no events.
+func New() *Record { return &Record{open: map[place]*Exchange{}, delegations: map[string]string{}} }
+
 // Of folds the events that a function passes on.
 func Of(events func(each func(event.Event) error) error, fetch event.Fetch) (*Record, error) {
-	r := &Record{open: map[place]*Exchange{}, delegations: map[string]string{}}
+	r := New()
 	return r, events(func(e event.Event) error {
 		if !strings.HasPrefix(string(e.Type), "http/") && e.Type != (event.AgentCreated{}).Type() {
 			return nil
 		}
 		data, err := e.Decode(fetch)
-		r.add(e, data)
+		r.Take(e, data)
 		return err
 	})
 }
 
-func (r *Record) add(e event.Event, data event.Data) {
+// Take folds in the next event.
+func (r *Record) Take(e event.Event, data event.Data) {
 	switch d := data.(type) {
 	case event.AgentCreated:
 		r.delegations[e.Session] = d.DelegationID

@@ -30,27 +30,11 @@ func (g *Gateway) admitLogins() {
 	for _, l := range g.Logins {
 		if value := values[l.Name]; len(l.Hosts) > 0 && value != "" {
 			g.logins, g.hidden = append(g.logins, login{l, func() string { return value }}), g.hidden.Hiding(l.Name, value)
-			for _, spelt := range inMarkup(value) {
-				g.hidden = g.hidden.Hiding(l.Name, spelt)
-			}
 		}
 	}
 	if mask := g.Mask; len(g.logins) > 0 {
 		g.Mask = func(text string) string { return g.hidden.Mask(mask(text)) }
 	}
-}
-
-// inMarkup returns the other ways in which a page or an XML document may spell a value.
-func inMarkup(value string) (all []string) {
-	for _, double := range []string{`"`, "&#34;", "&quot;"} {
-		for _, single := range []string{"'", "&#39;", "&#039;", "&#x27;", "&apos;"} {
-			spelt := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, double, "'", single).Replace(value)
-			if spelt != value && !slices.Contains(all, spelt) {
-				all = append(all, spelt)
-			}
-		}
-	}
-	return all
 }
 
 // swap puts in the value for each stand-in of a text, and notes which it has met.

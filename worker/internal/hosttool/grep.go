@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/secret"
@@ -48,7 +49,7 @@ type grepSearch struct {
 	garbled               []place // files that are not UTF-8, where that matters
 }
 
-func (f files) grep(ctx context.Context, args grepArguments) (string, error) {
+func (f files) grep(ctx context.Context, args grepArguments, seen *event.Seen) (string, error) {
 	pattern, err := args.compile()
 	if err != nil {
 		return "", err
@@ -76,6 +77,9 @@ func (f files) grep(ctx context.Context, args grepArguments) (string, error) {
 		}
 	}
 
+	if last := starts[len(starts)-1]; last.mount.Path == "/workspace" && ctx.Err() == nil && s.ignored.total <= maxExcepted {
+		*seen = event.Seen{Path: last.name, Glob: args.globFrom(last), Except: s.ignored.paths}
+	}
 	switch total := fmt.Sprintf("%s%s in %s", atLeast(ctx), count(s.matches, "line"), count(s.files, "file")); {
 	case s.full && args.Count:
 		s.note("cut: there are more matches: %s in all; narrow the pattern or the path", total)
@@ -133,6 +137,18 @@ func (args grepArguments) selects(p place, rel string, entry fs.DirEntry) bool {
 		return doublestar.MatchUnvalidated(strings.TrimPrefix(glob, "./"), rel)
 	default:
 		return doublestar.MatchUnvalidated(glob, path.Base(rel))
+	}
+}
+
+// globFrom is the glob of a search that starts there, for paths in the workspace.
+func (args grepArguments) globFrom(start place) string {
+	switch glob := expand(args.Glob); {
+	case glob == "" || path.IsAbs(glob):
+		return strings.TrimPrefix(glob, "/workspace/")
+	case strings.Contains(glob, "/"):
+		return path.Join(start.name, glob)
+	default:
+		return "**/" + glob
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/secret"
@@ -39,11 +40,11 @@ func (h Host) Tools() []tool.Tool {
 	files := h.files()
 	return []tool.Tool{
 		tool.New(tool.Exec, tool.Irreversible, h.exec),
-		fileTool(files, tool.ReadFile, tool.None, files.read),
+		seeing(files, tool.ReadFile, files.read),
 		fileTool(files, tool.WriteFile, tool.Irreversible, files.write),
 		fileTool(files, tool.StrReplace, tool.Irreversible, files.replace),
 		fileTool(files, tool.Glob, tool.None, files.glob),
-		fileTool(files, tool.Grep, tool.None, files.grep),
+		seeing(files, tool.Grep, files.grep),
 	}
 }
 
@@ -84,4 +85,16 @@ func fileTool[A any](f files, name string, effect tool.Effect, run func(context.
 		}
 		return tool.Result{Text: text}, nil
 	})
+}
+
+// seeing is fileTool for one that says what it saw of the workspace.
+func seeing[A any](f files, name string, run func(context.Context, A, *event.Seen) (string, error)) tool.Tool {
+	return tool.Tool{Name: name, Effect: tool.None, Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		var seen event.Seen
+		result, err := fileTool(f, name, tool.None, func(ctx context.Context, args A) (string, error) { return run(ctx, args, &seen) }).Run(ctx, call)
+		if seen.Path != "" && result.Code == "" {
+			result.Seen = &seen
+		}
+		return result, err
+	}}
 }

@@ -65,10 +65,17 @@ func (r *rules) ignore(p place, folder bool) bool { return r != nil && r.MatchPa
 type leftOut struct {
 	files, folders []string
 	total          int
+	paths          []string // in their mount
 }
+
+// maxExcepted bounds the paths. A search that leaves out more adds nothing to the coverage.
+const maxExcepted = 1000
 
 func (l *leftOut) add(p place, folder bool) {
 	name := around([]byte(p.String()), 0)
+	if l.total < maxExcepted {
+		l.paths = append(l.paths, p.name)
+	}
 	switch l.total++; {
 	case folder && len(l.folders) < namedIgnored:
 		l.folders = append(l.folders, name+"/")

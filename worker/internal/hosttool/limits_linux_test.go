@@ -123,7 +123,7 @@ func slowDisk(t *testing.T, box *sandbox.Sandbox, n int) doctest.Step {
 	}
 	return func(context.Context) (said string) {
 		synctest.Test(t, func(t *testing.T) {
-			result, err := fileTool(f, tool.Grep, tool.None, f.grep).Run(t.Context(), tool.Call{Arguments: `{"path":"/output","pattern":"a"}`})
+			result, err := seeing(f, tool.Grep, f.grep).Run(t.Context(), tool.Call{Arguments: `{"path":"/output","pattern":"a"}`})
 			require.NoError(t, err)
 			said = result.Text
 		})

@@ -9,6 +9,9 @@ import (
 	"path"
 	"unicode/utf8"
 
+	"strings"
+
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/base/textfile"
 	"github.com/remit/remit/internal/run/tool"
@@ -25,7 +28,7 @@ type readArguments struct {
 	Limit  int    `json:"limit"`
 }
 
-func (f files) read(ctx context.Context, args readArguments) (string, error) {
+func (f files) read(ctx context.Context, args readArguments, seen *event.Seen) (string, error) {
 	if args.Offset < 0 || args.Limit < 0 {
 		return "", tool.Invalid(`arguments "offset" and "limit" must not be negative`)
 	}
@@ -35,7 +38,7 @@ func (f files) read(ctx context.Context, args readArguments) (string, error) {
 	}
 	defer found.close()
 	p, out := found[0], &page{limit: cmp.Or(args.Limit, pageLines)}
-	if err := f.readInto(ctx, out, p, max(args.Offset, 1)); err != nil {
+	if err := f.readInto(ctx, out, p, max(args.Offset, 1), seen); err != nil {
 		return "", err
 	}
 	if len(found) > 1 {
@@ -46,7 +49,7 @@ func (f files) read(ctx context.Context, args readArguments) (string, error) {
 	return out.String(), nil
 }
 
-func (f files) readInto(ctx context.Context, out *page, p place, first int) error {
+func (f files) readInto(ctx context.Context, out *page, p place, first int, seen *event.Seen) error {
 	file, info, err := p.open()
 	if err != nil {
 		return err
@@ -67,6 +70,9 @@ func (f files) readInto(ctx context.Context, out *page, p place, first int) erro
 		}
 		return !out.full
 	})
+	if p.mount.Path == "/workspace" && (len(out.lines) > 0 || last == 0) {
+		*seen = event.Seen{Path: p.name, From: first, To: first + len(out.lines) - 1, End: !out.full && err == nil}
+	}
 	switch {
 	case ctx.Err() != nil:
 		out.note("cut: reading stopped after %gs, at line %d of a file of %d bytes; use exec", f.timeout.Seconds(), last+1, info.Size())
@@ -123,4 +129,40 @@ func list(p place, dir *os.File, first int, out *page) error {
 		out.note("the folder has only %s", count(len(entries), "name"))
 	}
 	return nil
+}
+
+// maxCitedBytes bounds the file that Lines holds.
+const maxCitedBytes = 32 << 20
+
+// Lines returns a file of the workspace as read_file shows it, without the numbers, and its path there.
+func (h Host) Lines(ctx context.Context, name string) (path string, all []string, err error) {
+	f := h.files()
+	p, err := f.locate(name)
+	if !strings.HasPrefix(name, "/") || err != nil || p.mount.Path != "/workspace" {
+		if err == nil {
+			_ = p.Close() // it was only looked at
+		}
+		if p, err = f.locate("/workspace/" + strings.TrimPrefix(name, "/")); err != nil {
+			return "", nil, err
+		}
+	}
+	defer p.Close()
+	if p.mount.Path != "/workspace" {
+		return "", nil, fault.New("file_not_found", "%s is not in the workspace", p)
+	}
+	file, info, err := p.open()
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	lines := newLineReader()
+	defer lines.close()
+	if info.IsDir() || info.Size() > maxCitedBytes || !lines.start(f.secrets(p).Reader(textfile.Reader(file))) {
+		return "", nil, fault.New("file_binary", "%s is no text of up to %d MiB", p, maxCitedBytes>>20)
+	}
+	err = lines.each(ctx, func(l line) bool {
+		all = append(all, printable(l.text))
+		return true
+	})
+	return p.name, all, err
 }

@@ -33,6 +33,16 @@ export const kinds: Record<string, Kind> = {
   "run/sealed": (d) => line("shield", `Sealed: ${count(Object.keys(d.heads ?? {}).length, "session")} signed`),
   "run/waiting": (d) => line("waiting", `No server can go on with the run: ${d.message}`),
 
+  "workspace/changed": () => line("file", "The workspace changed while the run was at work", "warn"),
+  "finding/carried": (d) => line("bug", `${count(d.findings?.length ?? 0, "finding")} taken over from run ${short(d.from)}`),
+  "finding/added": (d) => line("bug", <>Finding added{by(d)}: {d.title}</>),
+  "finding/edited": (d) => line("bug", <>{d.findingId} edited{by(d)}</>),
+  "finding/merged": (d) => line("bug", <>{d.findingId} {d.into ? `merged into ${d.into}` : "split off"}{by(d)}</>),
+  "finding/assessed": (d) => line("bug", `Verdict on ${d.findingId}: ${d.verdict}`),
+  "coverage/noted": (d) => line("dot", `Noted as ${d.status}: ${d.what}`),
+  "report/drafted": () => line("file", "The report's summary was written"),
+  "report/edited": (d) => line("file", <>The report's first page was edited{by(d)}</>),
+
   "delegation/reserved": (d, _, c) => line("root", <>{named(d, c)} delegated to <b>{d.agentId}</b>{d.step && ` as step ${d.step.id}`}{by(d)}</>),
   "delegation/frozen": (d, _, c) => line("shield", <>{named(d, c)} frozen with {count(d.skills ?? 0, "skill")}{d.legacy && " (legacy)"}</>),
   "delegation/active": (d, _, c) => line("dot", <>{named(d, c)} is active</>),

@@ -29,7 +29,7 @@ const RunRow = ({ run }: { run: Run }) => (
       </div>
       <div class="sub clip">
         <Mono>{run.id.slice(0, 8)}</Mono>
-        {[run.error?.code, [...new Set(run.delegations.map((d) => d.agentId))].join(", "), run.model && modelName(run.model), run.actor && `by ${run.actor}`].map((part) => part && ` · ${part}`)}
+        {[run.heading?.project, run.error?.code, [...new Set(run.delegations.map((d) => d.agentId))].join(", "), run.model && modelName(run.model), run.actor && `by ${run.actor}`].map((part) => part && ` · ${part}`)}
       </div>
     </td>
     <td class="num wide">{run.delegations.length}</td>

@@ -12,7 +12,7 @@ import { SkillPicker } from "./picker";
 
 export function NewRun() {
   const list = useGet<API.AgentList>("/agents");
-  const form = useFields("new run", { kind: "objective", objective: "", agent: "", skills: "", engagement: "", model: "", effort: "", workspace: "" });
+  const form = useFields("new run", { kind: "objective", objective: "", agent: "", skills: "", engagement: "", model: "", effort: "", workspace: "", project: "", base: "" });
   const secrets = useSecrets(true);
   const { kind, objective, agent, engagement } = form.values;
   const agents = list.data?.agents.filter(({ status }) => status === "active") ?? [];
@@ -20,7 +20,7 @@ export function NewRun() {
   const skills = form.given("skills")?.split(" ");
   const order = {
     ...(kind === "engagement" ? { engagement } : { objective: form.given("objective"), agent: form.given("agent"), skills }),
-    model: form.given("model"), effort: form.given("effort"), workspace: form.given("workspace"),
+    model: form.given("model"), effort: form.given("effort"), workspace: form.given("workspace"), project: form.given("project"), base: form.given("base"),
   };
   const start = async () => {
     const run = await secrets.post<Run>("/runs", order);
@@ -48,6 +48,8 @@ export function NewRun() {
       </Field>
       <Field label="Effort" help="How hard the model thinks, for each agent that does not set its own."><Select label="Effort" options={efforts("The default")} {...form.text("effort")} /></Field>
       <Field label="Workspace" help="A folder on the server. Agents can read it, and change it only if an engagement says so."><input placeholder={server.user.workspace} {...exact} {...form.text("workspace")} /></Field>
+      <Field label="Changes since (optional)" help="A git ref, such as origin/main. Only what has changed since the merge base is reviewed."><input {...exact} {...form.text("base")} /></Field>
+      <Field label="Project (optional)" help="The runs of one project share a report."><input {...exact} {...form.text("project")} /></Field>
       {secrets.fields}
     </Ask>
   );

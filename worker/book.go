@@ -1,0 +1,70 @@
+package worker
+
+import (
+	"context"
+	"sync"
+
+	"github.com/remit/remit/eventlog"
+	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/run/finding"
+)
+
+// book is a run's findings, read from the log when a tool needs them, and each commit once.
+type book struct {
+	log *eventlog.Log
+	run string
+
+	mu       sync.Mutex
+	after    uint64
+	findings finding.Book
+	sessions map[string]*sessionBook
+}
+
+type sessionBook struct {
+	delegation string
+	reports    int
+	calls      map[uint64]recorded
+}
+
+// recorded is what a call has stored, and the finding that it is about.
+type recorded struct {
+	id   string
+	data event.Data
+}
+
+// current calls use with the book at the end of the log.
+func (b *book) current(ctx context.Context, use func() error) (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	reserves := event.DelegationReserved{}.Type()
+	wanted := func(t event.Type) bool { return finding.Concerns(t) || t == reserves }
+	b.after, err = b.log.Scan(ctx, b.run, b.after, func(commit eventlog.Commit) error {
+		return commit.Decode(wanted, b.log.Fetch(ctx), b.apply)
+	})
+	if err != nil {
+		return err
+	}
+	return use()
+}
+
+func (b *book) apply(e event.Event, data event.Data) {
+	s := b.of(e.Session)
+	changed, _ := b.findings.Apply(e, data, s.delegation) // verify tells of what does not fit
+	switch d := data.(type) {
+	case event.DelegationReserved:
+		b.of(d.SessionID).delegation = d.DelegationID
+	case event.FindingReported:
+		if s.reports++; len(changed) > 0 {
+			s.calls[d.Call] = recorded{changed[0], d}
+		}
+	case event.FindingAssessed:
+		s.calls[d.Call] = recorded{d.FindingID, d}
+	}
+}
+
+func (b *book) of(session string) *sessionBook {
+	if b.sessions[session] == nil {
+		b.sessions[session] = &sessionBook{calls: map[uint64]recorded{}}
+	}
+	return b.sessions[session]
+}
