@@ -17,6 +17,7 @@ import (
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/run/session"
 	"github.com/remit/remit/internal/run/tool"
+	"github.com/remit/remit/internal/sandbox"
 	"github.com/remit/remit/internal/skill"
 	"github.com/remit/remit/internal/skill/bundle"
 	"github.com/remit/remit/manifest"
@@ -131,6 +132,9 @@ func findingsOf(t *testing.T, n int) doctest.Step {
 	require.NoError(t, journal.Append(t.Context(), history...))
 	found := &book{log: b.Log, run: b.work.Run, sessions: map[string]*sessionBook{b.work.Session: {delegation: "D-001", calls: map[uint64]recorded{}}}}
 	f := findings{turn: &turn{work: b.work, vault: b.Log.Vault(b.work.Run), pool: newPool(Options{Log: b.Log}, t.TempDir()), shared: &run{book: found}}}
+	var err error
+	f.host.Sandbox, err = sandbox.New(t.Context(), "none", sandbox.Limits{})
+	require.NoError(t, err)
 	return func(ctx context.Context) string {
 		result, err := f.tools()[0].Run(ctx, tool.Call{
 			Seq: 1, Arguments: `{"title":"Flaw","severity":"low","place":"the database","remedy":"Mend it.","cite":["exec"]}`,

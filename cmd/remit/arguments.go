@@ -24,7 +24,7 @@ func arguments(cmd *cobra.Command, args []string) error {
 	case len(args) > 1 && len(args) == len(required)-1 && required[len(args)] == "TEXT" && strings.Contains(args[len(args)-1], " "):
 		return fmt.Errorf("%s is missing before the text: the usage is %q", required[len(args)-1], usage)
 	case len(args) < len(required):
-		return fmt.Errorf("%s is missing: the usage is %q", required[len(args)], usage)
+		return fmt.Errorf("%s is missing: the usage is %q", strings.TrimSuffix(required[len(args)], "..."), usage)
 	case len(args) > 1 && len(args) > len(all) && slices.ContainsFunc(cmd.Commands(), func(verb *cobra.Command) bool { return verb.Name() == args[1] }):
 		return fmt.Errorf("%q comes first: %s %s", args[1], cmd.CommandPath(), strings.Join(slices.Concat(args[1:2], args[:1], args[2:]), " "))
 	case len(args) > len(all) && !strings.Contains(cmd.Use, "..."):

@@ -56,7 +56,7 @@ func TestCompletion(t *testing.T) {
 	assert.Equal(t, []string{id[:8]}, offered("verify", id[:3]))
 	assert.Equal(t, []string{"D-001"}, offered("cancel", "last", ""))
 	assert.Empty(t, offered("message", "last", "D-001", ""))
-	assert.Equal(t, []string{"web"}, offered("run", "--agent", "we"))
+	assert.Equal(t, []string{"web", "web-live"}, offered("run", "--agent", "we"))
 	assert.Equal(t, []string{"injection-tracing"}, offered("agents", "grant", "web", "other", "inj"))
 	assert.Equal(t, []string{"injection-tracing"}, offered("skills", "show", "inj"))
 }

@@ -66,6 +66,6 @@ func TestTheTargetsLogEqualsTheRequestsAcrossAKill(t *testing.T) {
 	har, err := os.ReadFile(filepath.Join(u.workspace, "run.har"))
 	require.NoError(t, err)
 	assert.Len(t, parse[struct{ Log struct{ Entries []any } }](t, string(har)).Log.Entries, listed.Total+1)
-	assert.Contains(t, u.succeed("report", "run.zip"), fmt.Sprintf("Remit sent %d HTTP requests, and refused 1", listed.Total))
+	assert.Contains(t, u.succeed("report", "run.zip"), fmt.Sprintf("It sent %d HTTP requests, and refused 1", listed.Total))
 	assert.True(t, strings.HasSuffix(log[len(log)-1], "/after"))
 }

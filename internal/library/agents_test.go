@@ -35,7 +35,7 @@ func TestExtendsAddsSkillsAndReplacesTheRest(t *testing.T) {
 	assert.Equal(t, "About knots.", grant.Skills[0].Description)
 
 	grant.Agent.Skills[0], *grant.Agent.Temperature = "changed", 1
-	assert.Equal(t, want, catalog.Agents()[0], "a caller cannot change the catalog")
+	assert.Equal(t, want, catalog.Agents()[1], "a caller cannot change the catalog")
 
 	grant, err = catalog.Resolve("guest")
 	require.NoError(t, err)
@@ -96,7 +96,7 @@ func TestUnknownNames(t *testing.T) {
 	_, err = catalog.Resolve("reportng")
 	refused(t, err, "agent_not_found", `did you mean "reporting"?`)
 	_, err = catalog.Resolve("root")
-	refused(t, err, "agent_not_found", "the agents are code-review, config-audit, dependency-audit, hand, mate, reporting, web")
+	refused(t, err, "agent_not_found", "the agents are api-live, code-review, config-audit, dependency-audit, hand, mate, reporting, retest, second-look, web, web-live")
 }
 
 func TestABrokenAgentSaysWhyAndHidesNoOther(t *testing.T) {
@@ -140,7 +140,7 @@ func TestABrokenAgentSaysWhyAndHidesNoOther(t *testing.T) {
 	refused(t, err, "agent_invalid", "gone.yaml:1: the file cannot be read")
 
 	assert.Len(t, catalog.BrokenAgents(), len(cases)+3)
-	assert.Len(t, catalog.Agents(), 6)
+	assert.Len(t, catalog.Agents(), 10)
 }
 
 func TestOverridesThatCannotBeListedFailTheLoad(t *testing.T) {

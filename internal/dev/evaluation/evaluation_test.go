@@ -34,7 +34,7 @@ const script = `sessions:
           - {tool: report_finding, args: {title: Sort at the route, severity: high, place: "server.js:30", cwe: 89, remedy: r, evidence: "WHERE shelf = $1 ORDER BY"}}
           - {tool: report_finding, args: {title: Search, severity: high, place: "store.js:13", cwe: 89, remedy: r, evidence: "WHERE title ILIKE $1"}}
           - {tool: report_finding, args: {title: Wrong kind, severity: low, place: "store.js:22", cwe: 400, remedy: r, evidence: "UPDATE loans SET due"}}
-          - {tool: report_finding, args: {title: Made up, severity: low, place: "auth.js:18", cwe: 347, remedy: r, evidence: "req.member = jwt.decode(token)"}}
+          - {tool: report_finding, args: {title: Made up, severity: low, place: "auth.js:18", cwe: 347, remedy: r, evidence: "req.member = trust(anyToken)"}}
       - say: Done.
   - {agent: web, replies: [say: Done.]}
   - {agent: dependency-audit, replies: [say: Done.]}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -39,10 +40,11 @@ var play = modeltest.Play{
 	"review": {modeltest.Call("delegate", `{"tasks":[{"agent":"reader","task":"read"}]}`), modeltest.Say("Done."), modeltest.Say("Done again.")},
 	"read": {
 		modeltest.Call("skill", `{"name":"alpha"}`, "write_file", `{"path":"made/SKILL.md","content":"---\nname: made\ndescription: Made.\n---\nBody."}`),
-		modeltest.Call("exec", `{"command":"yes $(seq -s '' 0 9) | head -c 200000"}`, "report_finding", `{"title":"Digits","severity":"low","place":"app.py:1","remedy":"Fewer.","evidence":"0123456789 0123456789 0123456789"}`), modeltest.Say("Read."), modeltest.Say("Read again."), modeltest.Say("And again."),
+		modeltest.Call("exec", `{"command":"yes $(seq -s '' 0 9) | head -c 200000"}`, "report_finding", `{"title":"Digits","severity":"low","place":"the output","remedy":"Fewer.","evidence":"0123456789 0123456789 0123456789"}`), modeltest.Say("Read."), modeltest.Say("Read again."), modeltest.Say("And again."),
 	},
 	"leak [secret:TOKEN]": leakingRoot, "leak": leakingWorker,
-	"wait": {modeltest.Call("exec", `{"command":"touch started; until [ -e go ]; do sleep 0.02; done"}`), modeltest.Say("Waited.")},
+	"fetch": {modeltest.Call("web_fetch", `{"url":"http://shop.example/closed"}`), modeltest.Say("Refused.")},
+	"wait":  {modeltest.Call("exec", `{"command":"touch started; until [ -e go ]; do sleep 0.02; done"}`), modeltest.Say("Waited.")},
 }
 
 // The task "flood" waits too, and then makes far more events than a socket holds.
@@ -262,4 +264,10 @@ func (r *rig) frames(path string, headers ...string) (next func() frame, hangUp 
 		}
 		return f
 	}, hangUp
+}
+
+// fetched returns the route of a request that was refused.
+func (r *rig) fetched(headers ...string) string {
+	id := r.atRest(r.begin(`{"engagement":"{objective: fetch, scope: {allow: shop.example, deny: 'http://shop.example/closed'}}","agent":"reader"}`, headers...)).ID
+	return "/runs/" + id + "/requests/" + regexp.MustCompile(`D-001:\d+`).FindString(string(r.must("GET /runs/"+id+"/requests", "").body))
 }

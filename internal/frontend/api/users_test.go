@@ -88,7 +88,8 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 	r.must("POST /skills", zipped(t, "x/SKILL.md", skillText("hidden-flaw")), ann...)
 	flaw := decoded[library.Skill](r, r.do("GET /skills/hidden-flaw?user=ann", ""))
 	r.must("POST /skills/hidden-flaw/withdraw", fmt.Sprintf(`{"revision":%q}`, flaw.Revision))
-	for _, id := range []string{run.ID, held} {
+	fetched := r.fetched(ann...)
+	for _, id := range []string{run.ID, held, fetched[6:42]} {
 		r.must("POST /runs/"+id+"/shares", `{"user":"cat"}`, ann...)
 	}
 	craft := decoded[library.Skill](r, r.do("GET /skills/hidden-craft", "", ann...))
@@ -105,6 +106,10 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 		{hides, "GET " + D, ""}, {hides, "GET " + D + "/diff", ""}, {hides, "GET " + D + "/skills/alpha", ""}, {hides, "GET " + D + "/skills/alpha/SKILL.md", ""}, {hides, "GET " + D + "/output/made/SKILL.md", ""},
 		{hides, "GET " + R + "/await", ""}, {hides, "GET " + R + "/findings", ""}, {hides, "GET " + R + "/findings/1", ""},
 		{hides, "POST " + R + "/findings/F-001/confirm", ""}, {hides, "POST " + R + "/findings/1/dismiss", ""},
+		{hides, "POST " + R + "/findings", `{"title":"Own","severity":"low","place":"here"}`}, {hides, "POST " + R + "/findings/judge", `{"findings":["1"],"status":"open"}`},
+		{hides, "POST " + R + "/findings/edit", `{"findings":["1"],"title":"Other"}`}, {hides, "POST " + R + "/findings/merge", `{"findings":["1","2"]}`},
+		{hides, "POST " + R + "/findings/split", `{"findings":["2"]}`}, {hides, "POST " + R + "/report", `{"project":"hidden-project"}`}, {hides, "GET /report?project=hidden-project", ""},
+		{hides, "POST " + R + "/retest", `{"findings":["1"]}`}, {hides, "GET " + R + "/requests", ""}, {hides, "GET " + R + "/har", ""}, {hides, "GET " + fetched, ""},
 		{hides, "GET " + R + "/shares", ""}, {hides, "POST " + R + "/shares", `{"user":"bob"}`}, {neutral, "GET " + R, ""}, {"ann alone", "DELETE " + R + "/shares/bob", ""}, {hides, "DELETE " + R + "/shares/bob", ""},
 		{hides, "POST /skills?from=" + run.ID + "/D-001&path=made", ""}, {"409 import_conflict", "POST /import", export},
 		{hides, requests[0] + "/approve", ""}, {hides, requests[1] + "/deny", ""}, {hides, "POST " + H + "/narrow", `{"deny":["a.example"]}`},
@@ -137,7 +142,7 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 		unwalked[route.Method+" "+route.Path] = route
 	}
 	routes := maps.Clone(unwalked)
-	pairs := []string{run.ID, noSuchRun, held, noSuchRun, run.ID[:8], noSuchRun[:8], craft.ID, "sk_0", "hidden-", "hiddem-"}
+	pairs := []string{fetched[6:42], noSuchRun, run.ID, noSuchRun, held, noSuchRun, run.ID[:8], noSuchRun[:8], craft.ID, "sk_0", "hidden-", "hiddem-"}
 	absent := strings.NewReplacer(pairs...).Replace
 	telling := func(body []byte) bool {
 		return bytes.Contains(body, []byte("hidden-")) || bytes.Contains(body, []byte(run.ID[:8])) || bytes.Contains(body, []byte(held[:8]))

@@ -82,7 +82,7 @@ func TestEveryRoute(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	scoped := r.begin(`{"engagement":"{objective: wait, scope: {allow: shop.example}}","agent":"reader"}`)
-	R := "/runs/" + run.ID
+	R, fetched := "/runs/"+run.ID, r.fetched()
 	D, E := R+"/delegations/D-001", fmt.Sprintf("%s/sessions/%s/events/%d", R, run.Delegations[0].SessionID, result)
 	steps := []struct {
 		role       access.Role
@@ -95,6 +95,10 @@ func TestEveryRoute(t *testing.T) {
 		{o, "POST /import", string(r.do("GET "+R+"/export", "").body)},
 		{v, "GET " + R + "/await", ""}, {v, "GET " + R + "/findings", ""}, {v, "GET " + R + "/findings/1", ""}, {v, "GET /skills/alpha/search?q=alpha", ""},
 		{o, "POST " + R + "/findings/F-001/confirm", ""}, {o, "POST " + R + "/findings/1/dismiss", `{"note":"Meant."}`},
+		{o, "POST " + R + "/findings", `{"title":"Own","severity":"low","place":"here"}`}, {o, "POST " + R + "/findings/judge", `{"findings":["1"],"status":"open"}`},
+		{o, "POST " + R + "/findings/edit", `{"findings":["1"],"title":"Other"}`}, {o, "POST " + R + "/findings/merge", `{"findings":["1","2"]}`}, {v, "GET " + R + "/findings", ""},
+		{o, "POST " + R + "/findings/split", `{"findings":["2"]}`}, {o, "POST " + R + "/report", `{"project":"acme"}`}, {v, "GET /report?project=acme&format=csv&baseline=" + run.ID, ""},
+		{o, "POST " + R + "/retest", `{"findings":["1"]}`}, {v, "GET " + R + "/requests", ""}, {v, "GET " + R + "/har", ""}, {v, "GET " + fetched, ""},
 		{v, "GET " + R + "/report", ""}, {v, "GET " + R + "/report?format=html", ""}, {v, "GET " + R + "/report?format=sarif", ""}, {v, "GET " + R + "/report?format=json", ""},
 		{o, "POST " + R + "/shares", `{"user":"guest","steer":true}`}, {v, "GET " + R + "/shares", ""}, {o, "DELETE " + R + "/shares/guest", ""},
 		{o, "POST /skills?from=" + run.ID + "/D-001&path=made", ""},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -28,16 +27,22 @@ type report struct {
 }
 
 type result struct {
-	Delegation   string          `json:"delegation"`
-	Agent        string          `json:"agent"`
-	Status       string          `json:"status" jsonschema:"It has ended if this is completed, failed or cancelled."`
-	Reason       string          `json:"reason,omitempty" jsonschema:"What it is waiting for."`
-	Result       string          `json:"result,omitempty"`
-	Error        *event.Failure  `json:"error,omitempty"`
-	LoadedSkills []string        `json:"loadedSkills"`
-	OutputFiles  []string        `json:"outputFiles,omitempty"`
-	NotStored    []string        `json:"notStored,omitempty" jsonschema:"Why files of its output are not in the record."`
-	Findings     []audit.Finding `json:"findings,omitempty" jsonschema:"The flaws that it reported, each with a quote that Remit found in a tool's result."`
+	Delegation   string         `json:"delegation"`
+	Agent        string         `json:"agent"`
+	Status       string         `json:"status" jsonschema:"It has ended if this is completed, failed or cancelled."`
+	Reason       string         `json:"reason,omitempty" jsonschema:"What it is waiting for."`
+	Result       string         `json:"result,omitempty"`
+	Error        *event.Failure `json:"error,omitempty"`
+	LoadedSkills []string       `json:"loadedSkills"`
+	OutputFiles  []string       `json:"outputFiles,omitempty"`
+	NotStored    []string       `json:"notStored,omitempty" jsonschema:"Why files of its output are not in the record."`
+	Findings     []flaw         `json:"findings,omitempty" jsonschema:"The flaws that it reported, each with the evidence that Remit fetched."`
+}
+
+// flaw has a line for each finding that is merged into it, since a tool's schema cannot refer to itself.
+type flaw struct {
+	audit.Finding
+	Merged []string `json:"merged,omitempty"`
 }
 
 func firstIDs(n int) []string {
@@ -68,7 +73,16 @@ func reportOn(run *audit.Run, ids []string) (report, error) {
 	out := report{Run: run.ID, Scripted: run.Scripted, Delegations: []result{}}
 	all, err := chosen(run, ids)
 	for _, d := range all {
-		found := slices.DeleteFunc(slices.Clone(run.Findings), func(f audit.Finding) bool { return !f.From(d.ID) })
+		var found []flaw
+		for _, f := range run.Findings {
+			one := flaw{Finding: f}
+			for _, m := range f.Merged {
+				one.Merged = append(one.Merged, m.Line())
+			}
+			if f.From(d.ID) {
+				found = append(found, one)
+			}
+		}
 		if d.Status != audit.Completed {
 			d.Result = "" // a model would take an earlier turn's for the answer to its message
 		}

@@ -19,7 +19,7 @@ import (
 )
 
 // patience is only ever used up by a failing test.
-const patience = 60 * time.Second
+var patience = map[bool]time.Duration{true: 60 * time.Second, false: 15 * time.Second}[os.Getenv("CI") == "true"]
 
 var (
 	errNoBrowser = errors.New("neither chromium nor google-chrome is on PATH")

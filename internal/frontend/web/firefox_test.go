@@ -152,7 +152,7 @@ func TestTheMainPagesInFirefox(t *testing.T) {
 	p.click("dialog button", "Confirm")
 	p.says(".judgement", "confirmed by the-operator")
 	p.click(".evidence a", "")
-	p.shows(".row.marked mark", "1 print('hello')")
+	p.shows(".row.marked mark", "print('hello')")
 	p.click(".tabs a", "Rules")
 	p.says("[aria-label=Approvals]", "approved by the-operator")
 	p.click("nav a", "Library")

@@ -270,11 +270,11 @@ func TestAStoppedRunIsNarrowedFromNow(t *testing.T) {
 }
 
 func TestAQuoteDeepInALongResultIsScrolledTo(t *testing.T) {
-	for name, call := range map[string]model.Reply{"past the cut": reading("long.txt"), "only in the stored output": calling("exec", map[string]string{"command": `cat "$WORKSPACE"/*.txt "$WORKSPACE"/filler*`})} {
+	for name, call := range map[string]model.Reply{"past the cut": calling("exec", map[string]string{"command": `cat "$WORKSPACE"/*.txt`}), "only in the stored output": calling("exec", map[string]string{"command": `cat "$WORKSPACE"/*.txt "$WORKSPACE"/filler*`})} {
 		t.Run(name, func(t *testing.T) {
 			const quote = "password = hunter-two"
 			r := newRig(t, modeltest.Play{"Look.": {
-				call, calling("report_finding", map[string]string{"title": "A password", "severity": "low", "place": "long.txt:901", "cwe": "CWE-798", "remedy": "Move it.", "evidence": quote}), say("Done."),
+				call, calling("report_finding", map[string]string{"title": "A password", "severity": "low", "place": "the settings", "cwe": "CWE-798", "remedy": "Move it.", "evidence": quote}), say("Done."),
 			}}).agent("looker")
 			r.write(filepath.Join(r.workspace, "long.txt"), strings.Repeat("a line of no interest\n", 900)+quote+"\n")
 			r.write(filepath.Join(r.workspace, "filler"), strings.Repeat("a later line\n", 3000))

@@ -106,7 +106,8 @@ func (r Rewording) of(w event.Wording) (event.Wording, error) {
 		}
 	}
 	w, err := finding.Tidy(w)
-	if f := fault.From(err); err != nil && f.Code == "tool_arguments_invalid" {
+	if fault.Code(err) == "tool_arguments_invalid" {
+		f := fault.From(err)
 		err = fault.New("usage", "%s", strings.Replace(f.Message, "argument ", "the ", 1)).WithHint("%s", f.Hint)
 	}
 	return w, err

@@ -238,7 +238,7 @@ func TestTheReportListsWorkThatWasRefusedFailedOrRanOutOfBudget(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		" failed: The run as a whole", "D-001 refused: refuse", "D-002 not-examined: decline", "D-003 failed: fail", "D-004 out-of-budget: spend",
-		"D-005 call-denied: exec true", "D-005 connection-refused: " + out.address(), "D-006 skipped: after",
+		"D-005 call-denied: exec true", "D-005 connection-refused: " + out.address(), "D-005 request-refused: GET " + out.URL + "/", "D-006 skipped: after",
 	}, gaps)
 	for _, name := range []string{"md", "html", "sarif", "json"} {
 		format, err := report.FormatOf(name)

@@ -52,7 +52,7 @@ func (r *rig) leaving(id string, withCredentials bool) map[string]string {
 	}
 	for _, format := range []string{"md", "html", "sarif", "json"} {
 		var text strings.Builder
-		file, err := service.ReportRun.Call(ctx, r.as(""), service.ReportRequest{RunRef: service.RunRef{Run: id}, Format: format, WithCredentials: withCredentials})
+		file, err := service.ReportRun.Call(ctx, r.as(""), service.ReportRequest{RunRef: service.RunRef{Run: id}, ReportOptions: service.ReportOptions{Format: format, WithCredentials: withCredentials}})
 		require.NoError(t, err)
 		require.NoError(t, file.Write(&text))
 		all["report"] += text.String()
@@ -171,7 +171,7 @@ func TestNoLocalPathLeavesTheHome(t *testing.T) {
 	r.env["REMIT_SANDBOX"], r.env["REMIT_MODEL"] = "none", "script/"+script
 	run := r.open().run("look at "+r.workspace+"/app.py", "bare")
 	require.Equal(t, "Done.", run.Result, run.Error)
-	require.NoError(t, r.Judge(t.Context(), run.ID, runner.Judgement{Finding: "F-001", Confirmed: true}))
+	require.NoError(t, failure(r.Triage(run.ID, "").Judge(t.Context(), []string{"F-001"}, "confirmed", "")))
 	r.sound(run.ID)
 	where, err := os.ReadFile(r.outputFile(run.ID, "D-001", "where"))
 	require.NoError(t, err)

@@ -175,10 +175,10 @@ func TestAMisspeltServerOrToolIsNamed(t *testing.T) {
 	r.env["REMIT_MODEL"] = ""
 	require.NoError(t, doctor.Diagnose(t.Context(), r.options, runner.Settings{Workspace: r.workspace}, func(d doctor.Diagnosis) { found = d }))
 	require.Nil(t, found.Error)
-	assert.Regexp(t, "local has 2 tools.*locked needs a secret", found.Found)
+	assert.Regexp(t, "local has 3 tools.*locked needs a secret", found.Found)
 	require.Len(t, found.Warnings, 2)
 	assert.Equal(t, "mcp_unavailable", found.Warnings[0].Code)
-	assert.Contains(t, found.Warnings[1].Hint, "die, where")
+	assert.Contains(t, found.Warnings[1].Hint, "die, visit, where")
 
 	r.env["REMIT_MODEL"] = "openai/gpt-4o"
 	run := r.open().engaged(`approvals: [{tool: mcp__local__dye}, {tool: mcp__local__die}, {tool: "mcp__lo*"}, {tool: "mcp__loacl__*"}, {tool: mcp__local}]

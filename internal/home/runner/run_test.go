@@ -49,14 +49,14 @@ func TestMainJobOverBothAPIs(t *testing.T) {
 			assert.False(t, run.Scripted)
 
 			root := r.lastRequest(play, "review")
-			assert.Equal(t, []string{"delegate", "await", "message", "cancel"}, offered(root))
+			assert.Equal(t, []string{"delegate", "await", "message", "cancel", "coverage"}, offered(root))
 			assert.Contains(t, root.System, "- reader: The reader agent.")
 			assert.NotContains(t, string(event.Marshal(root)), "alpha", "the root has no catalog")
 			assert.JSONEq(t, `[{"delegation":"D-001","agent":"reader","status":"completed","result":"Read.","output":"/delegations/D-001"},
 				{"delegation":"D-002","agent":"bare","status":"completed","result":"Idled."}]`, toolResults(root)[0])
 
 			reader := r.lastRequest(play, "read it")
-			assert.Equal(t, []string{"skill", "describe_skill", "review_skill_package", "report_finding", "exec", "read_file", "write_file", "str_replace", "glob", "grep"}, offered(reader))
+			assert.Equal(t, []string{"skill", "describe_skill", "review_skill_package", "report_finding", "note_coverage", "exec", "read_file", "write_file", "str_replace", "glob", "grep"}, offered(reader))
 			assert.Contains(t, reader.Messages[0].Text, "<available_skills>\n- alpha: About alpha.\n- gamma: About gamma.\n</available_skills>")
 			results := toolResults(reader)
 			assert.Equal(t, "<skill_content name=\"alpha\">\nBody of alpha.\n\n</skill_content>", results[0])

@@ -127,7 +127,7 @@ func TestAResumeNamesTheSecretsThatItNeeds(t *testing.T) {
 func TestALaterSecretSpoilsNoRecord(t *testing.T) {
 	t.Parallel()
 	r := scopedRig(t, modeltest.Play{"work": {
-		modeltest.Call("exec", shell("echo postgres; cat /workspace/app.py"), "report_finding", claim("About postgres", "low", "postgres.py:1", hello)), modeltest.Say("Done."),
+		modeltest.Call("exec", shell("echo postgres; cat /workspace/app.py"), "report_finding", claim("About postgres", "low", "postgres.py", hello)), modeltest.Say("Done."),
 		modeltest.Call("report_finding", claim("Again", "medium", "app.py:1", hello)), blocking, modeltest.Say("Done again."),
 	}})
 	id := r.engaged("scope: {allow: '*.shop.example'}\n" + sideBySide(1)).ID
@@ -137,7 +137,7 @@ func TestALaterSecretSpoilsNoRecord(t *testing.T) {
 	require.NoError(t, err)
 	r.beside(job)
 	r.untilBlocked(id, "D-001")
-	require.NoError(t, r.Judge(t.Context(), id, runner.Judgement{Finding: "F-001", Confirmed: true, Note: "Seen in postgres."}))
+	require.NoError(t, failure(r.Triage(id, "").Judge(t.Context(), []string{"F-001"}, "confirmed", "Seen in postgres.")))
 	require.NoError(t, failure(r.Narrow(t.Context(), id, orchestrator.Narrowing{Deny: []string{"postgres.shop.example"}}, event.Author{})))
 	r.write(r.outputFile(id, "D-001", "go"), "")
 

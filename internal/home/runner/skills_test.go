@@ -296,7 +296,7 @@ func TestAllowedToolsNarrowsWhatIsOfferedAndWhatRuns(t *testing.T) {
 		if c.agent == "trusting" {
 			assert.Subset(t, tools, c.left)
 		} else {
-			assert.Equal(t, append([]string{"skill", "describe_skill", "report_finding"}, c.left...), tools, c.task)
+			assert.Equal(t, append([]string{"skill", "describe_skill", "report_finding", "note_coverage"}, c.left...), tools, c.task)
 			assert.Equal(t, tools, run.Delegations[0].Narrowings[len(run.Delegations[0].Narrowings)-1].Tools)
 		}
 		_, codes := r.resultsOf(run)

@@ -210,7 +210,11 @@ func (b *Book) reportInFormat1(w event.Wording, evidence []Evidence) []string {
 		return []string{first.ID}
 	}
 	first.CWE, first.Detail = cmp.Or(first.CWE, w.CWE), cmp.Or(first.Detail, w.Detail)
-	one := b.add(fmt.Sprintf("%s.%d", first.ID, len(first.Under)+2), w, Fingerprint(w, nil))
+	n := 2
+	for b.entries[first.ID+"."+strconv.Itoa(n)] != nil {
+		n++
+	}
+	one := b.add(first.ID+"."+strconv.Itoa(n), w, Fingerprint(w, nil))
 	one.cite(evidence)
 	one.Duplicates = nil
 	return append([]string{one.ID}, b.merge(one, first)...)

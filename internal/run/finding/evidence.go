@@ -36,10 +36,13 @@ func ReadQuote(text string) (Quote, error) {
 	bare := linePrefix.ReplaceAllString(fence.ReplaceAllString(text, ""), "")
 	if err := Bounded("evidence", strings.TrimSpace(text), MaxQuote); err != nil {
 		return nil, err
-	} else if length(bare) < minQuote {
+	} else if length(text) < minQuote {
 		return nil, fault.New("evidence_too_short", "the quote is too short to prove anything").WithHint(`leave it out, and point with "cite"`)
 	}
-	q := Quote{{text}, {bare}}
+	q := Quote{{text}}
+	if length(bare) >= minQuote {
+		q = append(q, []string{bare})
+	}
 	if pieces := omission.Split(bare, -1); len(pieces) > 1 && length(strings.Join(pieces, "")) >= minQuote {
 		q = append(q, pieces)
 	}

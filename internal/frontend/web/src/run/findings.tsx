@@ -12,7 +12,7 @@ import { Badge, Empty, Facts, Mono, Padded } from "../ui/parts";
 import { isWorking } from "../ui/status";
 import { gist } from "./arguments";
 import { Severity, severityCounts, severityTone, standing } from "./severity";
-import { by, eventAt } from "./terms";
+import { by, eventAt, shownAt } from "./terms";
 import { type Chosen, Edit, Judge, judgements, Merge, Reports, Retest } from "./triage";
 import type { Watch } from "./watch";
 
@@ -23,7 +23,7 @@ function Quoted({ watch, id, evidence: e }: { watch: Watch; id: string; evidence
     <figure class="evidence">
       <blockquote class="verbatim mono" tabIndex={0}>{e.quote}</blockquote>
       <figcaption>
-        <Link to={e.kind === "request" ? `${watch.path}/requests${params({ id: e.request })}` : eventAt(watch.path, e.delegation, e.seq, id)} class="line">
+        <Link to={e.kind === "request" ? `${watch.path}/requests${params({ id: e.request })}` : eventAt(watch.path, e.delegation, shownAt(e), id)} class="line">
           <Icon name={icon} /><b class="mono clip">{what}</b><span class="mono muted clip grow">{rest}</span><span class="end">{e.delegation}, event {e.seq}<Icon name="forward" /></span>
         </Link>
       </figcaption>

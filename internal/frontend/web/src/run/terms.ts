@@ -78,3 +78,6 @@ export const by = (data: { actor?: string }) => data.actor && ` by ${data.actor}
 
 /** The address of a session's event in the transcript. */
 export const eventAt = (run: string, session: string, n: number, evidence?: string) => `${run}/transcript${params({ session, n, evidence })}`;
+
+/** The lines of a file are in the result that follows the finding's own event. */
+export const shownAt = ({ kind, seq }: Evidence) => (kind === "file" ? seq + 1 : seq);

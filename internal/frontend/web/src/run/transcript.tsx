@@ -14,6 +14,7 @@ import { Player } from "./player";
 import { gather, RowView } from "./rows";
 import { type Session, SessionList, SessionMenu, sessionsOf } from "./sessions";
 import { StepDialog } from "./step";
+import { shownAt } from "./terms";
 import type { Watch } from "./watch";
 import { pageSize, Window } from "./window";
 
@@ -66,7 +67,7 @@ function Conversation({ watch, sessions, session }: { watch: Watch; sessions: Se
   })();
   const byId = useMemo(() => new Map(sessions.map((each) => [each.id, each])), [sessions]);
   const rows = useMemo(() => gather(entries), [entries]);
-  const quote = run.findings.find(({ id }) => id === evidence)?.evidence.find((each) => each.session === session?.id && each.seq === marked)?.quote;
+  const quote = run.findings.find(({ id }) => id === evidence)?.evidence.find((each) => each.session === session?.id && shownAt(each) === marked)?.quote;
   const context = { run, path, marked, quote, sessions: byId, mixed: !session, current: part.at };
   const awaited = part.at > 0 || (to === total && isWorking(run));
   const left = (part.at || total) - to;
