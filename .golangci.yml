@@ -91,7 +91,8 @@ linters:
           list-mode: lax
           files: ["**/audit/**", "!$test"]
           deny: *ours
-          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest, *run, *record-signer]
+          allow: [*eventlog-event, *base, *model-only, *skill, *eventlog, *manifest, *run, *record-signer,
+            github.com/remit/remit/internal/record/stamp]
         record:
           list-mode: lax
           files: ["**/internal/record/**", "!$test"]

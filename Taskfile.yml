@@ -86,6 +86,11 @@ tasks:
     deps: [packages]
     cmds: ["go test ./cmd/remit -run '^TestWriteFixtures$' -count 1 -fixtures {{.TO}}"]
 
+  exports:
+    desc: Write anew the sound and altered exports that the three verifiers are tested on
+    deps: [packages]
+    cmds: ["go test ./internal/home/runner -run '^TestWriteExports$' -count 1 -exports"]
+
   limits:
     desc: Go just past each limit of docs/limits.md, those that are costly to reach too
     deps: [packages]

@@ -12,24 +12,27 @@ import (
 // sessionRow is the fold of one session.
 type sessionRow struct {
 	Activity
-	Head     event.Head       `json:"head"`
-	Claimed  bool             `json:"claimed,omitempty"`
-	Heard    uint64           `json:"heard,omitempty"` // the cause of the last queued message that it has read
-	Scripted bool             `json:"scripted,omitempty"`
-	Damage   *eventlog.Damage `json:"damage,omitempty"`
+	Head      event.Head       `json:"head"`
+	Claimed   bool             `json:"claimed,omitempty"`
+	Heard     uint64           `json:"heard,omitempty"` // the cause of the last queued message that it has read
+	Scripted  bool             `json:"scripted,omitempty"`
+	Damage    *eventlog.Damage `json:"damage,omitempty"`
+	Inherited uint64           `json:"inherited,omitempty"` // as in agent/created
 	// Settings are its latest, and Reserved is what a budget holds for a request that has no outcome yet.
 	Settings event.ModelSettings `json:"settings,omitzero"`
 	Reserved *event.Reserved     `json:"reserved,omitempty"`
 }
 
 func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]event.Price) {
-	s.enforce(e, data)
-	s.applyOutside(e, data)
+	if e.Seq > s.Inherited {
+		s.enforce(e, data)
+		s.applyOutside(e, data)
+	}
 	switch d := data.(type) {
 	case event.SessionClaimed:
 		s.Sandbox, s.Worker, s.Claimed = d.Sandbox, d.Worker, true
 	case event.AgentCreated:
-		s.Claimed = false
+		s.Claimed, s.Inherited = false, max(s.Inherited, d.Inherited)
 	case event.AssistantMessage:
 		s.Model, s.Scripted, s.Retry = cmp.Or(d.Model, s.Model), s.Scripted || scripted(d.Model), nil
 	case event.ModelRetry:
@@ -80,7 +83,9 @@ func (s *sessionRow) apply(e event.Event, data event.Data, prices map[string]eve
 			s.Output = d.Output
 		}
 	}
-	s.spend(data, prices)
+	if e.Seq > s.Inherited {
+		s.spend(data, prices)
+	}
 }
 
 // call takes the skill's name from the arguments, never from what came back.

@@ -40,6 +40,7 @@ type Archive struct {
 
 	index   exportIndex
 	members map[string]*zip.File
+	shown   map[string][]byte // withheld objects
 }
 
 func invalidArchive(format string, args ...any) error {
@@ -75,7 +76,7 @@ func OpenArchive(r io.ReaderAt, size int64) (*Archive, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, invalidArchive("it is cut short, or is not a ZIP file (%v)", err)
 	}
-	a := &Archive{members: map[string]*zip.File{}}
+	a := &Archive{members: map[string]*zip.File{}, shown: map[string][]byte{}}
 	if err := a.list(reader.File); err != nil {
 		return nil, err
 	}
@@ -161,7 +162,9 @@ func (a *Archive) ID() string { return a.index.Run }
 
 // Object implements Record.
 func (a *Archive) Object(_ context.Context, digest string) ([]byte, error) {
-	if _, listed := slices.BinarySearch(a.index.Withheld, digest); listed && a.members[objectsFolder+digest] == nil {
+	if content, has := a.shown[digest]; has {
+		return content, nil
+	} else if a.lacks(digest) {
 		return nil, eventlog.ErrWithheld
 	}
 	content, err := a.read(objectsFolder + digest)
@@ -172,6 +175,34 @@ func (a *Archive) Object(_ context.Context, digest string) ([]byte, error) {
 		return nil, fault.New(eventlog.ErrCorrupt.Code, "object %s %v", digest, err)
 	}
 	return content, nil
+}
+
+func (a *Archive) lacks(digest string) bool {
+	_, listed := slices.BinarySearch(a.index.Withheld, digest)
+	return listed && a.members[objectsFolder+digest] == nil
+}
+
+// Show gives the archive an object that it was made without, and reports whether it is one.
+func (a *Archive) Show(content []byte) bool {
+	digest := event.Digest(content)
+	if a.lacks(digest) {
+		a.shown[digest] = content
+	}
+	return a.lacks(digest)
+}
+
+// ShowFrom is Show for each such object that another export has.
+func (a *Archive) ShowFrom(ctx context.Context, other *Archive) (shown bool, _ error) {
+	for _, digest := range a.index.Withheld {
+		if other.members[objectsFolder+digest] != nil {
+			content, err := other.Object(ctx, digest)
+			if err != nil {
+				return false, err
+			}
+			shown = a.Show(content) || shown
+		}
+	}
+	return shown, nil
 }
 
 // Events implements Record.
@@ -227,7 +258,7 @@ func (a *Archive) checkEnd(heads map[string]event.Head, digest string) error {
 
 // holdsExactly refuses a file that carries more than its signature covers.
 func (a *Archive) holdsExactly(v *Verification) error {
-	if !slices.Equal(a.index.Withheld, slices.Sorted(maps.Keys(v.withheld))) {
+	if lacking := slices.AppendSeq(slices.Collect(maps.Keys(a.shown)), maps.Keys(v.withheld)); !slices.Equal(a.index.Withheld, slices.Sorted(slices.Values(lacking))) {
 		return invalidArchive("what it says is withheld is not what it lacks")
 	}
 	for name := range a.members {

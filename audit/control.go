@@ -54,7 +54,7 @@ func runOf(s *runstate.State) Run {
 		Started: s.Turns()[0].AskedAt, Ended: s.EndedAt, Turns: turnsOf(s.History, s.Clock),
 		Model: s.Opening.Model, Sandbox: s.Opening.Sandbox, Workspace: s.Opening.Workspace, Server: s.Opening.Server,
 		Imported: s.Started.Imported, Actor: s.Started.Actor, Client: s.Started.Client, Secrets: s.AllSecrets, Stranded: s.Stranded,
-		Rules: s.FirstRules, WorkedMS: s.Clock.MS,
+		Fork: s.Started.Fork, Rules: s.FirstRules, WorkedMS: s.Clock.MS,
 	}
 	if r.Result, _ = s.Answer(); s.Interrupted {
 		r.Status = Interrupted

@@ -76,7 +76,9 @@ func (v *verifier) bearOut(e event.Event, calls map[uint64]event.Event) error {
 	data, err := eventlog.Decode(e, v.fetch)
 	result, answers := data.(event.ToolResult)
 	for _, c := range v.citing[spot{e.Session, result.Call}] {
-		if answers && c.Kind == event.InFile && !result.IsError && !strings.Contains(result.Text, c.Quote) {
+		if answers && c.Kind == event.InFile && v.lacks(result.Text) {
+			v.Unchecked++
+		} else if answers && c.Kind == event.InFile && !result.IsError && !strings.Contains(result.Text, c.Quote) {
 			c.fault = "its evidence is not what Remit read"
 		}
 	}
@@ -103,6 +105,14 @@ func (v *verifier) bearOutOutput(c *citation, asked event.Event, result event.To
 	}
 	if bytes.Contains(whole, []byte(c.Quote)) {
 		c.fault = ""
+	} else if v.lacks(result.Text) || v.withheld[result.Output] != "" {
+		c.fault, err = "", nil
+		v.Unchecked++
 	}
 	return err
+}
+
+// lacks reports whether a text stands for one that is withheld.
+func (v *verifier) lacks(text string) bool {
+	return event.IsReference(text) && v.withheld[strings.TrimSuffix(text[strings.IndexByte(text, ':')+1:], "]")] != ""
 }

@@ -34,7 +34,7 @@ type exportIndex struct {
 	Key    string                `json:"key"`
 	Events string                `json:"events"` // SHA-256 of events.jsonl
 	Heads  map[string]event.Head `json:"heads"`
-	// Withheld are the digests of the private values that it lacks, sorted.
+	// Withheld are the digests of the objects that it lacks, sorted.
 	Withheld []string `json:"withheld,omitempty"`
 }
 

@@ -117,17 +117,17 @@ func (im *importer) compare(ctx context.Context, e event.Event) error {
 
 // noteWithheld keeps the values that the home lacks too from being taken for lost.
 func (im *importer) noteWithheld(ctx context.Context, hold *eventlog.Hold, v *Verification) error {
-	lacksCredential := false
+	lacksMore := false
 	for digest, kind := range v.withheld {
 		has, err := hold.HasObject(ctx, digest)
 		if err == nil && !has {
-			lacksCredential, err = lacksCredential || kind == event.Credential, im.log.SetWithheld(ctx, digest, true)
+			lacksMore, err = lacksMore || kind != event.LocalPath, im.log.SetWithheld(ctx, digest, true)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return im.log.SetWithheld(ctx, v.Run, lacksCredential)
+	return im.log.SetWithheld(ctx, v.Run, lacksMore)
 }
 
 func (im *importer) homeIsAhead(v *Verification) (bool, error) {

@@ -23,8 +23,10 @@ type Replayed struct {
 	Requests int    `json:"requests"`
 	Matched  int    `json:"matched"`
 	// Foreign counts replies to another program's requests, of which there is no digest.
-	Foreign int    `json:"foreign,omitempty"`
-	Steps   []Step `json:"steps"`
+	Foreign int `json:"foreign,omitempty"`
+	// Withheld counts the requests that cannot be rebuilt without a text that the record lacks.
+	Withheld int    `json:"withheld,omitempty"`
+	Steps    []Step `json:"steps"`
 }
 
 // Step is one request to a model.
@@ -35,6 +37,7 @@ type Step struct {
 	Seq      uint64 `json:"seq"` // of the event that holds its digest
 	Recorded string `json:"recorded"`
 	Rebuilt  string `json:"rebuilt"`
+	Lacking  bool   `json:"lacksText,omitempty"` // which is withheld
 	// Request is set only by ReplayAt.
 	Request *model.Request `json:"request,omitempty"`
 }
@@ -69,9 +72,29 @@ func ReplayAt(ctx context.Context, record Record, at string) (*Step, error) {
 }
 
 type replaying struct {
-	name     string
-	state    *session.State
-	requests int
+	name      string
+	state     *session.State
+	requests  int
+	inherited uint64
+	// lacking is set once a text is withheld, and blind once a digest depends on what it said.
+	lacking, blind bool
+}
+
+func (s *replaying) apply(seq uint64, data event.Data) {
+	lacks := func(text, apart string) {
+		if event.IsReference(text) {
+			s.lacking, s.blind = true, s.blind || apart == ""
+		}
+	}
+	switch d := data.(type) {
+	case event.UserMessage:
+		lacks(d.Text, d.Apart)
+	case event.ToolResult:
+		lacks(d.Text, d.Apart)
+	case event.Compacting, event.SkillWithdrawn:
+		s.blind = s.blind || s.lacking
+	}
+	s.state.Apply(seq, data)
 }
 
 func replay(ctx context.Context, record Record, visit func(Step, event.Event, *session.State)) (*Replayed, error) {
@@ -88,21 +111,26 @@ func replay(ctx context.Context, record Record, visit func(Step, event.Event, *s
 			if err != nil {
 				return &eventlog.Damage{Run: e.Run, Session: e.Session, Seq: e.Seq, Reason: err.Error()}
 			}
-			sessions[e.Session] = &replaying{name: cmp.Or(created.DelegationID, "root"), state: session.New(profile.Request())}
+			sessions[e.Session] = &replaying{name: cmp.Or(created.DelegationID, "root"), state: session.New(profile.Request()), inherited: created.Inherited}
 		}
 		s := sessions[e.Session]
 		if recorded, _, asked := event.Spent(data); asked && recorded == "" {
 			out.Foreign++
+		} else if asked && s != nil && e.Seq <= s.inherited {
+			s.requests++
 		} else if asked && s != nil {
 			s.requests++
 			step := Step{Step: fmt.Sprintf("%s:%d", s.name, s.requests), Session: e.Session, Seq: e.Seq, Recorded: recorded, Rebuilt: s.state.Digest()}
-			if out.Steps = append(out.Steps, step); step.Recorded == step.Rebuilt {
+			if step.Recorded == step.Rebuilt {
 				out.Matched++
+			} else if step.Lacking = s.blind; s.blind {
+				out.Withheld++
 			}
+			out.Steps = append(out.Steps, step)
 			visit(step, e, s.state)
 		}
 		if s != nil {
-			s.state.Apply(e.Seq, data)
+			s.apply(e.Seq, data)
 		}
 		return nil
 	})
@@ -110,6 +138,6 @@ func replay(ctx context.Context, record Record, visit func(Step, event.Event, *s
 		return nil, err
 	}
 	out.Requests, out.Scripted = len(out.Steps), p.Run().Scripted
-	out.OK = out.Matched == out.Requests
+	out.OK = out.Matched+out.Withheld == out.Requests
 	return out, nil
 }

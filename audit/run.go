@@ -43,6 +43,7 @@ type Run struct {
 	Objective string          `json:"objective"`
 	Heading   event.Heading   `json:"heading,omitzero"`
 	Retests   string          `json:"retests,omitempty"` // the run whose findings it checks
+	Fork      *event.Fork     `json:"fork,omitempty"`
 	Status    Status          `json:"status"`
 	Reason    string          `json:"reason,omitempty"` // that it is waiting
 	Result    string          `json:"result"`           // of the last turn that completed

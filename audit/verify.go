@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +36,18 @@ type Verification struct {
 	// Sealers are the fingerprints of the keys that have sealed the run.
 	Sealers []string         `json:"sealers,omitempty"`
 	Damage  eventlog.Damages `json:"damage,omitempty"`
-	// Withheld counts, by kind, the private values that the record does not have.
-	Withheld map[string]int `json:"withheld,omitempty"`
+	// Withheld counts, by kind, the objects that the record does not have, and Unchecked the pieces of evidence that lie in them.
+	Withheld  map[string]int `json:"withheld,omitempty"`
+	Unchecked int            `json:"uncheckedEvidence,omitempty"`
+	// Held counts those that an export has, though it could have been without them. Quotes are its events that quote what it lacks.
+	Held   map[string]int `json:"held,omitempty"`
+	Quotes []Quote        `json:"quotes,omitempty"`
+	// Shown counts the withheld objects that were given beside the export.
+	Shown int `json:"shown,omitempty"`
+	// Unstamped is set if there are Stamps, but none of the last seal.
+	Stamps    []Stamp     `json:"stamps,omitempty"`
+	Unstamped bool        `json:"unstamped,omitempty"`
+	Fork      *event.Fork `json:"fork,omitempty"`
 	// PathsInClear is set for a run of format 1, whose local paths cannot be left out.
 	PathsInClear bool `json:"pathsInClear,omitempty"`
 
@@ -45,6 +56,7 @@ type Verification struct {
 	view     *Run
 	openedBy string
 	withheld map[string]string // kinds, by digest
+	kinds    map[string]string // of the objects that can be withheld
 }
 
 // Verify checks a run's chains, objects, snapshots and seals. What is wrong
@@ -57,7 +69,7 @@ func verify(ctx context.Context, record Record, each func(event.Event) error) (*
 	v := &verifier{
 		Verification: Verification{Run: record.ID(), objects: map[string]bool{}, withheld: map[string]string{}, heads: map[string]event.Head{}},
 		projection:   NewProjection(record.ID()), fetch: fetchFrom(ctx, record), granted: map[string]*grant{}, bundles: map[string]bool{}, outputs: map[string]bool{},
-		citing: map[spot][]*citation{},
+		citing: map[spot][]*citation{}, seals: map[uint64]string{}, parts: map[string]string{},
 	}
 	err := record.Events(ctx, func(e event.Event) error {
 		if err := v.take(e); err != nil {
@@ -74,7 +86,7 @@ func verify(ctx context.Context, record Record, each func(event.Event) error) (*
 	}
 	v.conclude(damage)
 	if archive, ok := record.(*Archive); ok {
-		v.Signer = signer.Fingerprint(archive.index.Key)
+		v.Signer, v.Shown = signer.Fingerprint(archive.index.Key), len(archive.shown)
 		if v.OK {
 			return &v.Verification, archive.holdsExactly(&v.Verification)
 		}
@@ -109,11 +121,14 @@ type verifier struct {
 	finished         bool // the last control event ended the run, or amended it after its seal
 	citations        []*citation
 	citing           map[spot][]*citation
+	seals            map[uint64]string // their hashes
+	parts            map[string]string // the kinds of the objects that can be withheld
 }
 
 type grant struct {
 	snapshot  event.Snapshot
 	revisions map[string]string
+	reading   bool // the next result has a skill's text
 }
 
 func (v *verifier) take(e event.Event) error {
@@ -142,16 +157,18 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 			return flawed("it names object %s without listing it", digest)
 		}
 	}
+	for digest, kind := range partsOf(e, data) {
+		v.parts[digest] = cmp.Or(v.parts[digest], kind)
+	}
 	for _, digest := range e.Objects {
-		if !v.objects[digest] {
-			if _, err := v.fetch(digest); err != nil {
-				return err
-			}
-			v.objects[digest] = true
+		if err := v.checkObject(digest, ""); err != nil {
+			return err
 		}
 	}
-	if err := v.checkPrivate(e); err != nil {
-		return err
+	for digest, kind := range e.Private {
+		if err := v.checkObject(digest, kind); err != nil {
+			return err
+		}
 	}
 	if e.Session == v.Run {
 		return v.checkControl(e, data)
@@ -165,8 +182,15 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 		if d.Snapshot != g.snapshot {
 			return flawed("it mounts a snapshot other than the frozen one")
 		}
+	case event.SkillRead:
+		g.reading = true
+	case event.ToolResult:
+		if g.reading && slices.Contains(e.Objects, textDigest(d.Text)) { // in format 1, a result does not say so itself
+			v.parts[textDigest(d.Text)] = event.Skills
+		}
+		g.reading = false
 	case event.SkillLoaded:
-		if g.snapshot.Manifest != "" && g.revisions[d.Name] != d.Revision {
+		if g.reading = d.Invocation == event.InvokedByModel; g.snapshot.Manifest != "" && g.revisions[d.Name] != d.Revision {
 			return flawed("it loads a revision of %q that was not granted", d.Name)
 		}
 	case event.FindingReported:
@@ -181,29 +205,24 @@ func (v *verifier) check(e event.Event, data event.Data) error {
 	return nil
 }
 
-func (v *verifier) checkPrivate(e event.Event) error {
-	for digest, kind := range e.Private {
-		if v.objects[digest] || v.withheld[digest] != "" {
-			continue
-		}
-		switch _, err := v.fetch(digest); {
-		case err == nil:
-			v.objects[digest] = true
-		case !errors.Is(err, eventlog.ErrWithheld):
-			return err
-		case v.Withheld == nil:
-			v.withheld[digest], v.Withheld = kind, map[string]int{kind: 1}
-		default:
-			v.withheld[digest] = kind
-			v.Withheld[kind]++
-		}
+// checkObject takes an absent one for withheld only if the record says so. kind is set for a private value.
+func (v *verifier) checkObject(digest, kind string) error {
+	if v.objects[digest] || v.withheld[digest] != "" {
+		return nil
 	}
-	return nil
+	_, err := v.fetch(digest)
+	if err == nil {
+		v.objects[digest] = true
+	} else if errors.Is(err, eventlog.ErrWithheld) {
+		v.withheld[digest], err = cmp.Or(kind, "other"), nil
+	}
+	return err
 }
 
 // checkOutput also takes changes, whose base must be an earlier output.
 func (v *verifier) checkOutput(digest string) error {
-	if digest == "" || v.outputs[digest] {
+	if digest == "" || v.outputs[digest] || v.withheld[digest] != "" {
+		v.outputs[digest] = true
 		return nil
 	}
 	content, err := v.fetch(digest)
@@ -226,14 +245,22 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 	if _, seals := data.(event.RunSealed); wasFinished && !seals {
 		return flawed("it stands where the run's seal should")
 	}
+	stamped, stamping := data.(event.RunStamped)
+	if _, seals := data.(event.RunSealed); !seals {
+		v.Unstamped = len(v.Stamps) > 0 && (!stamping || v.Unstamped)
+	}
 	switch d := data.(type) {
 	case event.Amendment:
 		if v.finished = sealed; sealed && d.SealedBy() != "" {
 			v.opener = d.SealedBy()
 		}
+		if stamping {
+			return v.checkStamp(e, stamped)
+		}
 	case event.RunCompleted, event.RunFailed, event.RunCancelled:
 		v.finished = true
 	case event.RunStarted:
+		v.Fork = d.Fork
 		v.PathsInClear = len(e.Private) == 0 && strings.Count(d.Workspace.Path, "/") > 1
 		v.opener, v.granted[d.RootSession] = d.Signer, &grant{snapshot: event.Snapshot{Profile: d.RootProfile}}
 	case event.RunResumed:
@@ -249,7 +276,7 @@ func (v *verifier) checkControl(e event.Event, data event.Data) error {
 	case event.DelegationCancelled:
 		return v.checkOutput(d.Output)
 	case event.RunSealed:
-		v.seal = &d
+		v.seal, v.seals[e.Seq] = &d, e.Hash
 		if !wasFinished {
 			return flawed("it does not directly follow the end of the run")
 		}
@@ -299,6 +326,8 @@ func (v *verifier) checkSnapshot(d event.DelegationFrozen) error {
 func (v *verifier) checkBundle(digest string) error {
 	if digest == "" || v.bundles[digest] {
 		return nil
+	} else if v.parts[digest] = event.Skills; v.checkObject(digest, "") == nil && v.withheld[digest] != "" {
+		return nil
 	}
 	content, err := v.fetch(digest)
 	if err != nil {
@@ -333,7 +362,22 @@ func (v *verifier) conclude(unread eventlog.Damages) {
 	v.Damage = append(v.Damage, p.Damage(nil)...)
 	v.OK = v.Damage.Err() == nil
 	v.Open, v.Scripted, v.Imported = v.OK && v.seal == nil, run.Scripted, run.Imported != nil
-	v.Sessions, v.Objects = len(v.heads), len(v.objects)
+	v.Sessions, v.Objects, v.Withheld, v.Held = len(v.heads), len(v.objects), nil, nil
+	count := func(counts *map[string]int, kind string) {
+		if *counts == nil {
+			*counts = map[string]int{}
+		}
+		(*counts)[kind]++
+	}
+	for digest, kind := range v.withheld {
+		count(&v.Withheld, cmp.Or(v.parts[digest], kind))
+	}
+	for digest, kind := range v.parts {
+		if v.objects[digest] {
+			count(&v.Held, kind)
+		}
+	}
+	v.kinds = v.parts
 	if v.seal != nil {
 		v.Signer = signer.Fingerprint(v.seal.Key)
 	}

@@ -247,13 +247,30 @@ func (v *Vault) learn(e event.Event, fetch event.Fetch) error {
 	return nil
 }
 
-// ErrWithheld is the error for a private value that a record was made without.
-var ErrWithheld = fault.New("value_withheld", "a private value was left out of the export")
+// Inherit takes over the private values that another run's events list. This run's next event lists them.
+func (v *Vault) Inherit(events []event.Event, fetch event.Fetch) error {
+	for _, e := range events {
+		if err := v.learn(e, fetch); err != nil {
+			return err
+		}
+		v.mu.Lock()
+		for digest, kind := range e.Private {
+			if p := v.byMarker[event.Marker(kind, digest)]; p != nil && !slices.Contains(v.unlisted, p) {
+				v.unlisted = append(v.unlisted, p)
+			}
+		}
+		v.mu.Unlock()
+	}
+	return nil
+}
 
-// withheldTable has a row for each such value of an imported run, and one for each run that lacks a credential.
+// ErrWithheld is the error for an object that a record was made without.
+var ErrWithheld = fault.New("value_withheld", "%w", event.ErrWithheld)
+
+// withheldTable has a row for each such object of an imported run, and one for each run that lacks more than paths.
 const withheldTable = "withheld"
 
-// SetWithheld records that a private value, or one of a run's credentials, is not to be expected here.
+// SetWithheld records that an object, or something that a run needs to go on, is not to be expected here.
 func (l *Log) SetWithheld(ctx context.Context, digestOrRun string, withheld bool) error {
 	return SetFlag(ctx, l.Table(withheldTable), digestOrRun, withheld)
 }

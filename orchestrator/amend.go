@@ -63,3 +63,31 @@ func (o *Orchestrator) amend(ctx context.Context, run string, choose func(s *run
 	})
 	return cmp.Or(err, refused)
 }
+
+// Stamp adds what get returns for the hash of a run's last seal, unless that seal only closes a stamp of the one before.
+func (o *Orchestrator) Stamp(ctx context.Context, run string, get func(hash string) (token string, err error)) error {
+	events, err := o.opts.Log.Session(run, run).Read(ctx)
+	if err != nil {
+		return err
+	}
+	last := len(events) - 1
+	if last < 1 || events[last].Type != (event.RunSealed{}).Type() {
+		return fault.New("run_open", "run %.8s has not finished, so it has no seal to stamp", run).WithHint("let it finish, or stop it")
+	}
+	seal := events[last]
+	if before, _ := eventlog.Decode(events[last-1], o.opts.Log.Fetch(ctx)); before != nil {
+		if d, is := before.(event.RunStamped); is && d.Seal == seal.Seq-2 {
+			return nil
+		}
+	}
+	token, err := get(seal.Hash)
+	if err != nil {
+		return err
+	}
+	return o.amend(ctx, run, func(s *runstate.State, signer string) ([]event.Amendment, error) {
+		if !o.owns(s.Signer) {
+			return nil, foreign(run).WithHint("stamp it in the home that ran it")
+		}
+		return []event.Amendment{event.RunStamped{Seal: seal.Seq, Token: token, Amender: event.Amender{Signer: signer}}}, nil
+	})
+}

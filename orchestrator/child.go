@@ -32,7 +32,10 @@ func (r *Run) spawn(ctx context.Context, d runstate.Delegation) (*child, error) 
 	}
 	// A reservation by this process expects an empty session, so the log rejects a reused id.
 	fresh := !d.Resumed() && d.Cause > view(r.control, func(s *runstate.State) uint64 { return s.Opened })
-	return r.respawn(ctx, d, fresh)
+	if err := r.inherit(ctx, d); err != nil {
+		return nil, err
+	}
+	return r.respawn(ctx, d, fresh && r.fork() == nil)
 }
 
 // respawn reads again if a worker that is taken for dead writes meanwhile.
@@ -70,11 +73,19 @@ func (c *child) open(ctx context.Context, fresh bool) (ended *event.TurnEnded, e
 		}
 	}
 	created := event.AgentCreated{AgentID: d.AgentID, DelegationID: d.DelegationID, Snapshot: d.Frozen.Snapshot, Cause: d.Cause, Notice: r.handover(d)}
+	fork := r.fork()
+	if fork != nil {
+		created.Notice = fork.Notice
+	}
 	switch asked := state.Created().Cause; {
 	case asked == d.Cause && state.Ended() != nil:
 		return state.Ended(), nil
 	case asked > d.Cause:
 		return nil, errSuperseded
+	case fork != nil && asked == 0 && !d.Resumed(): // the task may be a model's, and what it activated is no operator's word
+		created.Message, created.Skills = join(d.Task, fork.Message), d.Skills
+	case fork != nil && asked < d.Cause && !d.Resumed():
+		created.Message, created.Operator = fork.Message, true
 	case asked == 0 && d.Resumed(): // it failed before it had a session
 		created.Message, created.Skills, created.Operator = join(d.Task, d.Message), d.Skills, d.Call == 0 && !d.ByRoot
 	case asked == 0:
@@ -119,4 +130,8 @@ func (r *Run) end(ctx context.Context, d runstate.Delegation, turn event.TurnEnd
 func (r *Run) lastAcknowledged(session string) event.Head {
 	heads, _ := r.o.opts.Log.Acknowledged(r.id) // with none, no head is signed
 	return heads[session]
+}
+
+func (r *Run) fork() *event.Fork {
+	return view(r.control, func(s *runstate.State) *event.Fork { return s.Started.Fork })
 }

@@ -120,8 +120,7 @@ func (o *Orchestrator) plan(ctx context.Context, c *control, ask Resumption) (*P
 	p := &Plan{Run: ask.Run, Steps: []Step{}, Workspace: s.Opening.Workspace, Sandbox: s.Opening.Sandbox, Foreign: !o.owns(s.Signer)}
 
 	if p.Copied = o.opts.Log.Copied(ask.Run, c.session.Head()); o.opts.Log.Withheld(ask.Run) {
-		return nil, fault.New(eventlog.ErrWithheld.Code, "run %.8s was exported without the credentials that its agents worked with, so it cannot go on", ask.Run).
-			WithHint(`ask for an export that was made with "remit export --with-credentials", and import that`)
+		return nil, incomplete(ask.Run)
 	}
 	if s.Opened == 0 && !ask.TakeOver {
 		return nil, noRun(ask.Run)
@@ -242,4 +241,9 @@ func (s Step) of(state *session.State, turn runstate.Request) Step {
 		}
 	}
 	return s
+}
+
+func incomplete(run string) error {
+	return fault.New(eventlog.ErrWithheld.Code, "run %.8s was exported without credentials or other parts that its agents worked with, so it cannot go on", run).
+		WithHint(`ask for an export that was made with "remit export --with-credentials" and no --withhold, and import that`)
 }

@@ -35,6 +35,8 @@ type Spec struct {
 	Rules       event.Rules
 	Heading     event.Heading
 	Base        *event.Base
+	// Fork, if set, is the delegation that the run starts from. It decides the Objective, the Agent and the Skills.
+	Fork *Forking
 	// Carried are the findings that a retest is to check.
 	Carried *event.FindingsCarried
 	// Engagement, if set, is the file that the Spec was made from. Its steps take the root's place.
@@ -44,7 +46,11 @@ type Spec struct {
 // Start records a new run, which Drive then carries out. It writes nothing if
 // the run cannot begin.
 func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
-	if err := o.admit(spec); err != nil {
+	from, err := o.parent(ctx, &spec)
+	if err == nil {
+		err = o.admit(spec)
+	}
+	if err != nil {
 		return nil, err
 	}
 	lib, hold := o.opts.Library(spec.Workspace.Path), o.opts.Log.Hold()
@@ -52,7 +58,7 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 	spec.ID = cmp.Or(spec.ID, o.opts.NewID())
 	defer runtime.KeepAlive(o.keepTyped(spec.ID, spec.Objective))
 	o.opts.Log.Vault(spec.ID).ConcealAs(spec.Workspace.Path, event.PathText) // before any text that has it
-	events, grants, err := o.opening(ctx, lib, hold, spec)
+	events, grants, err := o.opening(ctx, lib, hold, spec, from)
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +74,9 @@ func (o *Orchestrator) Start(ctx context.Context, spec Spec) (*Run, error) {
 	if err := r.begin(ctx, events); err != nil {
 		r.release(r.claim.Inherited)
 		return nil, err
+	}
+	if from != nil { // now, so that the parent may be removed at once
+		_ = r.inherit(ctx, view(r.control, func(s *runstate.State) runstate.Delegation { return s.Delegations[0] })) // its spawn tries again
 	}
 	return r, nil
 }
@@ -88,9 +97,16 @@ func (o *Orchestrator) admit(spec Spec) error {
 
 func (s Spec) hasRules() bool { return !reflect.ValueOf(s.Rules).IsZero() }
 
+func (s Spec) rules() []event.Data {
+	if !s.hasRules() {
+		return nil
+	}
+	return []event.Data{s.Rules}
+}
+
 // opening returns a run's first commit, and by session the grants of what it reserves.
 // Its work is given out by those steps, by a client, as the task of one agent, or by a root model.
-func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.Store, spec Spec) ([]event.Data, map[string]grant, error) {
+func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.Store, spec Spec, from *parent) ([]event.Data, map[string]grant, error) {
 	catalog, err := lib.Load(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -115,6 +131,13 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 	var reserved []event.Data
 	var byAgent map[string]grant
 	switch {
+	case from != nil:
+		started.Fork = &from.Fork
+		forked, err := o.forkOpening(ctx, catalog, store, &spec, from)
+		if err != nil {
+			return nil, nil, err
+		}
+		return slices.Concat([]event.Data{started}, spec.rules(), o.prices(), forked), nil, nil
 	case spec.Engagement != nil && len(spec.Engagement.Steps) > 0:
 		var steps []event.DelegationReserved
 		if steps, byAgent, err = o.planSteps(catalog, spec); err == nil {
@@ -146,10 +169,7 @@ func (o *Orchestrator) opening(ctx context.Context, lib Library, store manifest.
 		d := data.(event.DelegationReserved)
 		bySession[d.SessionID] = byAgent[d.AgentID]
 	}
-	events := []event.Data{started}
-	if spec.hasRules() {
-		events = append(events, spec.Rules)
-	}
+	events := append([]event.Data{started}, spec.rules()...)
 	if spec.Carried != nil {
 		events = append(events, *spec.Carried)
 	}

@@ -2,7 +2,7 @@
 # Installs what the tests need besides Go and a C compiler: bubblewrap for the
 # sandbox, Chromium and Firefox for the pages, curl and Node for scopes, git for workspaces, ip for
 # the cluster's partitions, Podman and BusyBox for containers,
-# and Python for the independent verifier.
+# OpenSSL for time stamps, and Python for the independent verifier.
 set -eu
 
 missing=""
@@ -15,6 +15,7 @@ need() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
 need curl curl
 need git git
 need node nodejs
+need openssl openssl
 need python3 python3
 [ -n "$missing" ] || exit 0
 

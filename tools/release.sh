@@ -44,7 +44,7 @@ mkdir "$work/completions" "$work/made"
 "$remit" completion fish >"$work/completions/remit.fish"
 
 manual() { # FOLDER
-	git ls-files -z README.md CONTRIBUTING.md docs examples | xargs -0 -I FILE install -D -m 644 FILE "$1/FILE"
+	git ls-files -z README.md CHANGELOG.md CONTRIBUTING.md docs examples | xargs -0 -I FILE install -D -m 644 FILE "$1/FILE"
 }
 
 archive() { # OS ARCH
@@ -93,7 +93,8 @@ for target; do
 	archive "$os" "$arch"
 	[ "$os" != linux ] || debian "$arch"
 done
+cp tools/verify.html tools/verify_export.py "$work/made"
 cd "$work/made"
-sha256sum remit_* >SHA256SUMS
+sha256sum remit_* verify.html verify_export.py >SHA256SUMS
 cp ./* "$out"
 cat SHA256SUMS

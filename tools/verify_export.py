@@ -11,12 +11,13 @@ the key that signed the export.
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import json
 import re
 import sys
 import zipfile
-from typing import Any, Dict, Tuple
+from typing import Any, Dict, NamedTuple, Tuple
 
 Json = Dict[str, Any]
 Point = Tuple[int, int]
@@ -26,7 +27,7 @@ DIGEST = "[0-9a-f]{64}"
 ID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 FILES = ("events.jsonl", "export.json", "export.sig")
 ENDS = ("run/completed", "run/failed", "run/cancelled")
-AMENDMENTS = {"finding/judged", "finding/edited", "finding/added", "finding/merged", "report/edited", "scope/narrowed"}
+AMENDMENTS = {"finding/judged", "finding/edited", "finding/added", "finding/merged", "report/edited", "scope/narrowed", "run/stamped"}
 
 # The members marked with a dagger under "Types", as paths into an event's data.
 OBJECT_MEMBERS = {
@@ -38,6 +39,9 @@ OBJECT_MEMBERS = {
     "delegation/cancelled": ["output"],
     "agent/created": ["manifest", "profile"],
     "tool/result": ["output"],
+    "http/request": ["body.digest", "tls.chain"],
+    "http/response": ["body.digest"],
+    "http/message": ["body.digest"],
     "output/saved": ["bundle"],
     "turn/ended": ["output.bundle"],
 }
@@ -127,6 +131,106 @@ def signed(key: str, signature: str, message: bytes) -> bool:
     return multiply(s, BASE) == add(r, multiply(k % L, a))
 
 
+# Time stamps (RFC 3161, on RFC 5652). The keys below are the bytes of object identifiers.
+
+SHA256, MESSAGE_DIGEST, TIME_STAMPING = "608648016503040201", "2a864886f70d010904", "06082b06010505070308"
+HASHES = {SHA256: "sha256", "608648016503040202": "sha384", "608648016503040203": "sha512"}
+RSA = "2a864886f70d010101"
+# The curves y^2 = x^3 - 3x + b of FIPS 186: the prime, the base point and its order.
+CURVES = {
+    "2a8648ce3d030107": (
+        2**256 - 2**224 + 2**192 + 2**96 - 1,
+        (
+            0x6B17D1F2E12C4247F8BCE6E563A440F277037D812DEB33A0F4A13945D898C296,
+            0x4FE342E2FE1A7F9B8EE7EB4A7C0F9E162BCE33576B315ECECBB6406837BF51F5,
+        ),
+        0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551,
+    ),
+    "2b81040022": (
+        2**384 - 2**128 - 2**96 + 2**32 - 1,
+        (
+            0xAA87CA22BE8B05378EB1C71EF320AD746E1D3B628BA79B9859F741E082542A385502F25DBF55296C3A545E3872760AB7,
+            0x3617DE4A96262C6F5D9E98BF9292DC29F8F41DBD289A147CE9DA3113B5F0B8C00A60B1CE1D7E819D7A431D7C90EA0E5F,
+        ),
+        0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFC7634D81F4372DDF581A0DB248B0A77AECEC196ACCC52973,
+    ),
+}
+
+
+class Der(NamedTuple):
+    tag: int
+    body: bytes
+    whole: bytes
+
+    def parts(self) -> list[Der]:
+        return read_der(self.body)
+
+    def number(self) -> int:
+        return int.from_bytes(self.body, "big")
+
+
+def read_der(raw: bytes) -> list[Der]:
+    values = []
+    while raw:
+        start, size = 2, raw[1]
+        if size > 127:
+            start += size - 128
+            size = int.from_bytes(raw[2:start], "big")
+        require(start + size <= len(raw), "the token is cut short")
+        values.append(Der(raw[0], raw[start : start + size], raw[: start + size]))
+        raw = raw[start + size :]
+    return values
+
+
+def curve_add(a: Point | None, b: Point | None, p: int) -> Point | None:
+    if a is None or b is None:
+        return a or b
+    if a[0] == b[0] and (a[1] + b[1]) % p == 0:
+        return None
+    slope = (3 * a[0] * a[0] - 3) * pow(2 * a[1], -1, p) if a == b else (b[1] - a[1]) * pow(b[0] - a[0], -1, p)
+    x = (slope * slope - a[0] - b[0]) % p
+    return x, (slope * (a[0] - x) - a[1]) % p
+
+
+def certified(certificate: Der, algorithm: Der, message: bytes, signature: bytes) -> bool:
+    """Whether the key of a certificate for time stamps made a signature."""
+    fields = certificate.parts()[0].parts()
+    kind, key = fields[6].parts()
+    hashed = hashlib.new(HASHES[algorithm.body.hex()], message).digest()
+    if bytes.fromhex(TIME_STAMPING) not in fields[-1].body:
+        return False
+    if kind.parts()[0].body.hex() == RSA:
+        n, e = (part.number() for part in read_der(key.body[1:])[0].parts())
+        size = (n.bit_length() + 7) // 8
+        info = bytes([0x30, len(hashed) + 17, 0x30, 13]) + algorithm.whole + bytes([5, 0, 4, len(hashed)]) + hashed
+        return pow(int.from_bytes(signature, "big"), e, n).to_bytes(size, "big") == b"\0\1".ljust(size - len(info) - 1, b"\xff") + b"\0" + info
+    p, base, order = CURVES[kind.parts()[1].body.hex()]
+    half = len(key.body) // 2 - 1
+    public = int.from_bytes(key.body[2 : 2 + half], "big"), int.from_bytes(key.body[2 + half :], "big")
+    r, s = (part.number() for part in read_der(signature)[0].parts())
+    if not (0 < r < order and 0 < s < order):
+        return False
+    u, v, total = int.from_bytes(hashed[:half], "big") * pow(s, -1, order) % order, r * pow(s, -1, order) % order, None
+    for bit in reversed(range(order.bit_length())):
+        total = curve_add(total, total, p)
+        total = curve_add(curve_add(total, base if u >> bit & 1 else None, p), public if v >> bit & 1 else None, p)
+    return total is not None and total[0] % order == r
+
+
+def check_stamp(token: bytes, seal: str) -> None:
+    _, _, content, certificates, *_, signers = read_der(token)[0].parts()[1].parts()[0].parts()
+    statement = content.parts()[1].parts()[0].body
+    kind, imprint = read_der(statement)[0].parts()[2].parts()
+    require(kind.parts()[0].body.hex() == SHA256 and imprint.body.hex() == seal, "the stamp is not for the seal that it names")
+    (signer,) = signers.parts()
+    _, _, algorithms, attributes, _, signature, *_ = signer.parts()
+    algorithm = algorithms.parts()[0]
+    stated = {one.parts()[0].body.hex(): one.parts()[1].parts()[0].body for one in attributes.parts()}
+    require(stated[MESSAGE_DIGEST] == hashlib.new(HASHES[algorithm.body.hex()], statement).digest(), "the stamp is not what was signed")
+    message = b"\x31" + attributes.whole[1:]
+    require(any(certified(one, algorithm, message, signature.body) for one in certificates.parts()), "the stamp's signature is wrong")
+
+
 def same_head(stated: Any, actual: Json | None) -> bool:
     return {"seq": stated["seq"], "hash": stated["hash"]} == actual
 
@@ -134,12 +238,14 @@ def same_head(stated: Any, actual: Json | None) -> bool:
 class Run:
     """What is known of a run after the events read so far."""
 
-    def __init__(self, run: str, archive: zipfile.ZipFile, objects: set[str]) -> None:
+    def __init__(self, run: str, archive: zipfile.ZipFile, objects: set[str], absent: set[str]) -> None:
         self.id = run
+        self.absent = absent  # what export.json says is withheld
+        self.seals: dict[int, str] = {}  # seq -> hash
         self.archive = archive
         self.objects = objects
         self.unnamed = set(objects)
-        self.withheld: set[str] = set()  # the private values that are not members
+        self.withheld: set[str] = set()  # the objects that were named and are not members
         self.heads: dict[str, Json] = {}
         self.sessions = {run}  # those that have been named
         self.delegations: dict[str, str] = {}  # delegation id -> session
@@ -155,8 +261,13 @@ class Run:
         self.last = ""  # the type of the control session's latest event
 
     def name_object(self, name: str) -> None:
-        require(name in self.objects, f"object {name} is missing")
+        if name not in self.objects:
+            require(name in self.absent, f"object {name} is missing")
+            self.withheld.add(name)
         self.unnamed.discard(name)
+
+    def lacks(self, text: str) -> bool:
+        return text.startswith("[withheld:") and text[10:-1] in self.withheld
 
     def name_session(self, session: str) -> None:
         require(session not in self.sessions, f"session {session} is named twice")
@@ -164,6 +275,7 @@ class Run:
 
     def read(self, name: str, listed: list[str]) -> bytes:
         require(name in listed, f"object {name} is not listed in the event's objects")
+        require(name in self.objects, f"object {name} cannot be withheld")
         return self.archive.read("objects/" + name)
 
     def restore_text(self, value: Any, listed: list[str]) -> Any:
@@ -171,6 +283,8 @@ class Run:
             return [self.restore_text(item, listed) for item in value]
         if not isinstance(value, dict):
             return value
+        if list(value) == ["$text"] and value["$text"] in self.withheld and value["$text"] in listed:
+            return f"[withheld:{value['$text']}]"
         if list(value) == ["$text"]:
             return self.read(value["$text"], listed).decode("utf-8", "replace")
         return {name: self.restore_text(item, listed) for name, item in value.items()}
@@ -180,13 +294,8 @@ class Run:
         data, listed = event["data"], event.get("objects", [])
         require(isinstance(data, dict), "data is not an object")
         require(listed == sorted(listed), "objects is not a sorted list")
-        for name in listed:
+        for name in [*listed, *event.get("private", {})]:
             self.name_object(name)
-        for name in event.get("private", {}):
-            if name in self.objects:
-                self.name_object(name)
-            else:
-                self.withheld.add(name)
         if list(data) == ["$data"]:
             data = parse(self.read(data["$data"], listed), "the $data object")
         data = self.restore_text(data, listed)
@@ -225,6 +334,8 @@ class Run:
             self.check_agent(session, kind, data)
             self.check_evidence(session, event["seq"], kind, data)
         self.heads[session] = {"seq": event["seq"], "hash": own}
+        if kind == "run/sealed" and session == self.id:
+            self.seals[event["seq"]] = own
 
     def check_control(self, kind: str, data: Json, listed: list[str]) -> None:
         require(
@@ -256,6 +367,8 @@ class Run:
             self.reported.update((one["title"], one["place"]) for one in data.get("findings", [data]))
         elif kind == "run/sealed":
             self.check_seal(data)
+        elif kind == "run/stamped":
+            check_stamp(base64.b64decode(data["token"], validate=True), self.seals.get(data["seal"], ""))
 
     def session_of(self, data: Json) -> str:
         require(data["delegationId"] in self.delegations, "the delegation was not reserved")
@@ -268,6 +381,7 @@ class Run:
         require(session not in self.heads, "the delegation is frozen after its session began")
         self.frozen[session] = (manifest, data.get("profile", ""))
         if manifest:
+            self.read(data["profile"], listed)
             skills = parse(self.read(manifest, listed), "the manifest").get("skills") or []
             for skill in skills:
                 self.name_object(skill["revision"])
@@ -289,7 +403,8 @@ class Run:
         elif kind == "tool/result":
             self.results[session, seq] = data
             for quote in self.quoted.pop((session, data["call"]), []):
-                require(data.get("isError") or quote in data.get("text", ""), "a file's evidence is not what Remit read")
+                text = data.get("text", "")
+                require(data.get("isError") or self.lacks(text) or quote in text, "a file's evidence is not what Remit read")
         elif kind == "http/request" and not data.get("refused"):
             self.requests[session, seq] = f"{data['method']} {data['url']}"
         elif kind in ("finding/reported", "finding/assessed"):
@@ -310,9 +425,9 @@ class Run:
         require(result and quote, "the evidence has no quote, or names no earlier result of its session")
         call = self.calls.get((session, result["call"]))
         require(call == (cited["tool"], cited["arguments"]), "the evidence's call is not that of its result")
-        output = result.get("output")
+        text, output = result.get("text", ""), result.get("output")
         require(
-            quote in result.get("text", "") or (output and quote.encode() in self.archive.read("objects/" + output)),
+            self.lacks(text) or output in self.withheld or quote in text or (output and quote.encode() in self.archive.read("objects/" + output)),
             "the evidence's quote is not in its result",
         )
 
@@ -375,7 +490,7 @@ def verify(archive: zipfile.ZipFile, expected: str | None) -> str:
         require(member_digest(archive, "objects/" + name) == name, f"object {name} does not match its digest")
 
     # Steps 3 to 7.
-    run = Run(export["run"], archive, objects)
+    run = Run(export["run"], archive, objects, set(export.get("withheld", [])))
     count = last_control = 0
     with archive.open("events.jsonl") as events:
         while line := events.readline(MAX_EVENT + 2):

@@ -72,7 +72,7 @@ func (p *provider) Activate(ctx context.Context, ask session.Ask) ([]event.Data,
 	}
 	events, err := l.finish()
 	if l.text.Len() > 0 {
-		events = append(events, event.UserMessage{Source: event.Source{Kind: event.SourceSkill}, Text: l.text.String()})
+		events = append(events, event.UserMessage{Source: event.Source{Kind: event.SourceSkill}, Text: l.text.String(), Apart: event.Skills})
 	}
 	if name := p.misspelt(ask.Text); name != "" {
 		events = append(events, l.failed(name, event.InvokedBySlash, refuse(p.notFound(name)))...)

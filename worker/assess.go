@@ -103,7 +103,7 @@ func (f findings) assess(ctx context.Context, call tool.Call, args assessArgumen
 		if d.Evidence, err = f.citer(ctx, event.Wording{Claim: event.Claim{CWE: about.CWE}}).gather(args.Cite, ""); err != nil {
 			return nil, err
 		}
-		return d, fresh(d, about.Origin != "", about.Place, earlierTree != "" && earlierTree == f.shared.opening().Workspace.Tree)
+		return d, fresh(d, about.Retest != "", about.Place, earlierTree != "" && earlierTree == f.shared.opening().Workspace.Tree)
 	})
 }
 
@@ -134,5 +134,5 @@ func writeSummary(_ context.Context, _ tool.Call, args event.ReportDrafted) (too
 	} else if err := finding.Bounded("summary", args.Summary, finding.MaxSummary); err != nil {
 		return tool.Failure(err), nil
 	}
-	return tool.Result{Text: "It opens the report, unless an operator rewrites it.", Events: []event.Data{args}}, nil
+	return tool.Result{Text: "Saved. It opens the report, unless an operator rewrites it.", Events: []event.Data{args}}, nil
 }

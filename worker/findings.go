@@ -131,7 +131,7 @@ func receipt(about *finding.Entry, data event.Data) string {
 		case event.InRequest:
 			text += "\nEvidence: " + e.Label() + ", " + e.Quote
 		default:
-			text += "\nEvidence: a result of " + e.Tool
+			text += "\nEvidence: a result of " + e.Tool + "\n" + shorten(e.Quote, 300)
 		}
 	}
 	return text

@@ -120,7 +120,9 @@ func (n *network) attending(tools []tool.Tool) []tool.Tool {
 					result.Text += "\n[Remit " + note + "]"
 				}
 			}
-			result.Text += n.receipt()
+			if result.Text += n.receipt(); len(n.sent) > 0 {
+				result.Apart = event.Bodies
+			}
 			n.notes, n.sent = nil, nil
 			return result, err
 		}

@@ -54,7 +54,7 @@ func reviewTool(p *provider, mounts sandbox.Mounts, store func(context.Context, 
 			report.Path = dir
 		}
 		whole, err := store(ctx, event.Marshal(report))
-		return tool.Result{Text: compactReport(report), Output: whole, ByReference: true}, err
+		return tool.Result{Text: compactReport(report), Output: whole, Apart: event.Skills}, err
 	})
 }
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -91,7 +92,11 @@ func (r *run) apply(e event.Event, data event.Data) error {
 	if d != nil && (d.Outcome == runstate.Completed || d.Ended() && d.Ending.Output != "") {
 		r.deliveries.expect(d.DelegationID, d.Ending.Output)
 	}
-	switch data.(type) {
+	switch data := data.(type) {
+	case event.RunStarted:
+		for id, bundle := range cmp.Or(data.Fork, &event.Fork{}).Deliveries {
+			r.deliveries.expect(id, bundle)
+		}
 	case event.CancelRequested, event.StopRequested:
 		for turn := range r.turns {
 			r.enforce(turn)

@@ -65,7 +65,7 @@ func (l *loading) answer(ctx context.Context, args skillArguments) (tool.Result,
 			read = "\n\n" + read
 		}
 	}
-	return tool.Result{Text: l.text.String() + read, ByReference: true, Events: events}, err
+	return tool.Result{Text: l.text.String() + read, Apart: event.Skills, Events: events}, err
 }
 
 func (p *provider) read(s frozenSkill, args skillArguments) (string, error) {

@@ -85,12 +85,12 @@ func (c *cli) root() *cobra.Command {
 		title string
 		verbs []*cobra.Command
 	}{
-		{"Work", []*cobra.Command{c.demo(), c.run(), c.resume()}},
+		{"Work", []*cobra.Command{c.demo(), c.run(), c.resume(), c.fork()}},
 		{"Steer", []*cobra.Command{c.await(), c.message(), c.cancel(), c.stop(), c.approve(), c.deny(), c.scope()}},
 		{"Serve", append(c.nodeVerbs(), c.mcp(), c.tokens(), c.share())},
-		{"Look", []*cobra.Command{c.ls(), c.show(), c.trace(), c.requests(), c.events(), c.diff()}},
+		{"Look", []*cobra.Command{c.ls(), c.show(), c.trace(), c.requests(), c.events(), c.diff(), c.compare()}},
 		{"Report", []*cobra.Command{c.findings(), c.reportVerb(), c.retest()}},
-		{"Prove", []*cobra.Command{c.verify(), c.replay(), c.export()}},
+		{"Prove", []*cobra.Command{c.verify(), c.replay(), c.export(), c.stamp()}},
 		{"Library", c.libraryVerbs()},
 		{"Keep", []*cobra.Command{c.importVerb(), c.check(), c.backup(), c.restore(), c.rm()}},
 	} {

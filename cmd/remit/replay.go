@@ -40,10 +40,10 @@ func (c *cli) replayed(r service.Replay, err error) error {
 		return err
 	case r.Replayed != nil:
 		if terminal.Show(c.Screen, r.Replayed, c.Replay); !r.OK {
-			return mismatch(format.Count(r.Requests-r.Matched, "request"))
+			return mismatch(format.Count(r.Requests-r.Matched-r.Withheld, "request"))
 		}
 	default:
-		if terminal.Show(c.Screen, r.Step, c.Request); r.Recorded != r.Rebuilt {
+		if terminal.Show(c.Screen, r.Step, c.Request); r.Recorded != r.Rebuilt && !r.Lacking {
 			return mismatch("step " + r.Step.Step)
 		}
 	}

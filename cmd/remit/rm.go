@@ -51,6 +51,9 @@ func (c *cli) rm() *cobra.Command {
 					c.Out.Line("Its last hash was %s.", t.Head.Hash)
 				}
 			}
+			if len(removal.Forks) > 0 {
+				c.Warn(fault.New("forks_remain", "these forks of it remain, each with a copy of a delegation's task and conversation: %s", strings.Join(removal.Forks, ", ")).WithHint("remove each that must go too"))
+			}
 			if c.warnOfCopies(removal.Erased); removal.Erased.Unfinished != nil {
 				return removal.Erased.Unfinished
 			}

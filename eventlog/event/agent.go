@@ -20,6 +20,8 @@ type AgentCreated struct {
 	// Model stands in for the frozen one, on an operator's word.
 	Model   string       `json:"model,omitempty" mask:"path"`
 	Options ModelOptions `json:"options,omitzero"`
+	// Inherited is set in the first event of a fork: the events up to that seq are copies of what its parent did.
+	Inherited uint64 `json:"inherited,omitempty"`
 }
 
 // Type implements Data.
@@ -60,6 +62,7 @@ const (
 type UserMessage struct {
 	Source Source `json:"source"`
 	Text   string `json:"text"`
+	Apart  string `json:"apart,omitempty" mask:"no"` // as in tool/result
 }
 
 // Type implements Data.
@@ -163,8 +166,8 @@ type ToolResult struct {
 	Text    string `json:"text"`
 	Output  string `json:"output,omitempty" mask:"no"` // an object: a command's raw output, when Text shows only part
 	Seen    *Seen  `json:"seen,omitempty"`
-	// ByReference stores Text as an object whatever its size, as for a skill's body.
-	ByReference bool `json:"-"`
+	// Apart is "skills", "bodies" or "outputs" if Text is an object whatever its size, so that an export can be without it.
+	Apart string `json:"apart,omitempty" mask:"no"`
 }
 
 // Seen is what a file tool has read or searched of the workspace.
@@ -186,7 +189,7 @@ func init()                   { register[ToolResult]() }
 func (d ToolResult) objects() []string { return []string{d.Output} }
 
 func (d ToolResult) byReference() string {
-	if d.ByReference {
+	if d.Apart != "" {
 		return d.Text
 	}
 	return ""

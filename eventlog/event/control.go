@@ -39,6 +39,7 @@ type RunStarted struct {
 	Heading Heading `json:"heading,omitzero"`
 	// Base is set when only changes are reviewed.
 	Base *Base `json:"base,omitempty"`
+	Fork *Fork `json:"fork,omitempty"`
 	// Imported is set when another program did the work and Remit read its record.
 	Imported *Origin `json:"imported,omitempty"`
 }
@@ -149,6 +150,17 @@ type RunSealed struct {
 // Type implements Data.
 func (RunSealed) Type() Type { return "run/sealed" }
 func init()                  { register[RunSealed](Control) }
+
+// RunStamped is an authority's word that a seal existed by some time.
+type RunStamped struct {
+	Seal  uint64 `json:"seal"`            // its seq
+	Token string `json:"token" mask:"no"` // of RFC 3161, in base64, for that event's hash
+	Amender
+}
+
+// Type implements Data.
+func (RunStamped) Type() Type { return "run/stamped" }
+func init()                   { register[RunStamped](Control, Outside) }
 
 // Signer is a private key.
 type Signer interface {
@@ -282,5 +294,12 @@ type DelegationFailed struct {
 func (DelegationFailed) Type() Type { return "delegation/failed" }
 func init()                         { register[DelegationFailed](Control) }
 
-func (d RunStarted) objects() []string { return []string{d.RootProfile, d.Workspace.Files} }
+func (d RunStarted) objects() []string {
+	all := []string{d.RootProfile, d.Workspace.Files}
+	if d.Fork != nil {
+		all = slices.AppendSeq(all, maps.Values(d.Fork.Deliveries))
+	}
+	return all
+}
+
 func (d RunResumed) objects() []string { return []string{d.Workspace.Files} }

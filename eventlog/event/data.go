@@ -80,7 +80,7 @@ func survives(data Data, encoded []byte) Data {
 	case ToolCall:
 		return d
 	case ToolResult:
-		if d.ByReference = false; d.Seen != nil {
+		if d.Seen != nil {
 			return nil
 		}
 		return d

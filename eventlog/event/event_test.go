@@ -98,7 +98,7 @@ func TestLargeFieldsComeBackWhole(t *testing.T) {
 }
 
 func TestTextByReferenceStaysOutOfTheEvent(t *testing.T) {
-	made, objects := New(run, session, Head{}, noon, ToolResult{Text: "a short body", ByReference: true})
+	made, objects := New(run, session, Head{}, noon, ToolResult{Text: "a short body", Apart: Skills})
 	assert.NotContains(t, string(made.Line()), "short body")
 	e, err := Parse(made.Line())
 	require.NoError(t, err)

@@ -107,6 +107,8 @@ type FindingsCarried struct {
 	Tree     string    `json:"tree,omitempty" mask:"no"` // of that run's workspace
 	Last     int       `json:"last"`                     // the number of that run's last id
 	Findings []Carried `json:"findings"`
+	// Known is set if they are not to be checked, and only what a forked agent could see.
+	Known bool `json:"known,omitempty"`
 }
 
 // Type implements Data.

@@ -87,7 +87,7 @@ func TestANewEventDecodesAsItsStoredLineDoes(t *testing.T) {
 	const id = "00000000-0000-4000-8000-000000000000"
 	rapid.Check(t, func(t *rapid.T) {
 		text := spoiled(t, "some text")
-		for _, data := range []Data{ToolCall{Arguments: text}, ToolResult{Text: text, ByReference: true},
+		for _, data := range []Data{ToolCall{Arguments: text}, ToolResult{Text: text, Apart: Skills},
 			AssistantMessage{Reasoning: []Reasoning{}, Calls: []Call{{Extra: text}}, Usage: &Usage{}}} {
 			made, objects := New(id, id, Head{}, time.Unix(1e9, 0), data)
 			stored, err := Parse(made.line)

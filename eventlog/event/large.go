@@ -116,7 +116,7 @@ func (e Event) Whole(fetch Fetch) ([]byte, error) {
 		if !bytes.Contains(data, ref) {
 			continue
 		}
-		text, err := fetch(digest)
+		text, err := OrReference(fetch)(digest)
 		if err != nil {
 			return nil, err
 		}

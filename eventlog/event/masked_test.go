@@ -14,7 +14,7 @@ func TestMaskingChangesTextAndNothingElse(t *testing.T) {
 	reply := func(text string) Data {
 		return AssistantMessage{Model: "a", Text: text, Calls: []Call{{ID: "a", Name: "a", Arguments: text}}, Usage: &Usage{Input: 1}}
 	}
-	result := func(text string) Data { return ToolResult{CallID: "a", Text: text, Output: "a", ByReference: true} }
+	result := func(text string) Data { return ToolResult{CallID: "a", Text: text, Output: "a", Apart: Skills} }
 	failed := func(text string) Data { return RunFailed{Failure{"a", text}} }
 	started := func(text string) Data {
 		return RunStarted{Objective: text, Agent: "a", Workspace: Workspace{Path: "a"}, Secrets: []string{"a"}}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/record/compare"
 	"github.com/remit/remit/internal/record/index"
 	"github.com/remit/remit/internal/record/signer"
 )
@@ -21,6 +22,9 @@ var (
 	ReplayRun      = verb("replayRun", "GET /runs/{id}/replay", viewer, "Rebuild every model request, or with at show one", (*Local).replayRun)
 	VerifyRun      = verb("verifyRun", "GET /runs/{id}/verify", viewer, "Check a run's chains, objects, snapshots and signature", (*Local).verifyRun)
 	ExportRun      = verb("exportRun", "GET /runs/{id}/export", viewer, "Download a run as one signed file", (*Local).exportRun, gives(zipFile))
+	PreviewExport  = verb("previewExport", "GET /runs/{id}/export/preview", viewer, "Say what an export would hold, and which events quote what it withholds", (*Local).previewExport)
+	StampRun       = verb("stampRun", "POST /runs/{id}/stamp", operator, "Have a run's last seal stamped by the authority in the settings", (*Local).stampRun)
+	CompareRuns    = verb("compareRuns", "GET /runs/{id}/compare", viewer, "Put two runs side by side", (*Local).compareRuns)
 	TraceRun       = verb("traceRun", "GET /runs/{id}/trace", viewer, "Download a run as one page that opens offline", (*Local).traceRun, gives("text/html"))
 )
 
@@ -85,13 +89,38 @@ func (l *Local) verifyRun(ctx context.Context, in RunRef) (*audit.Verification, 
 // ExportRequest asks for a run as it may leave the home.
 type ExportRequest struct {
 	RunRef
-	WithCredentials bool `json:"-" query:"withCredentials" doc:"Include the cookies and tokens that targets sent."`
+	WithCredentials bool   `json:"-" query:"withCredentials" doc:"Include the cookies and tokens that targets sent."`
+	Withhold        string `json:"-" query:"withhold" doc:"What to leave out: any of skills,bodies,outputs."`
+}
+
+func (l *Local) leaving(ctx context.Context, in ExportRequest) (audit.Record, []audit.Quote, error) {
+	kinds, err := audit.Kinds(in.Withhold)
+	if err != nil {
+		return nil, nil, err
+	}
+	return audit.Withhold(ctx, audit.Public(l.Record(in.Run), in.WithCredentials), kinds)
+}
+
+func (l *Local) previewExport(ctx context.Context, in ExportRequest) (*audit.Verification, error) {
+	record, quotes, err := l.leaving(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	v, err := audit.Verify(ctx, record)
+	if err == nil {
+		v.Quotes = quotes
+	}
+	return v, err
 }
 
 func (l *Local) exportRun(ctx context.Context, in ExportRequest) (File, error) {
+	record, _, err := l.leaving(ctx, in)
+	if err != nil {
+		return File{}, err
+	}
 	key, err := signer.Load(l.Dir)
 	return File{"remit-" + in.Run[:8] + ".zip", zipFile, func(w io.Writer) error {
-		_, err := audit.Export(ctx, audit.Public(l.Record(in.Run), in.WithCredentials), key, time.Now(), w)
+		_, err := audit.Export(ctx, record, key, time.Now(), w)
 		return err
 	}}, err
 }
@@ -111,6 +140,12 @@ func Export(ctx context.Context, s Service, in ExportRequest, path string) (v *a
 		}
 		return v.Damage.Err()
 	})
+	if err == nil && in.Withhold != "" {
+		var preview *audit.Verification
+		if preview, err = PreviewExport.Call(ctx, s, in); err == nil {
+			v.Quotes = preview.Quotes
+		}
+	}
 	return v, err
 }
 
@@ -119,4 +154,25 @@ func (l *Local) traceRun(ctx context.Context, in RunRef) (File, error) {
 		return File{}, fault.New("route_not_found", "this server has no pages")
 	}
 	return File{"remit-" + in.Run[:8] + ".html", "text/html; charset=utf-8", func(w io.Writer) error { return l.home.Trace(ctx, w, l.App, in.Run) }}, nil
+}
+
+func (l *Local) stampRun(ctx context.Context, in RunRef) (*audit.Verification, error) {
+	if err := l.Stamp(ctx, in.Run); err != nil {
+		return nil, err
+	}
+	return l.verifyRun(ctx, in)
+}
+
+// CompareRequest names two runs.
+type CompareRequest struct {
+	RunRef
+	With string `json:"-" query:"with" doc:"The second run."`
+}
+
+func (l *Local) compareRuns(ctx context.Context, in CompareRequest) (*compare.Comparison, error) {
+	other, err := l.Resolve(ctx, in.With)
+	if err != nil {
+		return nil, err
+	}
+	return compare.Runs(ctx, l.Record(in.Run), l.Record(other))
 }

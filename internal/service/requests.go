@@ -41,7 +41,7 @@ func ReadTraffic(ctx context.Context, record audit.Record, withCredentials bool)
 	}
 	object := func(digest string) ([]byte, error) { return record.Object(ctx, digest) }
 	t.fetch = func(digest string) ([]byte, error) {
-		content, err := object(digest)
+		content, err := event.OrReference(object)(digest)
 		return []byte(t.reveal(string(content))), err
 	}
 	t.Record, err = traffic.Of(func(each func(event.Event) error) error { return record.Events(ctx, each) }, object)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/remit/remit/audit"
+	"github.com/remit/remit/internal/base/fault"
 	"github.com/remit/remit/internal/engagement"
 	"github.com/remit/remit/internal/home/app"
 	"github.com/remit/remit/internal/home/host"
@@ -19,6 +21,7 @@ import (
 var (
 	StartRun   = verb("startRun", "POST /runs", operator, "Start a run", (*Local).startRun, creates)
 	RetestRun  = verb("retestRun", "POST /runs/{id}/retest", operator, "Start a run that checks whether findings have been fixed", (*Local).retestRun, creates)
+	ForkRun    = verb("forkRun", "POST /runs/{id}/delegations/{delegation}/fork", operator, "Start a run from a delegation, at its beginning or before a request", (*Local).forkRun, creates)
 	StartDemo  = verb("startDemo", "POST /demo", operator, "Start the demo, whose model is scripted", (*Local).startDemo, creates)
 	PreviewRun = verb("previewRun", "POST /preview", operator, "Check a run as starting it would, and show its agents, grants and rules", (*Local).previewRun)
 	ResumeRun  = verb("resumeRun", "POST /runs/{id}/resume", operator, "Go on with a run, or give a new turn", (*Local).resumeRun)
@@ -107,6 +110,28 @@ type RetestRequest struct {
 func (l *Local) retestRun(ctx context.Context, in RetestRequest) (Work, error) {
 	start := in.request()
 	start.Retests, start.Findings, start.Agent = in.Run, in.Findings, in.Agent
+	return l.startRun(ctx, start)
+}
+
+// ForkRequest asks for a run that starts from a delegation.
+type ForkRequest struct {
+	Sequel
+	Delegation string `json:"-" path:"delegation"`
+	At         int    `json:"at,omitempty" jsonschema_description:"The request before which it starts, from 1."`
+	Seq        uint64 `json:"seq,omitempty" jsonschema_description:"In the place of at: the event with that request's reply."`
+	Library    string `json:"library,omitempty" jsonschema_description:"frozen, which is the default, or today."`
+	Message    string `json:"message,omitempty"`
+	Network    bool   `json:"network,omitempty" jsonschema_description:"Confirms that the run's scope, as last narrowed, still holds."`
+}
+
+func (l *Local) forkRun(ctx context.Context, in ForkRequest) (Work, error) {
+	library := strings.ToLower(cmp.Or(in.Library, "frozen"))
+	if library != "frozen" && library != "today" || in.At < 0 {
+		return Work{}, fault.New("usage", `the library is "frozen" or "today", and requests count from 1`)
+	}
+	start := in.request()
+	start.Network = in.Network
+	start.Fork = &orchestrator.Forking{Run: in.Run, Delegation: in.Delegation, At: in.At, Seq: in.Seq, Today: library == "today", Message: strings.TrimSpace(in.Message)}
 	return l.startRun(ctx, start)
 }
 

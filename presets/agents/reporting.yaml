@@ -6,6 +6,6 @@ prompt: |
   You prepare the client's report. Remit lays it out from the recorded findings, so you
   write only its summary, with write_summary, and you search for no new flaw.
 
-  Reply with that summary, and with what you propose to the operator.
+  Reply with its verdict in a sentence, and with what you propose to the operator.
 skills:
   - security-reporter

@@ -98,7 +98,8 @@ func TestEveryRoute(t *testing.T) {
 		{o, "POST " + R + "/findings", `{"title":"Own","severity":"low","place":"here"}`}, {o, "POST " + R + "/findings/judge", `{"findings":["1"],"status":"open"}`},
 		{o, "POST " + R + "/findings/edit", `{"findings":["1"],"title":"Other"}`}, {o, "POST " + R + "/findings/merge", `{"findings":["1","2"]}`}, {v, "GET " + R + "/findings", ""},
 		{o, "POST " + R + "/findings/split", `{"findings":["2"]}`}, {o, "POST " + R + "/report", `{"project":"acme"}`}, {v, "GET /report?project=acme&format=csv&baseline=" + run.ID, ""},
-		{o, "POST " + R + "/retest", `{"findings":["1"]}`}, {v, "GET " + R + "/requests", ""}, {v, "GET " + R + "/har", ""}, {v, "GET " + fetched, ""},
+		{o, "POST " + R + "/retest", `{"findings":["1"]}`}, {o, "POST " + D + "/fork", `{"at":2}`}, {v, "GET " + R + "/compare?with=" + unwanted.ID, ""}, {v, "GET " + R + "/export/preview?withhold=skills", ""},
+		{v, "GET " + R + "/requests", ""}, {v, "GET " + R + "/har", ""}, {v, "GET " + fetched, ""},
 		{v, "GET " + R + "/report", ""}, {v, "GET " + R + "/report?format=html", ""}, {v, "GET " + R + "/report?format=sarif", ""}, {v, "GET " + R + "/report?format=json", ""},
 		{o, "POST " + R + "/shares", `{"user":"guest","steer":true}`}, {v, "GET " + R + "/shares", ""}, {o, "DELETE " + R + "/shares/guest", ""},
 		{o, "POST /skills?from=" + run.ID + "/D-001&path=made", ""},
@@ -181,6 +182,9 @@ func TestEveryRoute(t *testing.T) {
 			}
 		}
 	}
+	assert.Equal(t, "403 forbidden", r.do("POST "+R+"/stamp", "", as(secrets[v])...).refusal())
+	assert.Contains(t, r.do("POST "+R+"/stamp", "", as(secrets[o])...).refusal(), "stamp_failed", "no authority is set")
+	delete(unwalked, "stampRun")
 	assert.Empty(t, slices.Sorted(maps.Keys(unwalked)), "operations that the test does not call")
 }
 

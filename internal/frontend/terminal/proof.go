@@ -1,10 +1,14 @@
 package terminal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog"
@@ -19,11 +23,14 @@ import (
 func (c *Screen) Replay(r *audit.Replayed) {
 	p := c.Out
 	for _, step := range r.Steps {
-		if step.Recorded != step.Rebuilt {
+		if step.Recorded != step.Rebuilt && !step.Lacking {
 			p.Line("%s recorded %s, rebuilt %s", p.paint(red, "%s differs:", step.Step), step.Recorded, step.Rebuilt)
 		}
 	}
 	p.Line("run %.8s: %d of %s rebuilt exactly", r.Run, r.Matched, format.Count(r.Requests, "request"))
+	if r.Withheld > 0 {
+		p.Line("  %s cannot be rebuilt without a text that is withheld", format.Count(r.Withheld, "request"))
+	}
 	if r.Foreign > 0 {
 		p.Line("  another program made %s, of which there is no digest to compare", format.Count(r.Foreign, "more request"))
 	}
@@ -101,11 +108,62 @@ func (c *Screen) Verification(v *audit.Verification, whose string) {
 			p.Line("  sealed by another key, %s", sealer)
 		}
 	}
+	for _, s := range v.Stamps {
+		p.Line("  the first %s of its control session existed by %s, says %s (certificate %s, %s)", format.Count(int(s.Seal), "event"), s.Time.UTC().Format(time.RFC3339), s.Authority, s.Certificate,
+			map[bool]string{true: "trusted", false: "not pinned"}[s.Trusted])
+	}
+	if v.Unstamped {
+		p.Line("  what came after that has no stamp")
+	}
+	if f := v.Fork; f != nil {
+		p.Line("  forked from %s of run %s, whose head was %s", f.Delegation, f.Run, f.Head.Hash)
+	}
+	if len(v.Withheld) > 0 {
+		p.Line("  withheld: %s", kinds(v.Withheld))
+	}
+	if v.Unchecked > 0 {
+		p.Line("  %s of evidence cannot be checked without what is withheld", format.Count(v.Unchecked, "piece"))
+	}
+	if v.Shown > 0 {
+		p.Line("  %s that the export lacks were shown beside it, and are the very ones", format.Count(v.Shown, "part"))
+	}
 	if v.Scripted {
 		p.Line("  the model's replies were scripted")
 	}
 	if v.Imported {
 		p.Line("  imported: the signature covers Remit's reading of another program's record")
+	}
+}
+
+func kinds(counts map[string]int) string {
+	names := map[string]string{event.LocalPath: "local path", event.Credential: "credential", event.Skills: "part of a skill", event.Bodies: "HTTP body", event.Outputs: "output"}
+	plurals := map[string]string{event.Skills: "parts of skills", event.Bodies: "HTTP bodies"}
+	var parts []string
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		if n := counts[kind]; n != 1 && plurals[kind] != "" {
+			parts = append(parts, fmt.Sprint(n, " ", plurals[kind]))
+		} else {
+			parts = append(parts, format.Count(n, cmp.Or(names[kind], "other part")))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Holds says what an export gives away.
+func (c *Screen) Holds(v *audit.Verification) {
+	c.Err.Line("It holds every task, prompt, reply and call, the names of the skills and files, and what the agents read and what their commands printed.")
+	if len(v.Held) > 0 {
+		c.Err.Line("It also holds: %s.", kinds(v.Held))
+	}
+	if len(v.Quotes) > 0 {
+		c.Notice("%s still quote what is withheld. An event cannot be left out, so read these before you send it:", format.Count(len(v.Quotes), "event"))
+	}
+	const shown = 20
+	for _, q := range v.Quotes[:min(len(v.Quotes), shown)] {
+		c.Err.Line("  %s, event %d (%s) quotes %s", q.Session, q.Seq, string(q.Type), q.Kind)
+	}
+	if len(v.Quotes) > shown {
+		c.Err.Line("  --json lists them all.")
 	}
 }
 

@@ -35,6 +35,9 @@ func remarks(r *audit.Run) []string {
 	if r.Scripted {
 		marks = append(marks, "scripted")
 	}
+	if r.Fork != nil {
+		marks = append(marks, "fork of "+r.Fork.Run[:min(8, len(r.Fork.Run))])
+	}
 	if r.Imported != nil && r.Imported.Partial {
 		marks = append(marks, "partly imported")
 	} else if r.Imported != nil {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -70,7 +71,7 @@ func TestEveryPageInEveryLook(t *testing.T) {
 	for i, page := range [][]string{ // an address, what shows once it is ready, and the buttons to press before that
 		{"/", "tbody .badge"}, {"/", ".picker", "New run"}, {run, ".outcome"}, {held + "/rules", ".approval .primary:not([aria-disabled])"},
 		{run + "/transcript", ".call"}, {run + "/transcript", "dialog .folds", "What the model saw"}, {run + "/findings", ".flaw"}, {run + "/findings", "dialog textarea", "Edit"}, {run + "/findings", "dialog fieldset", "Report"},
-		{run + "/D-001", ".proof"}, {run, "dialog textarea", "Follow up"},
+		{run + "/compare?with=" + held[6:], ".sides"}, {run + "/transcript?session=D-001", "dialog textarea", "Fork from here"}, {run + "/D-001", ".proof"}, {run, "dialog textarea", "Follow up"},
 		{live + "/requests", ".approval .primary:not([aria-disabled])"}, {live + "/requests", "dialog .verbatim", "/account"},
 		{"/library", "tbody tr"}, {"/library", "dialog input", "Install a skill"}, {"/library/skills/risky", ".finding"}, {"/library/skills/risky?file=SKILL.md", ".flagged"},
 		{"/library/skills/risky", "dialog textarea", "Edit"}, {"/library/agents", ".tile"}, {"/library/agents/checker", ".items"}, {"/library/agents/checker", "dialog textarea", "Edit"},
@@ -98,11 +99,7 @@ func TestEveryPageInEveryLook(t *testing.T) {
 			if look.text == 16 {
 				assert.Empty(t, value[[]string](p, serious), "%s, %s", page, look.name)
 			}
-			if *shots != "" {
-				picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-				require.NoError(t, err)
-				r.write(filepath.Join(*shots, fmt.Sprintf("%s-%02d.png", look.name, i)), string(picture))
-			}
+			p.shoot(fmt.Sprintf("%s-%02d", look.name, i))
 		}
 	}
 }
@@ -110,5 +107,12 @@ func TestEveryPageInEveryLook(t *testing.T) {
 func TestNoLengthIgnoresTheSizeOfText(t *testing.T) {
 	for rule := range strings.SplitSeq(ask("GET", "/assets/style.css", "").Body.String(), ";") {
 		assert.NotRegexp(t, `(^|[^.\d])([3-9]|\d\d+)(\.\d+)?px`, rule)
+	}
+}
+
+func (p *tab) shoot(name string) {
+	if *shots != "" {
+		picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+		require.NoError(p.t, errors.Join(err, os.MkdirAll(*shots, 0o755), os.WriteFile(filepath.Join(*shots, name+".png"), picture, 0o644)))
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -61,6 +63,10 @@ type App struct {
 	RelayKey relay.Key
 
 	early earlySandbox
+	// open ends soon after Close is called.
+	open     context.Context
+	shut     context.CancelFunc
+	stamping sync.WaitGroup
 }
 
 // New finds the home, and opens nothing.
@@ -71,6 +77,7 @@ func New(opts Options) (*App, error) {
 	}
 	dir, err := opts.Home()
 	a, models := &App{Options: opts, Dir: dir, Own: ownSecrets(opts.Getenv)}, opts.models()
+	a.open, a.shut = context.WithCancel(context.Background())
 	a.Models = func(s model.Settings) (model.Client, error) { return models(a.revealed(s)) }
 	a.Options.Log.LocalPaths = []string{filepath.Clean(opts.Getenv("HOME")), disk.Resolved(dir)}
 	return a, err
@@ -105,6 +112,8 @@ func Open(opts Options) (*App, error) {
 
 // Close releases the home.
 func (a *App) Close() error {
+	defer time.AfterFunc(stampGrace, a.shut).Stop()
+	a.stamping.Wait()
 	a.early.Wait()
 	return a.Log.Close()
 }

@@ -6,6 +6,7 @@ package config
 import (
 	"errors"
 	"io/fs"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,8 +37,12 @@ type Config struct {
 	// AllowLoopback are the entries of a scope by which any user of a server may reach that machine itself.
 	AllowLoopback []string
 	// Tools are folders of programs for every command: absolute, or below "~/".
-	Tools []string
+	Tools      []string
+	TimeStamps Authority
 }
+
+// Authority is one of RFC 3161. Trust is a PEM file, from the home.
+type Authority struct{ URL, Trust string }
 
 // Limits bound what a worker's commands use. Sizes are in bytes.
 type Limits struct {
@@ -71,7 +76,11 @@ type file struct {
 	AllowLoopback  []yamlfile.Located[string] `yaml:"allow_loopback"`
 	ContextWindows map[modelName]window       `yaml:"context_windows"`
 	Tools          list
-	Prices         map[modelName]yamlfile.Located[price]
+	TimeStamps     struct {
+		URL   yamlfile.Located[string]
+		Trust string
+	} `yaml:"time_stamps"`
+	Prices map[modelName]yamlfile.Located[price]
 }
 
 // Load reads home/config.yaml, which need not exist.
@@ -123,7 +132,11 @@ func Parse(path string, data []byte) (Config, error) {
 	if c.err != nil {
 		return Config{}, c.err
 	}
-	return Config{Tools: tools, AllowLoopback: loopback, Model: f.Model.Value, Sandbox: f.Sandbox.Value, Workers: f.Workers.Value, Library: library, Outside: outside, Prices: priced, Limits: Limits{
+	stamps := f.TimeStamps.URL
+	if address, err := url.Parse(stamps.Value); stamps.Value != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+		return Config{}, yamlfile.Invalid(path, stamps.Line, "the authority for time stamps needs a URL").WithHint("write it like https://tsa.example/")
+	}
+	return Config{TimeStamps: Authority{stamps.Value, f.TimeStamps.Trust}, Tools: tools, AllowLoopback: loopback, Model: f.Model.Value, Sandbox: f.Sandbox.Value, Workers: f.Workers.Value, Library: library, Outside: outside, Prices: priced, Limits: Limits{
 		CommandTimeout:    f.Limits.CommandTimeout.Value,
 		MaxCommandTimeout: f.Limits.MaxCommandTimeout.Value,
 		CommandMemory:     int64(f.Limits.CommandMemory),

@@ -44,8 +44,8 @@ func (h *Host) admit(ctx context.Context, req *runner.Request) error {
 			return err
 		}
 	}
-	if req.Retests != "" {
-		if err := h.mayGoOn(ctx, req.By, req.Retests); err != nil {
+	if earlier := cmp.Or(req.Retests, cmp.Or(req.Fork, &orchestrator.Forking{}).Run); earlier != "" {
+		if err := h.mayGoOn(ctx, req.By, earlier); err != nil {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ func (h *Host) Start(ctx context.Context, req runner.Request) (Taken, error) {
 	// Secrets are no part of what a key compares.
 	if req.Key != "" {
 		req.Digest = event.Digest(event.Marshal([]any{req.Secrets.Mask(req.Objective), req.Agent, req.Model + req.Effort, req.Workspace, req.Tasks, req.Skills, req.Secrets.Mask(req.Engagement), req.Budget}))
-		if more := []any{req.Project, req.Base, req.Retests, req.Findings}; req.Project+req.Base+req.Retests != "" {
+		if more := []any{req.Project, req.Base, req.Retests, req.Findings, req.Fork, req.Network}; req.Project+req.Base+req.Retests != "" || req.Fork != nil {
 			req.Digest = event.Digest(event.Marshal(append(more, req.Digest)))
 		}
 	}

@@ -52,6 +52,11 @@ func (a *Runner) specify(ctx context.Context, req Request) (spec orchestrator.Sp
 			return spec, "", err
 		}
 	}
+	if req.Fork != nil {
+		if err := a.fork(ctx, &req, &spec); err != nil {
+			return spec, "", err
+		}
+	}
 	if spec.Heading.Project = cmp.Or(req.Project, spec.Heading.Project); req.Base != "" {
 		spec.Base = &event.Base{Ref: req.Base}
 	}

@@ -124,22 +124,22 @@ func TestCoverageIsCountedFromTheLog(t *testing.T) {
 	site := newSite(t, http.NotFound)
 	play := Play{
 		"review": {delegating("bare", "look"), Call("coverage", "{}"), Say("Done.")},
-		"look": {Call("read_file", readApp, "read_file", `{"path":"long.txt","limit":1}`, "grep", `{"pattern":"x","path":"lib"}`, "exec", shell(`wc "$WORKSPACE/named.txt"`),
+		"look": {Call("read_file", readApp, "read_file", `{"path":"long.txt","limit":1}`, "grep", `{"pattern":"x","path":"lib"}`, "exec", shell(`cd "$WORKSPACE"; cat named.txt | wc; cat -n shown.txt`),
 			"web_fetch", fmt.Sprintf(`{"url":"%s/users/ann"}`, site.URL), "note_coverage", `{"leads":["The cache"]}`), Say("Done.")},
 	}
 	r := newRig(t).agent("bare").serve("openai", play.Reply)
 	r.env["REMIT_SANDBOX"] = "bubblewrap"
-	for _, name := range []string{"long.txt", "lib/a.py", "named.txt", "other.txt"} {
+	for _, name := range []string{"long.txt", "lib/a.py", "named.txt", "other.txt", "shown.txt"} {
 		r.write(filepath.Join(r.workspace, name), "a\nb\n")
 	}
 	r.write(filepath.Join(r.workspace, "openapi.yaml"), "paths:\n  /users/{name}: {get: {}, delete: {}}\n")
 	run := r.open().engaged(fmt.Sprintf("scope: {allow: %q}", site.address()))
 	made := r.reportOf(run.ID)
 	c := made.Coverage
-	assert.Equal(t, [][]string{{"app.py"}, {"long.txt"}, {"lib/a.py", "named.txt"}, {"lib/a.py", "named.txt", "openapi.yaml", "other.txt"}}, [][]string{c.Read, c.Partly, c.Searched, c.Unread})
+	assert.Equal(t, [][]string{{"app.py", "shown.txt"}, {"long.txt"}, {"lib/a.py", "named.txt"}, {"lib/a.py", "named.txt", "openapi.yaml", "other.txt"}}, [][]string{c.Read, c.Partly, c.Searched, c.Unread})
 	page, _ := report.FormatOf("md")
 	for _, text := range []string{toolResults(r.lastRequest(play, "review"))[1], string(page.Render(made))} {
-		for _, want := range []string{"Of 6 files, 1 read whole", "other.txt", "1 requested and 1 not", "DELETE /users/{name}", "The cache"} {
+		for _, want := range []string{"Of 7 files, 2 read whole", "other.txt", "1 requested and 1 not", "DELETE /users/{name}", "The cache"} {
 			assert.Contains(t, text, want)
 		}
 	}

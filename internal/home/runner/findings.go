@@ -51,6 +51,7 @@ func (t *Triage) do(ctx context.Context, ids []string, decide func(*audit.Run, [
 	if err != nil {
 		return nil, err
 	}
+	t.runner.StampSoon(t.run)
 	return t.runner.Look(ctx, t.run)
 }
 

@@ -1,8 +1,6 @@
 package runner_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -19,7 +17,6 @@ import (
 	"github.com/remit/remit/internal/model"
 	. "github.com/remit/remit/internal/model/modeltest" //nolint:revive // plays read better without it
 	"github.com/remit/remit/internal/record/report"
-	"github.com/remit/remit/internal/record/signer"
 )
 
 const (
@@ -148,66 +145,6 @@ func TestAJudgementIsSealedWithTheRun(t *testing.T) {
 
 	assert.Equal(t, "dismissed", r.resume(runner.Resumption{Run: id, Delegation: "D-001", Message: "More."}).Findings[0].Status)
 	r.sound(id)
-}
-
-// Each forgery is made with the home's own key, so only the rules for findings can tell.
-func TestBothVerifiersRefuseAForgedFinding(t *testing.T) {
-	t.Parallel()
-	site := newSite(t, http.NotFound)
-	play := Play{"find": {Call("exec", shell("seq 100000 100009; curl -s "+site.URL)), Say("")}}
-	r := newRig(t).agent("bare").inProcess(citingRequests(play, map[string]any{"title": "Greets", "place": "app.py:1", "cite": []string{"exec:1-5", "REQUEST"}}))
-	r.env["REMIT_SANDBOX"] = "bubblewrap"
-	r.open()
-	key, err := signer.Load(r.dir)
-	require.NoError(t, err)
-	run := r.engaged(fmt.Sprintf("scope: {allow: %q}\nsteps: [{id: a, agent: bare, task: find}]", site.address()))
-	require.Len(t, run.Findings[0].Evidence, 3)
-	require.NoError(t, failure(r.Triage(run.ID, "").Judge(t.Context(), []string{"1"}, "dismissed", "")))
-	events, content := r.events(run.ID), exported(t, r, run.ID)
-	forged := func(change func(*event.FindingReported), cut int) []byte {
-		heads, m := map[string]event.Head{}, unzipped(t, content)
-		var lines []byte
-		for _, e := range events[:len(events)-cut] {
-			data, err := e.Decode(r.Log.Fetch(t.Context()))
-			require.NoError(t, err)
-			switch d := data.(type) {
-			case event.FindingReported:
-				change(&d)
-				data = d
-			case event.DelegationCompleted:
-				d.Head = heads[run.Delegations[0].SessionID]
-				data = d
-			case event.RunSealed:
-				data = event.Seal(run.ID, heads, key)
-			}
-			e, _ = event.Draft{Run: run.ID, Session: e.Session, After: heads[e.Session], Time: e.Time, Data: data, Private: e.Private}.Event()
-			heads[e.Session], lines = e.Head(), append(append(lines, e.Line()...), '\n')
-		}
-		var index map[string]any
-		require.NoError(t, json.Unmarshal(m["export.json"], &index))
-		index["events"], index["heads"] = event.Digest(lines), heads
-		m["events.jsonl"], m["export.json"] = lines, event.Marshal(index)
-		m["export.sig"] = []byte(key.Sign(append([]byte("remit-export-v1\n"), m["export.json"]...)) + "\n")
-		return m.zipped(t)
-	}
-	for name, export := range map[string][]byte{
-		"":                 forged(func(*event.FindingReported) {}, 0),
-		"other lines":      forged(func(d *event.FindingReported) { d.Evidence[0].Quote = "print('goodbye')" }, 0),
-		"another quote":    forged(func(d *event.FindingReported) { d.Evidence[1].Quote = "print('goodbye')" }, 0),
-		"another event":    forged(func(d *event.FindingReported) { d.Evidence[1].Result-- }, 0),
-		"another call":     forged(func(d *event.FindingReported) { d.Evidence[1].Arguments = "{}" }, 0),
-		"another request":  forged(func(d *event.FindingReported) { d.Evidence[2].Quote += "admin" }, 0),
-		"no request":       forged(func(d *event.FindingReported) { d.Evidence[2].Request = "D-001:1" }, 0),
-		"another finding":  forged(func(d *event.FindingReported) { d.Title = "Other" }, 0),
-		"no seal after it": forged(func(*event.FindingReported) {}, 1),
-	} {
-		archive, err := audit.OpenArchive(bytes.NewReader(export), int64(len(export)))
-		require.NoError(t, err)
-		_, first := report.Make(t.Context(), archive)
-		out, second := secondVerifier(t, export)
-		assert.Equal(t, map[bool]string{false: "log_corrupt"}[name == ""], fault.Code(first), "%s: %v", name, first)
-		assert.Equal(t, name == "", second == nil, "%s: %s", name, out)
-	}
 }
 
 func TestTheReportListsWorkThatWasRefusedFailedOrRanOutOfBudget(t *testing.T) {

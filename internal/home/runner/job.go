@@ -96,6 +96,7 @@ func (j *Job) Do(ctx context.Context) error {
 		return j.run.Drive(working)
 	})
 	err := group.Wait()
+	defer j.home.StampSoon(j.ID())
 	if closed := j.run.Close(ctx); err == nil || errors.Is(err, context.Canceled) {
 		return cmp.Or(closed, err)
 	}

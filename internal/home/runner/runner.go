@@ -61,6 +61,9 @@ type Request struct {
 	Project    string   `json:"project,omitempty" jsonschema_description:"Groups one client's runs."`
 	Base       string   `json:"base,omitempty" jsonschema_description:"A git ref. Only what has changed since the merge base with it is reviewed."`
 	Choices
+	// Fork is the delegation that the run starts from. Network confirms that it may have that run's scope.
+	Fork    *orchestrator.Forking `json:"-"`
+	Network bool                  `json:"-"`
 	// Retests is the run whose findings are to be checked: those in Findings, or all that stand.
 	Retests  string   `json:"-"`
 	Findings []string `json:"-"`

@@ -103,7 +103,9 @@ func (a *Runner) Stop(ctx context.Context, run, actor string) (*audit.Run, error
 		} else if err != nil || r.Status.Ended() || try == maxHandovers {
 			return r, err
 		}
-		if err := o.WindDown(ctx, run, false); err != nil && !errors.Is(err, eventlog.ErrBusy) {
+		if err := o.WindDown(ctx, run, false); err == nil {
+			a.StampSoon(run)
+		} else if !errors.Is(err, eventlog.ErrBusy) {
 			return nil, err
 		}
 	}
@@ -154,5 +156,6 @@ func (a *Runner) Narrow(ctx context.Context, run string, n orchestrator.Narrowin
 	if err != nil {
 		return nil, err
 	}
+	defer a.StampSoon(run)
 	return o.Narrow(ctx, run, n, by)
 }

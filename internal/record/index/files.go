@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
@@ -69,7 +70,8 @@ func (f files) delegation(r *audit.Run, d *audit.Delegation) error {
 	if err != nil || d.Snapshot.Manifest == "" || d.Status.Live() {
 		return err // the folders of a turn in progress are its worker's
 	}
-	return errors.Join(f.snapshot(r, d), f.output(r, d), f.legacy(dir, d))
+	all := []error{f.snapshot(r, d), f.output(r, d), f.legacy(dir, d)}
+	return errors.Join(slices.DeleteFunc(all, func(err error) bool { return errors.Is(err, event.ErrWithheld) })...)
 }
 
 func (f files) snapshot(r *audit.Run, d *audit.Delegation) error {

@@ -21,6 +21,8 @@ import (
 type Removal struct {
 	Tombstone eventlog.Tombstone `json:"tombstone"`
 	Erased    eventlog.Erasure   `json:"erased"`
+	// Forks are the runs that remain with a copy of some of it.
+	Forks []string `json:"forks,omitempty"`
 }
 
 // Remove gives a run the tombstone t and erases it. For a run that has one, it
@@ -38,7 +40,12 @@ func Remove(ctx context.Context, log *eventlog.Log, t eventlog.Tombstone) (*Remo
 	} else if finished {
 		return nil, before
 	}
-	return &Removal{t, erased}, nil
+	out := &Removal{Tombstone: t, Erased: erased}
+	forks, _, err := NewViews(log).Find(ctx, Filter{ForkOf: t.Run})
+	for _, fork := range forks {
+		out.Forks = append(out.Forks, fork.ID)
+	}
+	return out, err
 }
 
 // Erase takes whatever is left of removed runs out of the home's files.

@@ -87,6 +87,7 @@ type Filter struct {
 	Words   string // each is part of the id, the objective, or an agent's or a loaded skill's name
 	Status  audit.Status
 	Project string
+	ForkOf  string
 	After   string // the id of the run before the first
 	Limit   int
 }
@@ -124,7 +125,9 @@ func (v Views) FindAmong(ctx context.Context, ids []string, f Filter) (runs []*a
 }
 
 func (f Filter) matches(r *audit.Run) bool {
-	if f.Project != "" && !strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), r.Heading.Project) {
+	if f.ForkOf != "" && (r.Fork == nil || r.Fork.Run != f.ForkOf) {
+		return false
+	} else if f.Project != "" && !strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), r.Heading.Project) {
 		return false
 	} else if f.Words == "" || (f.Status != "" && f.Status != r.Status) {
 		return f.Status == "" || f.Status == r.Status

@@ -107,7 +107,7 @@ func (w work) take(e event.Event, data event.Data) {
 			s.ranOutside("the MCP server " + name[1])
 		}
 		_, observed := finding.Observation(call, d)
-		s.observed = s.observed || observed
+		s.observed = s.observed || observed || call.Name == tool.Findings
 		gap, known := unfinished[d.Code]
 		gap.What, gap.Code = describe(call.Name, call.Arguments), d.Code
 		if call.Name == tool.ReportFinding && d.IsError {

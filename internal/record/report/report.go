@@ -119,7 +119,7 @@ func Make(ctx context.Context, record audit.Record) (*Report, error) {
 	if r.Coverage, err = covered.Coverage(); err != nil {
 		return nil, err
 	}
-	if err := showExchanges(run.Findings, sent, fetch); err != nil {
+	if err := showExchanges(run.Findings, sent, event.OrReference(fetch)); err != nil {
 		return nil, err
 	}
 	if r.Workspace.Path != "" {
@@ -179,6 +179,12 @@ func notices(run *audit.Run, v *audit.Verification, seen work) []string {
 	}
 	if len(seen.of(run.ID).trees) > 1 {
 		all = append(all, "The workspace was not the same throughout this run. The commit and digest below are those at its last resume, and earlier work was done on other content.")
+	}
+	if v.Unchecked > 0 {
+		all = append(all, format.Count(v.Unchecked, "piece")+" of evidence could not be checked, since the export withholds what it is from.")
+	}
+	if f := run.Fork; f != nil {
+		all = append(all, fmt.Sprintf("This run is a fork of %s of run %.8s. What came before its request %d was done there.", f.Delegation, f.Run, f.At))
 	}
 	if seen.of(run.ID).changed {
 		all = append(all, "The workspace changed while the run was at work. The commit and digest below are those at its start, and may lack what was found.")

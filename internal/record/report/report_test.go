@@ -73,10 +73,10 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 }
 
 func TestAnUnknownCostIsNotZero(t *testing.T) {
-	assert.Equal(t, "unknown", cost(audit.Usage{Requests: 2}))
-	assert.Equal(t, "at least 0.5000", cost(audit.Usage{Requests: 2, Priced: 1, Cost: new(0.5)}))
-	assert.Equal(t, "0.0000", cost(audit.Usage{Requests: 2, Priced: 2, Cost: new(0.0)}))
-	assert.Equal(t, "unknown", tokens(audit.Usage{Requests: 2, Unmetered: 2}))
+	assert.Equal(t, "unknown", Cost(audit.Usage{Requests: 2}))
+	assert.Equal(t, "at least 0.5000", Cost(audit.Usage{Requests: 2, Priced: 1, Cost: new(0.5)}))
+	assert.Equal(t, "0.0000", Cost(audit.Usage{Requests: 2, Priced: 2, Cost: new(0.0)}))
+	assert.Equal(t, "unknown", Tokens(audit.Usage{Requests: 2, Unmetered: 2}))
 }
 
 func TestAnImportedRunSaysSoFirst(t *testing.T) {

@@ -1,12 +1,10 @@
 package report
 
 import (
-	"errors"
 	"strings"
 	"time"
 
 	"github.com/remit/remit/audit"
-	"github.com/remit/remit/eventlog"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/run/traffic"
 )
@@ -60,7 +58,7 @@ func showExchanges(findings []audit.Finding, sent *traffic.Record, fetch event.F
 				if err == nil {
 					whole, err = x.Read(fetch)
 				}
-				if err != nil && !errors.Is(err, eventlog.ErrWithheld) {
+				if err != nil {
 					return err
 				}
 				some[i].Sent, some[i].Received = head(whole.Sent), head(whole.Received)

@@ -217,10 +217,10 @@ func (r *Report) costSection() (s section) {
 	}
 	s = section{Title: "Agents and cost", Head: []string{"Agent", "Status", "Requests", "Tokens", "Cost"}}
 	for _, a := range r.Agents {
-		s.add(cell{Text: a.name(), Code: true, Note: a.Model}, plain(string(a.Status)), text("%d", a.Usage.Requests), plain(tokens(a.Usage)), plain(cost(a.Usage)))
+		s.add(cell{Text: a.name(), Code: true, Note: a.Model}, plain(string(a.Status)), text("%d", a.Usage.Requests), plain(Tokens(a.Usage)), plain(Cost(a.Usage)))
 	}
 	if len(s.Rows) > 1 {
-		s.add(plain("All"), cell{}, text("%d", r.Usage.Requests), plain(tokens(r.Usage)), plain(cost(r.Usage)))
+		s.add(plain("All"), cell{}, text("%d", r.Usage.Requests), plain(Tokens(r.Usage)), plain(Cost(r.Usage)))
 	}
 	if r.Usage.Cost != nil {
 		s.Lead = "Costs are by the operator's prices or, where none were set, by list prices in US dollars."
@@ -239,6 +239,9 @@ func (r *Report) recordSection() section {
 		if sealer != v.Signer {
 			s.fact("Sealed by", code(sealer))
 		}
+	}
+	for _, stamp := range v.Stamps {
+		s.fact("Time stamp", cell{Text: moment(stamp.Time), Note: "by " + stamp.Authority})
 	}
 	s.fact("Workspace commit", code(r.Workspace.Commit))
 	s.fact("Workspace digest", cell{Text: r.Workspace.Tree, Code: true, Note: map[bool]string{true: "of a part of it"}[r.Workspace.Partial]})
@@ -277,7 +280,8 @@ func call(name, arguments string) string {
 
 func describe(name, arguments string) string { return clip(call(name, arguments), 300) }
 
-func tokens(u audit.Usage) string {
+// Tokens says how many are known to have been used.
+func Tokens(u audit.Usage) string {
 	switch u.Unmetered {
 	case 0:
 		return strconv.Itoa(u.Tokens())
@@ -287,7 +291,8 @@ func tokens(u audit.Usage) string {
 	return fmt.Sprint("at least ", u.Tokens())
 }
 
-func cost(u audit.Usage) string {
+// Cost is "unknown", and never zero, where there is no price.
+func Cost(u audit.Usage) string {
 	switch {
 	case u.Requests == 0:
 		return "none"

@@ -49,6 +49,7 @@ type account struct {
 	spent, held       spent
 	sent              bool // the request that it holds for
 	clock             clock
+	inherited         uint64 // as in agent/created
 }
 
 // Meter is one run's spending. It is not safe for concurrent use.
@@ -78,7 +79,12 @@ func (m *Meter) account(key string) *account {
 // Apply folds in the run's next event. data may be nil for a tool's call or result.
 func (m *Meter) Apply(e event.Event, data event.Data) {
 	a := m.account(e.Session)
+	if e.Seq <= a.inherited && a.inherited > 0 {
+		return
+	}
 	switch d := data.(type) {
+	case event.AgentCreated:
+		a.inherited = max(a.inherited, d.Inherited)
 	case event.RunStarted:
 		m.root, m.clock.since = d.RootSession != "", e.Time
 	case event.RunResumed:

@@ -3,10 +3,12 @@ package coverage
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
+	"github.com/remit/remit/internal/run/finding"
 	"github.com/remit/remit/internal/run/tool"
 )
 
@@ -15,7 +17,7 @@ type Coverage struct {
 	// Known is false for a run whose record has no list of the workspace's files.
 	Known bool `json:"known"`
 	Files int  `json:"files"`
-	// Read are the files of which read_file showed every line, and Partly those of which it showed some. Unread are all the others.
+	// Read are the files of which read_file or cat showed every line, and Partly those of which it showed some. Unread are all the others.
 	Read   []string `json:"read"`
 	Partly []string `json:"partlyRead"`
 	Unread []string `json:"unread"`
@@ -40,6 +42,7 @@ type Fold struct {
 	searches    []event.Seen
 	named       map[string]bool
 	requests    map[request]int
+	printing    map[spot][]string // the files that a command under way prints
 	describing  map[spot]bool
 	described   []string // the bodies of responses that may be descriptions
 	notes       []Note
@@ -55,7 +58,7 @@ type spot struct {
 func New(fetch event.Fetch) *Fold {
 	return &Fold{
 		fetch: fetch, reads: map[string][]event.Seen{}, named: map[string]bool{}, requests: map[request]int{},
-		describing: map[spot]bool{}, delegations: map[string]string{},
+		printing: map[spot][]string{}, describing: map[spot]bool{}, delegations: map[string]string{},
 	}
 }
 
@@ -82,9 +85,15 @@ func (f *Fold) Take(e event.Event, data event.Data) {
 		}
 	case event.ToolCall:
 		if d.Name == tool.Exec {
-			f.command(d.Arguments)
+			f.command(spot{e.Session, e.Seq}, d.Arguments)
 		}
 	case event.ToolResult:
+		for _, path := range f.printing[spot{e.Session, d.Call}] {
+			if !d.IsError && d.Output == "" { // the agent saw all of the output
+				f.reads[path] = append(f.reads[path], event.Seen{From: 1, End: true})
+			}
+		}
+		delete(f.printing, spot{e.Session, d.Call})
 		if d.Seen != nil && d.Seen.From > 0 {
 			f.reads[d.Seen.Path] = append(f.reads[d.Seen.Path], *d.Seen)
 		} else if d.Seen != nil {
@@ -99,14 +108,22 @@ func (f *Fold) Take(e event.Event, data event.Data) {
 	}
 }
 
-func (f *Fold) command(arguments string) {
+var (
+	separator = regexp.MustCompile(`;|&&|\n`)
+	plainCat  = regexp.MustCompile(`^\s*(cat|nl)\s[^|<>&()#\x60]*$`)
+)
+
+func (f *Fold) command(at spot, arguments string) {
 	var args tool.ExecArguments
-	_, _ = tool.Decode(arguments, &args) // what cannot be read names nothing
-	for word := range strings.FieldsFuncSeq(strings.NewReplacer(`"`, "", "'", "").Replace(args.Command), func(r rune) bool { return r <= ' ' || strings.ContainsRune(";|&<>()", r) }) {
-		for _, prefix := range []string{"/workspace/", "$WORKSPACE/", "${WORKSPACE}/", "./"} {
-			word = strings.TrimPrefix(word, prefix)
+	_, _ = tool.Decode(arguments, &args)                                                              // what cannot be read names nothing
+	grouped := strings.ContainsAny(args.Command, "(}\x60") && strings.ContainsAny(args.Command, "|>") // a part's output may then go elsewhere
+	for _, part := range separator.Split(strings.NewReplacer(`"`, "", "'", "").Replace(args.Command), -1) {
+		for word := range strings.FieldsFuncSeq(part, func(r rune) bool { return r <= ' ' || strings.ContainsRune("|&<>()", r) }) {
+			word = finding.InWorkspace(word)
+			if f.named[word] = true; !grouped && plainCat.MatchString(part) {
+				f.printing[at] = append(f.printing[at], word)
+			}
 		}
-		f.named[word] = true
 	}
 }
 

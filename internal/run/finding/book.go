@@ -224,14 +224,18 @@ func (b *Book) carry(d event.FindingsCarried) (changed []string, err error) {
 	if b.Last > 0 || b.Retests != "" {
 		return nil, errors.New("findings are carried only into a run that has none")
 	}
-	b.Last, b.Retests, b.EarlierTree = d.Last, d.From, d.Tree
+	if b.Last = d.Last; !d.Known {
+		b.Retests, b.EarlierTree = d.From, d.Tree
+	}
 	for _, c := range d.Findings {
 		if n := Number(c.ID); n < 1 || n > d.Last || ID(c.ID) != c.ID {
 			return nil, fmt.Errorf("%.40q is no id of the earlier run", c.ID)
 		}
 		one := b.add(c.ID, event.Wording{Claim: c.Claim, Detail: c.Detail, Particulars: c.Particulars}, c.Fingerprint)
 		one.Status, one.Note, one.Actor, one.Origin, one.Earlier, one.Retest, one.Duplicates = c.Status, c.Note, c.Actor, c.Origin, c.Earlier, NotChecked, nil
-		changed = append(changed, c.ID)
+		if changed = append(changed, c.ID); d.Known {
+			one.Retest = ""
+		}
 	}
 	return changed, nil
 }

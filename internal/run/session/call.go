@@ -2,11 +2,13 @@ package session
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
+	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/run/tool"
 )
 
@@ -48,9 +50,26 @@ func (d *Driver) runCall(ctx context.Context, call OpenCall) error {
 	d.Record(result.Events...)
 	d.Record(event.ToolResult{
 		CallID: call.ID, Call: call.Seq, IsError: result.Code != "", Code: result.Code,
-		Text: result.Text, Output: result.Output, ByReference: result.ByReference, Seen: result.Seen,
+		Text: result.Text, Output: result.Output, Apart: apart(call.Call, result), Seen: result.Seen,
 	})
 	return nil
+}
+
+var skillFolder = regexp.MustCompile(`/skills\b|\$\{?SKILLS`)
+
+// apart says what a result is a copy of, if an export may have to be without that.
+func apart(call model.Call, result tool.Result) string {
+	switch {
+	case result.Apart != "":
+		return result.Apart
+	case call.Name == tool.Requests:
+		return event.Bodies
+	case (call.Name == tool.Exec || call.Name == tool.ReadFile || call.Name == tool.Grep) && result.Seen == nil && skillFolder.MatchString(call.Arguments):
+		return event.Skills
+	case result.Output != "":
+		return event.Outputs
+	}
+	return ""
 }
 
 func (d *Driver) run(ctx context.Context, t tool.Tool, call OpenCall) (tool.Result, error) {

@@ -20,6 +20,7 @@ type entry struct {
 	kind  string     // of a user's message
 	call  model.Call // that a result answers
 	parts []part     // of Text, if any of it is a skill's
+	apart bool       // the digest has a reference in the place of its text
 	size  int        // in bytes, as a line of the request
 }
 
@@ -56,8 +57,12 @@ type history struct {
 
 func (h *history) add(e entry) {
 	line := append(event.Marshal(e.Message), '\n')
+	if e.size = len(line); e.apart {
+		named := e.Message
+		named.Text = event.Reference(e.Text)
+		line = append(event.Marshal(named), '\n')
+	}
 	h.digest.Write(line)
-	e.size = len(line)
 	h.request.Messages, h.entries, h.size = append(h.request.Messages, e.Message), append(h.entries, e), h.size+e.size
 }
 

@@ -77,7 +77,7 @@ func (s *State) Apply(seq uint64, data event.Data) {
 			s.waiting = s.waiting[1:]
 		}
 		s.admitted[admissionKey(d)] = true
-		s.add(entry{Message: model.Message{Role: model.RoleUser, Text: d.Text}, seq: seq, kind: d.Source.Kind, parts: s.skills.divide(d.Text)})
+		s.add(entry{Message: model.Message{Role: model.RoleUser, Text: d.Text}, seq: seq, kind: d.Source.Kind, apart: d.Apart != "", parts: s.skills.divide(d.Text)})
 	case event.AssistantMessage:
 		s.reply(seq, d)
 	case event.ToolCall:
@@ -87,7 +87,7 @@ func (s *State) Apply(seq uint64, data event.Data) {
 	case event.ToolResult:
 		if i := slices.IndexFunc(s.open, func(c OpenCall) bool { return c.Seq == d.Call && c.ID == d.CallID }); i >= 0 {
 			result := model.Message{Role: model.RoleTool, CallID: d.CallID, Text: d.Text, IsError: d.IsError}
-			s.add(entry{Message: result, seq: seq, call: s.open[i].Call, parts: s.skills.divide(d.Text)})
+			s.add(entry{Message: result, seq: seq, call: s.open[i].Call, apart: d.Apart != "", parts: s.skills.divide(d.Text)})
 			if d.Code != "tool_not_found" && d.Code != "tool_arguments_invalid" {
 				s.repeats.malformed = 0
 			}

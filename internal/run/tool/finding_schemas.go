@@ -57,7 +57,7 @@ func ReviewerSchemas() []model.Tool {
 		Name:        AssessFinding,
 		Description: "Give your verdict on a finding. It stands beside it in the report, and an operator decides on what you propose.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},` +
-			`"verdict":{"type":"string","enum":["holds","refuted","unsure","fixed"],"description":"Only a retest has fixed, and there holds means still open."},` +
+			`"verdict":{"type":"string","enum":["holds","refuted","unsure","fixed"],"description":"In a retest: fixed, or holds if it is still there."},` +
 			`"reason":{"type":"string"},` + citeSchema + `,` + severitySchema + `,` +
 			`"duplicate_of":{"type":"string","description":"A finding with the same cause and fix."}},"required":["id","verdict","reason"]}`),
 	}, {

@@ -63,9 +63,9 @@ type Result struct {
 	Code string // set when the call failed
 	// Output is the digest of an object with more than Text shows.
 	Output string
-	// ByReference keeps Text out of the event, in an object.
-	ByReference bool
-	Seen        *event.Seen
+	// Apart is as in event.ToolResult.
+	Apart string
+	Seen  *event.Seen
 	// Events are stored in the same commit as the result.
 	Events []event.Data
 }

@@ -50,6 +50,7 @@ type Record struct {
 	all         []*Exchange
 	open        map[place]*Exchange
 	delegations map[string]string // by session
+	inherited   map[string]uint64 // likewise; a fork's parent sent those
 }
 
 type place struct {
@@ -58,7 +59,9 @@ type place struct {
 }
 
 // New returns the fold of no events.
-func New() *Record { return &Record{open: map[place]*Exchange{}, delegations: map[string]string{}} }
+func New() *Record {
+	return &Record{open: map[place]*Exchange{}, delegations: map[string]string{}, inherited: map[string]uint64{}}
+}
 
 // Of folds the events that a function passes on.
 func Of(events func(each func(event.Event) error) error, fetch event.Fetch) (*Record, error) {
@@ -77,7 +80,7 @@ func Of(events func(each func(event.Event) error) error, fetch event.Fetch) (*Re
 func (r *Record) Take(e event.Event, data event.Data) {
 	switch d := data.(type) {
 	case event.AgentCreated:
-		r.delegations[e.Session] = d.DelegationID
+		r.delegations[e.Session], r.inherited[e.Session] = d.DelegationID, max(r.inherited[e.Session], d.Inherited)
 	case event.HTTPRequest:
 		delegation := r.delegations[e.Session]
 		x := &Exchange{ID: fmt.Sprint(delegation, ":", e.Seq), Delegation: delegation, Session: e.Session, Seq: e.Seq, Time: e.Time, Request: d}
@@ -130,7 +133,7 @@ func (r *Record) Find(f Filter, fetch event.Fetch) ([]Exchange, error) {
 		outcome := x.Outcome()
 		fits := (status == "sent" && outcome != "refused" || strings.HasPrefix(outcome, strings.TrimRight(status, "x"))) && has(x.Request.URL, f.URL) &&
 			(f.Method == "" || strings.EqualFold(f.Method, x.Request.Method)) && (f.Delegation == "" || sameDelegation(x.Delegation, f.Delegation))
-		if fits && f.Text != "" {
+		if fits = fits && x.Seq > r.inherited[x.Session]; fits && f.Text != "" {
 			var err error
 			if fits, err = x.mentions(f.Text, fetch, texts); err != nil {
 				return nil, err

@@ -7,7 +7,7 @@ const changes: Record<string, string> = { changed: "changed since", added: "gran
 
 const signs: Record<string, string> = { "+": "added", "-": "removed", "@": "muted" };
 
-const diff = (file: FileDrift) => (
+export const diff = (file: FileDrift) => (
   <>
     <h3><Mono>{file.path}</Mono>, {file.change}</h3>
     {file.diff && <Verbatim>{file.diff.replace(/^--- .*\n\+\+\+ .*\n/, "").replace(/\n$/, "").split("\n").map((line) => <span class={`diff ${signs[line.charAt(0)] ?? ""}`}>{line}{"\n"}</span>)}</Verbatim>}

@@ -5,7 +5,7 @@ import { Markdown } from "../ui/markdown";
 import { Fold, Mono, Problem } from "../ui/parts";
 import { isSkillCall, skillRow, toolRow } from "./calls";
 import { enforcementKinds } from "./enforcement";
-import { type Kind, line, named, seen, Text, text } from "./lines";
+import { forkHere, type Kind, line, named, seen, Text, text } from "./lines";
 import { loadDetail } from "./loads";
 import { by } from "./terms";
 
@@ -31,6 +31,7 @@ export const kinds: Record<string, Kind> = {
   "run/completed": () => line("done", "Run completed", "good"),
   "run/failed": (d) => line("failed", "Run failed", "bad", <Problem of={d} />),
   "run/sealed": (d) => line("shield", `Sealed: ${count(Object.keys(d.heads ?? {}).length, "session")} signed`),
+  "run/stamped": () => line("shield", "The seal got a time stamp"),
   "run/waiting": (d) => line("waiting", `No server can go on with the run: ${d.message}`),
 
   "workspace/changed": () => line("file", "The workspace changed while the run was at work", "warn"),
@@ -73,7 +74,7 @@ export const kinds: Record<string, Kind> = {
       icon: "agent",
       tone: "busy",
       body: (
-        <Speech speaker={c.sessions.get(entry.session)?.agent ?? "Model"} aside={<><span class="muted grow clip">{facts}</span>{seen(entry)}</>}>
+        <Speech speaker={c.sessions.get(entry.session)?.agent ?? "Model"} aside={<><span class="muted grow clip">{facts}</span>{forkHere(entry, c)}{seen(entry)}</>}>
           {thoughts && folded("Reasoning", () => <div class="muted"><Markdown text={thoughts} /></div>)}
           {d.text && <Text entry={entry} context={c} />}
         </Speech>

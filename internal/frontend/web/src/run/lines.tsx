@@ -4,14 +4,16 @@ import { useState } from "preact/hooks";
 import { Link, note } from "../lib/address";
 import { get, server, url } from "../lib/api";
 import { Button } from "../ui/actions";
+import { show } from "../ui/dialog";
 import type { IconName } from "../ui/icons";
 import { Markdown } from "../ui/markdown";
 import { Verbatim } from "../ui/parts";
+import { Fork } from "./fork";
 import type { Session } from "./sessions";
 
 /** A call holds the events that answer it. */
 export interface Row { entry: Entry; result?: Entry; load?: Entry; read?: Entry; first: boolean }
-export interface Context { run: Run; path: string; sessions: Map<string, Session>; marked: number; current: number; mixed: boolean; quote?: string }
+export interface Context { run: Run; path: string; sessions: Map<string, Session>; marked: number; current: number; mixed: boolean; quote?: string; maySteer?: boolean }
 export interface Look { icon: IconName; tone?: Tone; body: Child }
 /** awaited says whether a missing result may still come. */
 export type Kind = (data: Data, row: Row, context: Context, awaited: boolean) => Look;
@@ -25,6 +27,11 @@ export const named = ({ delegationId }: { delegationId: string }, { path }: Cont
 export const entryPath = (entry: Entry, { path }: Context) => path + url`/sessions/${entry.session}/events/${entry.seq}`;
 
 export const seen = (entry: Entry) => entry.data.request && !server.saved && <Button class="small quiet seen" icon="eye" onClick={() => note({ step: entry.cursor })}>What the model saw</Button>;
+
+export function forkHere({ session, seq }: Entry, { run, maySteer }: Context) {
+  const d = run.delegations.find(({ sessionId }) => sessionId === session);
+  return maySteer && d?.snapshot?.manifest && <Button class="small quiet" icon="root" onClick={() => show(<Fork run={run} delegation={d.id} seq={seq} />)}>Fork from here</Button>;
+}
 
 /** The text of an entry, with the way to the rest of it where the transcript has cut it. With no pick, it is prose. */
 export function Text({ entry, context, pick }: { entry: Entry; context: Context; pick?: (data: Data) => Child }) {

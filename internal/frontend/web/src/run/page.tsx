@@ -8,6 +8,7 @@ import { Pending, type Route } from "../ui/shell";
 import { Status, Worked } from "../ui/status";
 import { Alerts } from "./alerts";
 import { ApprovalBanner } from "./approvals";
+import { CompareView } from "./compare";
 import { RunControls } from "./controls";
 import { DelegationView } from "./delegation";
 import { FindingsView } from "./findings";
@@ -37,13 +38,13 @@ const Summary = ({ watch: { run, access } }: { watch: Watch }) => (
   </div>
 );
 
-const views = [["", "Trace", TraceView], ["transcript", "Transcript", TranscriptView], ["findings", "Findings", FindingsView], ["requests", "Requests", RequestsView], ["rules", "Rules", RulesView]] as const;
+const views = [["", "Trace", TraceView], ["transcript", "Transcript", TranscriptView], ["findings", "Findings", FindingsView], ["requests", "Requests", RequestsView], ["rules", "Rules", RulesView], ["compare", "Compare", CompareView]] as const;
 
 function Frame({ watch, view, visit }: { watch: Watch; view: string; visit: number }) {
   const { run, path } = watch;
   const [, name = view.toUpperCase(), View] = views.find(([part]) => part === view) ?? [];
   const counts: Record<string, number> = { findings: standing(run).length, requests: requestsOf(run) };
-  const tabs = views.filter(([part]) => part !== "requests" || run.scope || counts.requests || part === view)
+  const tabs = views.filter(([part]) => part !== "compare" || !server.saved).filter(([part]) => part !== "requests" || run.scope || counts.requests || part === view)
     .map(([part, text]): [string, Child, boolean] => [part ? `${path}/${part}` : path, [text, !!counts[part] && <span key="n" class="count">{number(counts[part])}</span>], part === view]);
   useTitle(`${name} · ${excerpt(run.objective, 60)}`);
   return (
@@ -67,4 +68,4 @@ function RunPage({ id, view, visit }: { id: string; view: string; visit: number 
 }
 
 /** The views share one watch of the run. An offline page has them too. */
-export const runRoute: Route = [/^\/runs\/([^/]+)(?:\/(transcript|findings|requests|rules|[Dd]-\d+))?$/, (visit, id = "", view = "") => <RunPage key={id} id={id} view={view} visit={visit} />];
+export const runRoute: Route = [/^\/runs\/([^/]+)(?:\/(transcript|findings|requests|rules|compare|[Dd]-\d+))?$/, (visit, id = "", view = "") => <RunPage key={id} id={id} view={view} visit={visit} />];

@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { get, server } from "../lib/api";
-import { count, number } from "../lib/format";
+import { count, date, number } from "../lib/format";
 import { useGet } from "../lib/hooks";
 import { Button } from "../ui/actions";
 import { Callout, Facts, Fetched, Mono } from "../ui/parts";
@@ -34,6 +34,7 @@ export const Proof = ({ path }: { path: string }) => (
           ["Events", `${number(found.events)} in ${count(found.sessions, "session")}`],
           ["Objects", number(found.objects)],
           ["Snapshots", number(found.snapshots)],
+          ["Existed by", found.stamps?.map(({ seal, time, authority }) => <p key={seal}>{date(time)}, says {authority}</p>)],
           ["Signed by", found.signer && <Mono>{found.signer}</Mono>],
         ]} />
         {server.saved

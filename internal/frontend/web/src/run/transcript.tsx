@@ -68,7 +68,7 @@ function Conversation({ watch, sessions, session }: { watch: Watch; sessions: Se
   const byId = useMemo(() => new Map(sessions.map((each) => [each.id, each])), [sessions]);
   const rows = useMemo(() => gather(entries), [entries]);
   const quote = run.findings.find(({ id }) => id === evidence)?.evidence.find((each) => each.session === session?.id && shownAt(each) === marked)?.quote;
-  const context = { run, path, marked, quote, sessions: byId, mixed: !session, current: part.at };
+  const context = { run, path, marked, quote, sessions: byId, mixed: !session, current: part.at, maySteer: watch.maySteer };
   const awaited = part.at > 0 || (to === total && isWorking(run));
   const left = (part.at || total) - to;
   const choice = { path, sessions, chosen: session?.name ?? "" };
