@@ -43,7 +43,7 @@ var statuses = map[int][]string{
 	http.StatusForbidden:        {"forbidden", "origin_refused", "host_refused"},
 	http.StatusMethodNotAllowed: {"method_not_allowed"},
 	http.StatusConflict: {
-		"run_busy", "run_idle", "run_stopping", "run_at_rest", "run_foreign", "run_not_resumable", "turn_unfinished", "session_conflict",
+		"run_busy", "run_open", "run_idle", "run_stopping", "run_at_rest", "run_foreign", "run_not_resumable", "turn_unfinished", "session_conflict",
 		"approval_not_pending", "secret_too_late", "import_conflict", "import_incomplete", "home_in_use", "skill_changed", "agent_changed", "skill_granted",
 	},
 	http.StatusGone:                  {"run_removed"},

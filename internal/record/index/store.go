@@ -20,7 +20,7 @@ import (
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 10
+const indexVersion = 11
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //
