@@ -9,11 +9,11 @@ import (
 	"github.com/remit/remit/internal/run/runstate"
 )
 
-// Finding is one flaw, and Evidence what an agent pointed at to show it.
-type (
-	Finding  = finding.Finding
-	Evidence = finding.Evidence
-)
+// Finding is one flaw.
+type Finding = finding.Finding
+
+// Evidence is what an agent pointed at to show a flaw.
+type Evidence = finding.Evidence
 
 // The statuses of a Finding.
 const (

@@ -86,11 +86,12 @@ func (s *sessionRow) enforce(e event.Event, data event.Data) {
 	case event.ApprovalRequested:
 		s.Approvals = append(s.Approvals, Asked(e, d))
 	case event.ApprovalSettled:
-		if d.TimedOut { // which outweighs an answer that came too late
+		switch {
+		case d.TimedOut: // which outweighs an answer that came too late
 			last.Verdict, last.Decided, last.Actor, last.Reason = TimedOut, e.Time, "", ""
-		} else if d.Abandoned && !last.Always {
+		case d.Abandoned && !last.Always:
 			last.Verdict, last.Decided = Abandoned, e.Time
-		} else if d.Approved && last.Verdict == Pending { // with another
+		case d.Approved && last.Verdict == Pending: // with another
 			last.Verdict, last.Decided, last.Actor = Approved, e.Time, d.Actor
 		}
 	case event.HTTPRequest:

@@ -32,14 +32,14 @@ func (f findings) list(ctx context.Context, _ tool.Call, args listArguments) (to
 	}
 	var text strings.Builder
 	for i, id := range args.IDs {
-		if one := finding.Find(all, id); one == nil {
+		one := finding.Find(all, id)
+		if one == nil {
 			return tool.Failure(noFinding(id)), nil
 		} else if text.Len() > maxResultChars {
 			text.WriteString("[cut: ask again for " + strings.Join(args.IDs[i:], ", ") + "]")
 			break
-		} else {
-			text.WriteString(one.Text() + "\n\n")
 		}
+		text.WriteString(one.Text() + "\n\n")
 	}
 	if len(args.IDs) > 0 {
 		return tool.Result{Text: strings.TrimSpace(text.String())}, nil

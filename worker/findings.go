@@ -50,11 +50,12 @@ func (f findings) report(ctx context.Context, call tool.Call, args findingArgume
 			Claim:  event.Claim{Title: args.Title, Severity: args.Severity, Place: args.Place, CWE: args.CWE, Remedy: args.Remedy},
 			Detail: args.Detail, Particulars: event.Particulars{Impact: args.Impact, Steps: numbered(args.Steps), CVSS: args.CVSS, OWASP: args.OWASP},
 		})
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if w.Remedy == "" {
+		case w.Remedy == "":
 			return nil, tool.Invalid(`argument "remedy" is required`)
-		} else if reports >= maxFindings {
+		case reports >= maxFindings:
 			return nil, fault.New("finding_limit_exceeded", "you have reported %d findings, which is the most", reports).WithHint("sum up the rest in your final reply")
 		}
 		c := f.citer(ctx, w)

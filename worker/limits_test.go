@@ -176,7 +176,7 @@ func outputFiles(t *testing.T, n int) doctest.Step {
 
 // fullCache finds the default in the list of flags, which is held to the command.
 func fullCache(t *testing.T, n int) doctest.Step {
-	assert.Regexp(t, fmt.Sprintf("`--cache.* %dGiB ", n>>30), doctest.Read(t, "docs/flags.md"))
+	assert.Regexp(t, fmt.Sprintf("`--cache.* %dGiB ", n>>30), doctest.Read(t, "docs/commands.md"))
 	c, err := openCache(t.TempDir(), int64(n-1))
 	require.NoError(t, err)
 	t.Cleanup(c.close)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,7 +57,7 @@ func (b *baseline) read(ctx context.Context, at service.Service) error {
 		return audit.WithArchive(path, func(export *audit.Archive) error {
 			r, err := report.Make(ctx, export)
 			if err == nil {
-				b.findings = append(r.Findings, r.Dismissed...)
+				b.findings = slices.Concat(r.Findings, r.Dismissed)
 			}
 			return err
 		})

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,30 +29,24 @@ func commandTree() *cobra.Command {
 	return root
 }
 
-// TestBaselineOfTheCommands makes the page of flags the baseline, so that it is never out of date.
+// generated heads the part of docs/commands.md that is written from the program.
+const generated = "\n## Every command\n"
+
+// TestBaselineOfTheCommands makes the list of commands the baseline, so that it is never out of date.
+// A flag that several commands have in the same words is described once.
 func TestBaselineOfTheCommands(t *testing.T) {
-	var page strings.Builder
-	page.WriteString("# Every command and flag\n\n`./task baselines` writes this page from the program. [Commands](commands.md) leads to what each is for, and `remit COMMAND --help` has examples. The flags of `remit` itself go with every command.\n")
-	plain := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`)
+	plain := strings.NewReplacer("<", `\<`, "*", `\*`)
+	type flag struct{ name, text string }
+	var commands []*cobra.Command
+	flags, uses := map[*cobra.Command][]flag{}, map[flag]int{}
 	var visit func(cmd *cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		fmt.Fprintf(&page, "\n## `%s`\n\n%s.\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), plain.Replace(cmd.Short))
-		if len(cmd.Aliases) > 0 {
-			fmt.Fprintf(&page, "Also `%s`.\n", strings.Join(cmd.Aliases, "`, `"))
-		}
-		if cmd.HasAvailableLocalFlags() {
-			page.WriteString("\n| Flag | Type | Default | Does |\n|---|---|---|---|\n")
-		}
+		commands = append(commands, cmd)
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-			name, value := "`--"+f.Name+"`", f.DefValue
-			if f.Shorthand != "" {
-				name += ", `-" + f.Shorthand + "`"
-			}
-			if slices.Contains([]string{"false", "[]", "0", "0s"}, value) {
-				value = ""
-			}
-			if _, usage := pflag.UnquoteUsage(f); !f.Hidden {
-				fmt.Fprintf(&page, "| %s | %s | %s | %s |\n", name, f.Value.Type(), value, plain.Replace(usage))
+			if !f.Hidden {
+				one := flag{"`--" + f.Name + "`", plain.Replace(flagText(f))}
+				flags[cmd] = append(flags[cmd], one)
+				uses[one]++
 			}
 		})
 		for _, sub := range cmd.Commands() {
@@ -61,7 +56,69 @@ func TestBaselineOfTheCommands(t *testing.T) {
 		}
 	}
 	visit(commandTree())
-	doctest.Baseline(t, "docs/flags.md", page.String())
+
+	// A name has one shared description: that which the most commands give it.
+	shared := map[string]flag{}
+	for _, cmd := range commands {
+		for _, f := range flags[cmd] {
+			if uses[f] > max(1, uses[shared[f.name]]) {
+				shared[f.name] = f
+			}
+		}
+	}
+
+	var page strings.Builder
+	intro, _, _ := strings.Cut(doctest.Read(t, "docs/commands.md"), generated)
+	page.WriteString(intro + generated + "\n`./task baselines` writes the rest of this page from the program. A flag that is only named is a [shared flag](#shared-flags). The flags of a command go with those below it too.\n\n")
+	for _, cmd := range commands {
+		use := strings.TrimPrefix(strings.TrimSuffix(cmd.UseLine(), " [flags]"), "remit ")
+		fmt.Fprintf(&page, "- **`%s`**: %s.", use, plain.Replace(cmd.Short))
+		if len(cmd.Aliases) > 0 {
+			fmt.Fprintf(&page, " Also `%s`.", strings.Join(cmd.Aliases, "`, `"))
+		}
+		var named []string
+		var own string
+		for _, f := range flags[cmd] {
+			if shared[f.name] == f {
+				named = append(named, f.name)
+			} else {
+				own += "  - " + f.name + f.text + "\n"
+			}
+		}
+		if len(named) > 0 {
+			fmt.Fprintf(&page, " Takes %s.", strings.Join(named, ", "))
+		}
+		page.WriteString("\n" + own)
+	}
+	page.WriteString("\n## Shared flags\n\n")
+	for _, name := range slices.Sorted(maps.Keys(shared)) {
+		page.WriteString("- " + name + shared[name].text + "\n")
+	}
+	doctest.Baseline(t, "docs/commands.md", page.String())
+}
+
+// flagText is what follows a flag's name. It leaves out the types that the usage makes plain:
+// a string has a word in capitals for its value, and a switch has none.
+func flagText(f *pflag.Flag) (text string) {
+	if f.Shorthand != "" {
+		text = ", `-" + f.Shorthand + "`"
+	}
+	var notes []string
+	switch kind := f.Value.Type(); kind {
+	case "bool", "string", "func", "stringArray":
+	case "stringSlice":
+		notes = append(notes, "list")
+	default:
+		notes = append(notes, kind)
+	}
+	if !slices.Contains([]string{"", "false", "[]", "0", "0s"}, f.DefValue) {
+		notes = append(notes, f.DefValue+" by default")
+	}
+	if len(notes) > 0 {
+		text += " (" + strings.Join(notes, ", ") + ")"
+	}
+	_, usage := pflag.UnquoteUsage(f)
+	return text + ": " + usage
 }
 
 var (
@@ -74,8 +131,8 @@ var (
 func TestTheManualShowsOnlyCommandsThatExist(t *testing.T) {
 	t.Parallel()
 	var lines int
-	for _, page := range slices.DeleteFunc(doctest.Pages(t), func(page string) bool { return page == "docs/flags.md" }) {
-		text := doctest.Read(t, page)
+	for _, page := range doctest.Pages(t) {
+		text, _, _ := strings.Cut(doctest.Read(t, page), generated)
 		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
 			for _, line := range typed.FindAllStringSubmatch(strings.ReplaceAll(block[1], "\\\n", " "), -1) {
 				if lines++; strings.TrimSpace(line[1]) != "" {

@@ -132,11 +132,12 @@ func (o *reporting) write(ctx context.Context, at service.Service, r *report.Rep
 	}
 	o.known.mark(r)
 	document, err := o.render(r)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if o.path == "" {
+	case o.path == "":
 		o.Document(string(document))
-	} else {
+	default:
 		if err := writeFile(o.path, document); err != nil {
 			return err
 		} else if o.JSON {

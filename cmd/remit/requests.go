@@ -50,11 +50,12 @@ func (c *cli) requests() *cobra.Command {
 			return err
 		}
 		t, err := service.ReadTraffic(ctx, export, in.WithCredentials)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if path != "" {
+		case path != "":
 			return save(service.HAROf(t, in))
-		} else if one != "" {
+		case one != "":
 			return showing(c, c.Exchange)(service.RequestOf(t, service.RequestRef{Request: one}))
 		}
 		return showing(c, c.Requests)(service.RequestsOf(t, in))

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/remit/remit/internal/base/fault"
@@ -74,10 +75,10 @@ var systemBundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls
 
 // settle writes into dir the files that make programs use the network, and returns their mounts.
 func (n *Network) settle(dir string) (mounts []Mount, err error) {
-	bundle := string(n.Trusted)
+	bundle := n.Trusted
 	for _, path := range systemBundles {
 		if text, err := os.ReadFile(path); err == nil {
-			bundle += string(text)
+			bundle = slices.Concat(n.Trusted, text)
 			break
 		}
 	}
@@ -89,7 +90,7 @@ func (n *Network) settle(dir string) (mounts []Mount, err error) {
 		"AutofillAddressEnabled": false, "AutofillCreditCardEnabled": false, "PasswordManagerEnabled": false, "DefaultSearchProviderEnabled": false,
 	})
 	for i, file := range []struct{ path, text string }{
-		{bundlePath, bundle},
+		{string(bundle)Path, bundle},
 		{"/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n"}, // the host's would turn names into bare addresses
 		{"/etc/resolv.conf", "nameserver 127.0.0.1\n"},
 		{"/etc/chromium/policies/managed/remit.json", string(policy)},

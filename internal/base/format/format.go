@@ -148,11 +148,12 @@ func Neutral(text string) string {
 // DescribeBinding says who asked for a secret, and what came of that.
 func DescribeBinding(b event.Binding) string {
 	asker := "skill " + b.Skill
-	if b.Server != "" {
+	switch {
+	case b.Server != "":
 		asker = "MCP server " + b.Server
-	} else if b.Integration != "" {
+	case b.Integration != "":
 		asker = "integration " + b.Integration
-	} else if b.Skill == "" {
+	case b.Skill == "":
 		asker = "the engagement's logins"
 	}
 	switch b.Withheld {

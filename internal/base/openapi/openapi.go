@@ -42,7 +42,7 @@ func Operations(content []byte) (all []string) {
 	}
 	for path, item := range d.Paths {
 		methods, _ := item.(map[string]any)
-		for _, method := range strings.Fields("get put post delete options head patch trace") {
+		for method := range strings.FieldsSeq("get put post delete options head patch trace") {
 			if _, has := methods[method]; has && strings.HasPrefix(path, "/") {
 				all = append(all, strings.ToUpper(method)+" "+strings.TrimRight(d.BasePath, "/")+path)
 			}

@@ -72,7 +72,7 @@ func TestAForkAtEveryStepOfTheDemo(t *testing.T) {
 			assert.Equal(t, d.ToolCalls-inherited, made, "no earlier call is made again")
 			c := r.compared(demo.ID, fork.ID)
 			assert.Empty(t, c.Pairs[0].Snapshot)
-			assert.Equal(t, len(c.Sides[0].Findings), len(slices.DeleteFunc(c.Sides[1].Findings, func(f compare.Finding) bool { return !f.Shared })))
+			assert.Len(t, slices.DeleteFunc(c.Sides[1].Findings, func(f compare.Finding) bool { return !f.Shared }), len(c.Sides[0].Findings))
 		}
 	}
 	after, _ := history(t, r.Record(demo.ID))

@@ -284,7 +284,7 @@ print(tried(lambda: socket.create_connection(("other.example", 443))))
 print(tried(lambda: open("/proc/1/mem", "rb")), ctypes.CDLL(None).ptrace(16, 1, 0, 0))
 END`)), Say("Done.")}}
 	r := scopedRig(t, play)
-	dir, err := os.MkdirTemp("", "w") // a socket needs a short path
+	dir, err := os.MkdirTemp("", "w") //nolint:usetesting // a socket needs a short path
 	require.NoError(t, err)
 	defer func() { _ = os.RemoveAll(dir) }()
 	listener, err := net.Listen("unix", filepath.Join(dir, "s"))

@@ -76,19 +76,20 @@ func (a *Runner) sinceBase(ctx context.Context, box *sandbox.Sandbox, path strin
 	if len(base.Files) == 0 {
 		return fault.New(ErrUnchanged.Code, "nothing has changed since the merge base with %s, so there is nothing to review", base.Ref)
 	}
-	note := fmt.Sprintf("\n\nReview only what has changed since commit %.12s, and what that affects. In the workspace, \"git diff %.12[1]s\" shows the changes. The files:", base.Commit)
+	var note strings.Builder
+	fmt.Fprintf(&note, "\n\nReview only what has changed since commit %.12s, and what that affects. In the workspace, \"git diff %.12[1]s\" shows the changes. The files:", base.Commit)
 	for _, file := range base.Files[:min(len(base.Files), maxNamedChanges)] {
-		note += fmt.Sprintf("\n- %q", file)
+		fmt.Fprintf(&note, "\n- %q", file)
 	}
 	if more := len(base.Files) - maxNamedChanges; more > 0 {
-		note += fmt.Sprintf("\n- and %d more", more)
+		fmt.Fprintf(&note, "\n- and %d more", more)
 	}
-	spec.Base, spec.Objective = base, spec.Objective+note
+	spec.Base, spec.Objective = base, spec.Objective+note.String()
 	if e := spec.Engagement; e != nil {
 		spec.Engagement = new(*e)
 		spec.Engagement.Steps = nil
 		for _, step := range e.Steps {
-			step.Task += note
+			step.Task += note.String()
 			spec.Engagement.Steps = append(spec.Engagement.Steps, step)
 		}
 	}

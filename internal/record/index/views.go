@@ -125,11 +125,12 @@ func (v Views) FindAmong(ctx context.Context, ids []string, f Filter) (runs []*a
 }
 
 func (f Filter) matches(r *audit.Run) bool {
-	if f.ForkOf != "" && (r.Fork == nil || r.Fork.Run != f.ForkOf) {
+	switch {
+	case f.ForkOf != "" && (r.Fork == nil || r.Fork.Run != f.ForkOf):
 		return false
-	} else if f.Project != "" && !strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), r.Heading.Project) {
+	case f.Project != "" && !strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), r.Heading.Project):
 		return false
-	} else if f.Words == "" || (f.Status != "" && f.Status != r.Status) {
+	case f.Words == "" || (f.Status != "" && f.Status != r.Status):
 		return f.Status == "" || f.Status == r.Status
 	}
 	parts := []string{r.ID, r.Objective, r.Heading.Project}

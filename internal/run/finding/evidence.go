@@ -17,9 +17,10 @@ import (
 
 const (
 	minQuote = 12 // characters, besides white space
-	// MaxQuote bounds the characters of a quote, and MaxSpan the bytes of the text that it stands for.
+	// MaxQuote bounds the characters of a quote.
 	MaxQuote = 2000
-	MaxSpan  = 16 << 10
+	// MaxSpan bounds the bytes of the text that a quote stands for.
+	MaxSpan = 16 << 10
 )
 
 // Quote is a passage as a model copied it: the pieces that it kept, in order.

@@ -10,14 +10,14 @@ import (
 
 // Line is a finding in one.
 func (f Finding) Line() string {
-	line := fmt.Sprintf("%s %s, %s: %s (%s)", f.ID, f.Severity, cmp.Or(f.Retest, f.Status), f.Title, f.Place)
+	parts := []string{fmt.Sprintf("%s %s, %s: %s (%s)", f.ID, f.Severity, cmp.Or(f.Retest, f.Status), f.Title, f.Place)}
 	if len(f.Duplicates) > 0 {
-		line += "; may repeat " + strings.Join(f.Duplicates, ", ")
+		parts = append(parts, "may repeat "+strings.Join(f.Duplicates, ", "))
 	}
 	for _, a := range f.Assessments {
-		line += "; " + a.Delegation + " says " + a.Verdict
+		parts = append(parts, a.Delegation+" says "+a.Verdict)
 	}
-	return line
+	return strings.Join(parts, "; ")
 }
 
 // Carried is a finding of a run, as a retest takes it over.

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -135,10 +136,8 @@ func (f Finding) Stands() bool { return f.Status == Open || f.Status == Confirme
 
 // Pin names f in an event.
 func (f Finding) Pin() event.Pin {
-	if f.Original != nil {
-		f.Wording = *f.Original
-	}
-	return event.Pin{FindingID: f.ID, Title: f.Title, Place: f.Place}
+	reported := cmp.Or(f.Original, &f.Wording)
+	return event.Pin{FindingID: f.ID, Title: reported.Title, Place: reported.Place}
 }
 
 var idPattern = regexp.MustCompile(`(?i)^\s*f?-?(\d{1,9})(\.\d+)?\s*$`)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"testing/iotest"
 
@@ -26,7 +27,7 @@ func Upstream(typed string) (string, error) {
 	switch {
 	case err == nil && u.User != nil:
 		return "", fault.New("scope_invalid", "the upstream proxy has an account, which the log would keep").WithHint("use a proxy on this machine that needs none")
-	case err != nil || u.Port() == "" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || !strings.Contains(" http socks5 socks5h ", " "+u.Scheme+" "):
+	case err != nil || u.Port() == "" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || !slices.Contains([]string{"http", "socks5", "socks5h"}, u.Scheme):
 		return "", fault.New("scope_invalid", "the upstream proxy cannot be read").WithHint("write it like http://127.0.0.1:8081 or socks5://127.0.0.1:1080")
 	}
 	return strings.TrimSuffix(u.Scheme, "h") + "://" + u.Host, nil

@@ -77,7 +77,7 @@ func (x *exchange) amend() {
 }
 
 // clear returns the request as it is to be sent, once the rules let it go.
-func (x *exchange) clear() (out *request, err error) {
+func (x *exchange) clear() (_ *request, err error) {
 	patience := time.Duration(math.MaxInt64)
 	if x.length == unknownLength {
 		patience = streamPatience
@@ -85,7 +85,7 @@ func (x *exchange) clear() (out *request, err error) {
 	if err := x.readAhead(patience); err != nil {
 		return nil, err
 	}
-	if out, err = x.judge(); err != nil {
+	if _, err := x.judge(); err != nil {
 		return nil, err
 	}
 	if x.caller.Hold != nil && writes(x.request, x.asked) {

@@ -215,7 +215,7 @@ func TestWritesAreHeldWhole(t *testing.T) {
 
 		ctx, leave := context.WithCancel(t.Context())
 		req, _ := http.NewRequestWithContext(ctx, http.MethodDelete, s.URL+"/gone", nil)
-		go client.Do(req) //nolint:errcheck,bodyclose // it is cancelled
+		go client.Do(req) //nolint:errcheck // it is cancelled
 		<-asked
 		leave()
 		assert.Equal(t, "gone", <-asked)

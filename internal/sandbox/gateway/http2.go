@@ -6,6 +6,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -26,6 +27,7 @@ func (o *origin) serveTwo(client *peer, server *link) {
 		o.current = server
 	}
 	var serving sync.RWMutex
+	//nolint:staticcheck // net/http serves only from a listener, and this is one connection whose TLS is done
 	(&http2.Server{MaxConcurrentStreams: maxStreams}).ServeConn(client, &http2.ServeConnOpts{
 		Context: o.ctx, BaseConfig: &http.Server{MaxHeaderBytes: maxHead, ErrorLog: log.New(io.Discard, "", 0)},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -80,7 +82,12 @@ func listed(h http.Header) (lines header) {
 }
 
 func (l *link) speakTwo() (err error) {
-	l.two, err = (&http2.Transport{DisableCompression: true, AllowHTTP: true, MaxHeaderListSize: maxHead}).NewClientConn(l.peer)
+	t := &http.Transport{
+		DisableCompression: true, MaxResponseHeaderBytes: maxHead, Protocols: new(http.Protocols),
+		DialContext: func(context.Context, string, string) (net.Conn, error) { return l.peer, nil },
+	}
+	t.Protocols.SetUnencryptedHTTP2(true) // the link has done its TLS
+	l.two, err = t.NewClientConn(context.Background(), "http", "target:80")
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"sync"
@@ -38,7 +39,7 @@ type link struct {
 	conn   *egress.Conn
 	tls    *event.TLS
 	agreed string // by ALPN
-	two    *http2.ClientConn
+	two    *http.ClientConn
 	// writing is held until a request of HTTP/1 is out, which may be after its answer.
 	writing sync.Mutex
 }
@@ -129,7 +130,7 @@ func address(to egress.Target) string {
 func (o *origin) ready() (*link, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if l := o.current; l != nil && (l.two != nil && l.two.CanTakeNewRequest() || l.two == nil && l.idle()) {
+	if l := o.current; l != nil && (l.two != nil && l.two.Err() == nil && l.two.Available() > 0 || l.two == nil && l.idle()) {
 		return l, nil
 	} else if l != nil && l.two == nil {
 		_ = l.conn.Close()

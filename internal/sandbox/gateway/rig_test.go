@@ -17,6 +17,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/remit/remit/eventlog/event"
@@ -162,7 +163,9 @@ func (r *rig) client(proxy string, two bool) *http.Client {
 // send returns the status, the headers and the body, or else the error.
 func send(t testing.TB, client *http.Client, method, url, body string, headers ...string) string {
 	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	require.NoError(t, err)
+	if !assert.NoError(t, err) {
+		return ""
+	}
 	for pair := range slices.Chunk(headers, 2) {
 		if req.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
 			req.Host = pair[1]
@@ -174,7 +177,7 @@ func send(t testing.TB, client *http.Client, method, url, body string, headers .
 	}
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)
-	require.NoError(t, err)
+	assert.NoError(t, err)
 	return fmt.Sprint(reply.Proto, " ", reply.StatusCode, " ", reply.Header, reply.Trailer, " ", string(text))
 }
 

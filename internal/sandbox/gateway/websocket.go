@@ -43,9 +43,10 @@ func readFrame(in io.Reader, room int) (f frame, err error) {
 	}
 	head := read(2)
 	size := uint64(head[1] &^ masked)
-	if size == 126 {
+	switch size {
+	case 126:
 		size = uint64(binary.BigEndian.Uint16(read(2)))
-	} else if size == 127 {
+	case 127:
 		size = binary.BigEndian.Uint64(read(8))
 	}
 	if f.kind = head[0]; size > uint64(room) || f.kind&0x70 != 0 {
