@@ -90,7 +90,7 @@ func (n *Network) settle(dir string) (mounts []Mount, err error) {
 		"AutofillAddressEnabled": false, "AutofillCreditCardEnabled": false, "PasswordManagerEnabled": false, "DefaultSearchProviderEnabled": false,
 	})
 	for i, file := range []struct{ path, text string }{
-		{string(bundle)Path, bundle},
+		{bundlePath, string(bundle)},
 		{"/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n"}, // the host's would turn names into bare addresses
 		{"/etc/resolv.conf", "nameserver 127.0.0.1\n"},
 		{"/etc/chromium/policies/managed/remit.json", string(policy)},
