@@ -69,10 +69,9 @@ func TestBaselineOfTheCommands(t *testing.T) {
 
 	var page strings.Builder
 	intro, _, _ := strings.Cut(doctest.Read(t, "docs/commands.md"), generated)
-	page.WriteString(intro + generated + "\n`./task baselines` writes the rest of this page from the program. A flag that is only named is a [shared flag](#shared-flags). The flags of a command go with those below it too.\n\n")
+	page.WriteString(intro + generated + "\n`./task baselines` writes the rest of this page from the program. A flag that is only named is a [shared flag](#shared-flags). `--json`, `--server` and `--server-ca` go with every command, and the `--workspace` of a group such as `skills` with each command in it.\n")
 	for _, cmd := range commands {
-		use := strings.TrimPrefix(strings.TrimSuffix(cmd.UseLine(), " [flags]"), "remit ")
-		fmt.Fprintf(&page, "- **`%s`**: %s.", use, plain.Replace(cmd.Short))
+		fmt.Fprintf(&page, "\n### `%s`\n\n%s.", strings.TrimSuffix(cmd.UseLine(), " [flags]"), plain.Replace(cmd.Short))
 		if len(cmd.Aliases) > 0 {
 			fmt.Fprintf(&page, " Also `%s`.", strings.Join(cmd.Aliases, "`, `"))
 		}
@@ -82,13 +81,16 @@ func TestBaselineOfTheCommands(t *testing.T) {
 			if shared[f.name] == f {
 				named = append(named, f.name)
 			} else {
-				own += "  - " + f.name + f.text + "\n"
+				own += "\n- " + f.name + f.text
 			}
 		}
 		if len(named) > 0 {
 			fmt.Fprintf(&page, " Takes %s.", strings.Join(named, ", "))
 		}
-		page.WriteString("\n" + own)
+		page.WriteString("\n")
+		if own != "" {
+			page.WriteString(own + "\n")
+		}
 	}
 	page.WriteString("\n## Shared flags\n\n")
 	for _, name := range slices.Sorted(maps.Keys(shared)) {
