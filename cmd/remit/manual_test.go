@@ -105,19 +105,11 @@ func flagText(f *pflag.Flag) (text string) {
 	if f.Shorthand != "" {
 		text = ", `-" + f.Shorthand + "`"
 	}
-	var notes []string
-	switch kind := f.Value.Type(); kind {
-	case "bool", "string", "func", "stringArray":
-	case "stringSlice":
-		notes = append(notes, "list")
-	default:
-		notes = append(notes, kind)
-	}
-	if !slices.Contains([]string{"", "false", "[]", "0", "0s"}, f.DefValue) {
-		notes = append(notes, f.DefValue+" by default")
-	}
-	if len(notes) > 0 {
-		text += " (" + strings.Join(notes, ", ") + ")"
+	switch kind := strings.Replace(f.Value.Type(), "stringSlice", "list", 1); {
+	case !slices.Contains([]string{"", "false", "[]", "0", "0s"}, f.DefValue):
+		text += " (" + kind + ", " + f.DefValue + " by default)"
+	case !slices.Contains([]string{"bool", "string", "func", "stringArray"}, kind):
+		text += " (" + kind + ")"
 	}
 	_, usage := pflag.UnquoteUsage(f)
 	return text + ": " + usage
