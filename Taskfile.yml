@@ -1,5 +1,8 @@
 version: "3"
 
+vars:
+  SLOWEST: ./internal/frontend/web ./internal/home/runner ./cmd/remit ./internal/dev/clustertest
+
 tasks:
   default:
     silent: true
@@ -15,10 +18,16 @@ tasks:
     cmds: ["sh tools/release.sh dist {{.TARGETS | default \"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64\"}}"]
 
   test:
-    desc: Run every test, and all but the longest with the race detector
+    desc: Run every test, and those of all but the slowest packages with the race detector
     deps: [packages]
     cmds:
       - task: '{{if .CLI_ARGS}}test-some{{else}}test-all{{end}}'
+
+  race:
+    desc: Run the slowest packages with the race detector too
+    deps: [packages]
+    # That test starts thousands of commands, and each start of a raced binary is slow.
+    cmds: ["go test -race -timeout 30m -skip '^TestCrashAtEveryAppend$' {{.SLOWEST}}"]
 
   test-some:
     internal: true
@@ -26,17 +35,16 @@ tasks:
 
   test-all:
     internal: true
-    deps: [test-raced, test-long, test-oracle]
+    deps: [test-raced, test-slowest, test-oracle]
 
   test-raced:
     internal: true
-    # Four packages at once, since some mostly wait.
-    cmds: ["go test -race -p 4 -timeout 20m -skip '^TestCrashAtEveryAppend$' ./..."]
+    cmds: ["go test -race -timeout 20m $(go list ./... | grep -vxF \"$(go list {{.SLOWEST}})\")"]
 
-  test-long:
+  test-slowest:
     internal: true
-    # It starts thousands of commands, and each start of a raced binary is slow.
-    cmds: ["go test -timeout 20m -run '^TestCrashAtEveryAppend$' ./internal/home/runner"]
+    # They mostly wait for other processes.
+    cmds: ["go test -p 3 -timeout 20m {{.SLOWEST}}"]
 
   test-oracle:
     internal: true

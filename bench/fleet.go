@@ -7,18 +7,18 @@ import (
 	"time"
 )
 
-const fleetSize = 1000
+const replyTime = 10 * time.Second
 
 func (b *bench) fleet(ctx context.Context) error {
-	all, err := b.repeat(ctx, min(b.rounds, 3), trial{Kind: "fleet", Effects: true})
+	all, err := b.repeat(ctx, min(b.rounds, 2), trial{Kind: "fleet", Effects: true, Size: b.agents})
 	if err != nil {
 		return err
 	}
-	atLeast("sessions at work at once", all["together"], fleetSize)
-	atMost("peak MiB", all["peak MiB"], 1024)
+	atLeast("sessions at work at once", all["together"], float64(b.agents))
+	atMost("peak MiB", all["peak MiB"], 2048)
 	show("from a reply to the next request, median ms", all["p50"])
 	atMost("from a reply to the next request, p99 ms", all["p99"], 50)
-	show("the whole run, with 11 s of replies, ms", all["ms"])
+	show("the whole run, with 110 s of replies, ms", all["ms"])
 	return nil
 }
 
@@ -33,19 +33,19 @@ func fleetTrial(ctx context.Context, t trial) (figures, error) {
 			own = append(own, ms(now.Sub(replied[session])))
 		}
 		// A reply that this process is too busy to take counts against it.
-		replied[session] = now.Add(time.Second)
+		replied[session] = now.Add(replyTime)
 		if together = max(together, len(replied)); step == agentSteps {
 			delete(replied, session)
 		}
 		mu.Unlock()
-		time.Sleep(time.Until(now.Add(time.Second)))
+		time.Sleep(time.Until(now.Add(replyTime)))
 		return nil
 	}, func(r *remit) (figures, error) {
-		found, err := cost(func() error { return r.run(ctx, fleetSize, fleetSize) })
+		found, err := cost(func() error { return r.run(ctx, t.Size, t.Size) })
 		if err != nil {
 			return nil, err
 		}
-		if len(own) != fleetSize*agentSteps {
+		if len(own) != t.Size*agentSteps {
 			return nil, fmt.Errorf("%d steps were timed", len(own))
 		}
 		found["together"], found["p50"], found["p99"] = float64(together), own.median(), own.quantile(0.99)

@@ -24,7 +24,7 @@ import (
 type bench struct {
 	dir, remit, shapes, profiles string
 	peers                        []string
-	rounds, events               int
+	rounds, events, runs, agents int
 	length                       time.Duration
 	rate                         float64
 }
@@ -40,7 +40,12 @@ var measures = []measure{
 	{"freeze", "Freezing a grant seen before, beside cp -r and sync -f", (*bench).freeze},
 	{"recover", "From a restart after kill -9 to 100 sessions finished", (*bench).recovery},
 	{"large", "Cold resume, rebuilding the index and verifying, in a large home", (*bench).large},
-	{"fleet", "1,000 delegations at once, with a second for each reply", (*bench).fleet},
+	{"fleet", "Many delegations at once, with ten seconds for each reply", (*bench).fleet},
+	{"workspace", "Start and grep in 100,000 files, beside git status and ripgrep", (*bench).workspace},
+	{"gateway", "HTTPS requests, all stored, beside mitmproxy", (*bench).gateway},
+	{"long", "An operator's commands and a finding, in a run ten times as long", (*bench).long},
+	{"home", "ls and rm in a home of many runs", (*bench).home},
+	{"prompt", "What is added to a worker's first request", (*bench).prompt},
 	{"scale", "Ten times the delegations, steps, skills and runs", (*bench).scale},
 	{"steady", "Steady load; taken only when it is named", (*bench).steady},
 }
@@ -61,11 +66,13 @@ func main() {
 func takeMeasures(ctx context.Context) (err error) {
 	var b bench
 	flag.StringVar(&b.dir, "dir", os.TempDir(), "a `folder` on the disk to measure")
-	flag.StringVar(&b.remit, "remit", "remit", "the `program` whose cold resume is timed")
+	flag.StringVar(&b.remit, "remit", "remit", "the `program` whose commands are timed")
 	flag.StringVar(&b.shapes, "shapes", "", "a `file` of bundle shapes: a header, then name, files, bytes, largest file and executables, parted by tabs")
 	flag.StringVar(&b.profiles, "profiles", "", "a `folder` for each trial's CPU and allocation profiles")
 	flag.IntVar(&b.rounds, "rounds", 5, "trials of each kind; the long measures take two or three at most")
 	flag.IntVar(&b.events, "events", 1_000_000, "events in the large home")
+	flag.IntVar(&b.runs, "runs", 10_000, "runs in the home of many")
+	flag.IntVar(&b.agents, "agents", 10_000, "delegations at once")
 	flag.DurationVar(&b.length, "length", time.Hour, "of the steady load")
 	flag.Float64Var(&b.rate, "rate", 50, "agent steps a second of the steady load")
 	names := flag.String("peers", strings.Join(peerNames(), ","), "the peers to run")
@@ -98,8 +105,8 @@ func takeMeasures(ctx context.Context) (err error) {
 
 // choose refuses at once what would otherwise fail minutes later.
 func (b *bench) choose(names []string) (chosen []measure, err error) {
-	if b.rounds < 1 || b.events < 1 || b.rate <= 0 || b.length <= 0 {
-		return nil, errors.New("-rounds, -events, -rate and -length must be above zero")
+	if min(b.rounds, b.events, b.runs, b.agents) < 1 || b.rate <= 0 || b.length <= 0 {
+		return nil, errors.New("-rounds, -events, -runs, -agents, -rate and -length must be above zero")
 	}
 	for _, name := range names {
 		i := slices.IndexFunc(measures, func(m measure) bool { return m.name == name })
@@ -117,8 +124,13 @@ func (b *bench) choose(names []string) (chosen []measure, err error) {
 			err = findPeers(b.peers)
 		case "freeze":
 			_, err = readShapes(b.shapes)
-		case "large":
-			err = findProgram(b.remit, `build it with "./task build", and name it with -remit`)
+		case "workspace":
+			err = errors.Join(findProgram("rg", "install ripgrep"), findProgram("git", "install it"))
+		case "gateway":
+			err = findProgram("mitmdump", "install mitmproxy")
+		}
+		if slices.Contains([]string{"large", "workspace", "gateway", "long", "home", "prompt"}, m.name) {
+			err = errors.Join(err, findProgram(b.remit, `build it with "./task build", and name it with -remit`))
 		}
 		if err != nil {
 			return nil, err
@@ -130,7 +142,7 @@ func (b *bench) choose(names []string) (chosen []measure, err error) {
 func usage() {
 	fmt.Fprint(os.Stderr, "Usage: bench [flags] [measure...]\n\nMeasures:\n")
 	for _, m := range measures {
-		fmt.Fprintf(os.Stderr, "  %-8s %s\n", m.name, m.about)
+		fmt.Fprintf(os.Stderr, "  %-9s %s\n", m.name, m.about)
 	}
 	fmt.Fprint(os.Stderr, "\nFlags:\n")
 	flag.PrintDefaults()

@@ -32,6 +32,8 @@ type remit struct {
 	steps   int // in a session
 	calls   int // in a reply
 	current string
+	// instead may give a step another call, or with an empty one end its session.
+	instead func(task string, step int, result model.Message) (*model.Call, error)
 }
 
 func homeIn(dir string) string      { return filepath.Join(dir, "home") }
@@ -97,7 +99,17 @@ func (r *remit) Complete(ctx context.Context, req model.Request) (model.Reply, e
 		}
 		return reply, nil
 	}
-	if last := req.Messages[len(req.Messages)-1]; step > 0 && (len(last.Text) < resultBytes || last.IsError != r.effects) {
+	last := req.Messages[len(req.Messages)-1]
+	if r.instead != nil {
+		if call, err := r.instead(task, step, last); call != nil && call.Name != "" {
+			reply.Calls = []model.Call{*call}
+			return reply, nil
+		} else if call != nil || err != nil {
+			reply.Text = lastReply
+			return reply, err
+		}
+	}
+	if step > 0 && (len(last.Text) < resultBytes || last.IsError != r.effects) {
 		return reply, fmt.Errorf("the tool answered with %d bytes: %s", len(last.Text), last.Text)
 	}
 	if step == r.steps {

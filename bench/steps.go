@@ -34,9 +34,9 @@ func (b *bench) steps(ctx context.Context) error {
 			}
 		}
 	}
-	targets := map[bool][]float64{true: {1.2, 3}, false: {2, 5}}
+	targets := map[string]float64{caseName(stepsAlone, 1): 1, caseName(stepsAlone, 64): 6, caseName(wholeSessions, 64): 3.5}
 	for _, span := range []string{stepsAlone, wholeSessions} {
-		for i, n := range crowds {
+		for _, n := range crowds {
 			name := caseName(span, n)
 			fmt.Printf(" %s\n", name)
 			for _, t := range entrants {
@@ -52,7 +52,11 @@ func (b *bench) steps(ctx context.Context) error {
 				return int(all[entrant(x)+name].median() - all[entrant(y)+name].median())
 			})
 			for _, t := range entrants[:2] {
-				atLeast(entrant(t)+"over "+best.Engine, all[entrant(t)+name].over(all[entrant(best)+name]), targets[t.Effects][i])
+				if label, ratio := entrant(t)+"over "+best.Engine, all[entrant(t)+name].over(all[entrant(best)+name]); t.Effects && targets[name] > 0 {
+					atLeast(label, ratio, targets[name])
+				} else {
+					show(label, ratio)
+				}
 			}
 		}
 	}

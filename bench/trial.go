@@ -24,7 +24,9 @@ type trial struct {
 	Engine  string
 	Dir     string // its own folder
 	Address string // of the engine's server, if it has one
-	Effects bool   // the tool has them
+	Proxy   string // that leads there
+	Program string
+	Effects bool // the tool has them
 	Size    int
 	Rounds  int
 	Shapes  string
@@ -40,6 +42,7 @@ var trials = map[string]func(context.Context, trial) (figures, error){
 	"steps": stepsTrial, "commits": commitsTrial, "freeze": freezeTrial, "crash": crashTrial, "restart": restartTrial,
 	"fill": fillTrial, "rebuild": rebuildTrial, "verify": verifyTrial, "fleet": fleetTrial, "steady": steadyTrial,
 	"delegations": manyDelegations, "session-steps": manySteps, "skills": manySkills, "runs": manyRuns,
+	"load": loadTrial, "home": homeTrial, "long": longTrial,
 }
 
 // try runs t in a new process.

@@ -186,10 +186,15 @@ func (s *store) putBackRun(ctx context.Context, run string) error {
 
 // EraseCopy does in this server's second copy what erasures have done in the cluster since it last did.
 func (r Removals) EraseCopy(ctx context.Context, above Eraser) error {
+	return r.eraseCopy(ctx, above, false)
+}
+
+// eraseCopy is told to go again by an erasure, since an earlier pass may have come before the objects had gone.
+func (r Removals) eraseCopy(ctx context.Context, above Eraser, again bool) error {
 	l, s := r.log, r.log.host.store.Load()
 	keys, err := l.Table(removedTable).Keys()
 	note, count := l.home.path("log", "cluster", "erasures"), strconv.Itoa(len(keys))
-	if done, _ := os.ReadFile(note); err != nil || len(keys) == 0 || string(done) == count {
+	if done, _ := os.ReadFile(note); err != nil || len(keys) == 0 || string(done) == count && !again {
 		return err
 	}
 	c, err := l.newCensus(ctx, above)

@@ -139,7 +139,7 @@ func (c *Cluster) shred(_ context.Context, gone func(subject string) bool, out *
 
 func (l *Log) conclude(ctx context.Context, above Eraser, out *Erasure) error {
 	if l.Cluster != nil {
-		if err := l.Removals.EraseCopy(ctx, above); err != nil {
+		if err := l.Removals.eraseCopy(ctx, above, true); err != nil {
 			return err
 		}
 	}

@@ -129,7 +129,7 @@ func TestWhatFormat1WroteStillWorks(t *testing.T) {
 		assert.Equal(t, "Both are done.", u.show(interrupted.ID).Result)
 		events := remit("events", interrupted.ID, "--json")
 		assert.Contains(t, events, `"code":"tool_outcome_unknown"`)
-		assert.Contains(t, events, `started\n---\nname: order-checks`, "the output so far and the frozen skill are mounted again")
+		assert.Contains(t, remit("replay", interrupted.ID, "--at", "6", "--json"), `started\n---\nname: order-checks`, "the output so far and the frozen skill are mounted again")
 		assert.Contains(t, remit("replay", interrupted.ID), "7 of 7 requests rebuilt exactly")
 		newTurn(t, u, completed.ID)
 		remit("check")

@@ -104,7 +104,7 @@ func TestTextByReferenceStaysOutOfTheEvent(t *testing.T) {
 	require.NoError(t, err)
 	data, err := e.Decode(fetchFrom(objects))
 	require.NoError(t, err)
-	assert.Equal(t, ToolResult{Text: "a short body"}, data)
+	assert.Equal(t, ToolResult{Text: "a short body", Apart: Skills}, data)
 }
 
 func TestDecode(t *testing.T) {

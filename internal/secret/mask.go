@@ -199,3 +199,20 @@ func (r *reader) Read(p []byte) (int, error) {
 	}
 	return r.ready.Read(p)
 }
+
+// Labels returns what its markers can say, with or without the length that some end in.
+func (s Set) Labels() (labels []string) {
+	c := s.contents()
+	for _, f := range c.forms {
+		labels = append(labels, f.label)
+	}
+	if c.shapes != nil {
+		labels = append(labels, privateKey)
+		for _, words := range keywords() {
+			for _, word := range words {
+				labels = append(labels, word.shape.ID)
+			}
+		}
+	}
+	return slices.Compact(labels)
+}

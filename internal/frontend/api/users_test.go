@@ -191,7 +191,9 @@ func TestEveryRouteKeepsUsersApart(t *testing.T) {
 			assert.Equal(t, step.how, got.refusal(), step.line)
 			assert.False(t, telling(got.body), "%s: %s", step.line, got.body)
 		}
-		if own := r.must(step.line, step.body, ann...); step.how == omits {
+		if strings.HasSuffix(target, "/stamp") {
+			assert.Equal(t, "400 stamp_failed", r.do(step.line, "", ann...).refusal(), "ann gets as far as the missing authority")
+		} else if own := r.must(step.line, step.body, ann...); step.how == omits {
 			assert.True(t, telling(own.body), "ann has her own from %s: %s", step.line, own.body)
 		}
 	}

@@ -261,6 +261,7 @@ func (r *rig) showsAll(p *tab, id string) {
 func (r *rig) open(role access.Role, path string) *tab {
 	p := newTab(r.t)
 	p.visit(r.url + path + "#token=" + string(role))
+	becomes(p, true, `document.querySelector(".who") !== null`) // only then is the token kept
 	return p
 }
 

@@ -226,7 +226,7 @@ func TestGrep(t *testing.T) {
 func TestFileToolsStopWhenTheirTimeIsUp(t *testing.T) {
 	b := newBench(t, sandbox.None, sandbox.Limits{Timeout: 50 * time.Millisecond})
 	b.put(b.Output+"/endless", strings.Repeat("a", 1<<20))
-	assert.Contains(t, b.text(tool.Grep, args{"pattern": strings.Repeat("(a?){1000}", 20) + "b", "path": "endless"}), "[cut: the search stopped")
+	assert.Contains(t, b.text(tool.Grep, args{"pattern": strings.Repeat("(a?){1000}", 20) + "[bc]", "path": "endless"}), "[cut: the search stopped")
 
 	require.NoError(t, os.Truncate(b.Output+"/endless", 1<<40)) // sparse
 	assert.Contains(t, b.text(tool.ReadFile, args{"path": "endless"}), "[cut: reading stopped")

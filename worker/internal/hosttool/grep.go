@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -37,13 +38,29 @@ type grepArguments struct {
 	IncludeIgnored bool   `json:"include_ignored"`
 }
 
+// query is what is looked for.
+type query struct {
+	pattern *regexp.Regexp
+	needles needles
+	mayMiss bool // a match, in a file that is not UTF-8
+	secrets func(place) secret.Set
+}
+
+// scanner looks for it in one file at a time.
+type scanner struct {
+	query
+	reader *lineReader
+	room   []byte
+}
+
+func (q query) newScanner() *scanner { return &scanner{query: q, reader: newLineReader()} }
+
 type grepSearch struct {
 	search
-	args    grepArguments
-	pattern *regexp.Regexp
-	reader  *lineReader
-	secrets func(place) secret.Set
+	query
+	args grepArguments
 
+	unread                int // files, apart from what the walk has missed
 	matches, shown, files int
 	binary, long          int
 	garbled               []place // files that are not UTF-8, where that matters
@@ -60,22 +77,29 @@ func (f files) grep(ctx context.Context, args grepArguments, seen *event.Seen) (
 	}
 	defer starts.close()
 
-	s := grepSearch{args: args, pattern: pattern, reader: newLineReader(), secrets: f.secrets}
+	s := grepSearch{args: args, query: query{pattern: pattern, needles: needlesOf(pattern), mayMiss: !isASCII(args.Pattern), secrets: f.secrets}}
 	s.search = search{page: page{limit: maxMatches}, selects: args.selects, all: args.IncludeIgnored}
-	defer s.reader.close()
+	viewer := s.newScanner()
+	defer viewer.reader.close()
+	show := func(p place) tally { return viewer.scanFile(ctx, p, &fileView{grepSearch: &s, name: p.String()}) }
 	for _, start := range starts {
 		if info, err := start.root.Stat(start.name); err != nil {
 			return "", start.explain(err)
 		} else if info.IsDir() {
-			s.walk(ctx, start, func(p place) {
-				if s.searchFile(ctx, p) != nil {
-					s.missed++
+			s.sift(ctx, start, func(p place, t tally) {
+				if t.matches > 0 && !args.Count && !s.full && ctx.Err() == nil {
+					t = show(p)
 				}
+				s.count(p, t)
 			})
-		} else if err := s.searchFile(ctx, start); err != nil {
-			return "", err
+			continue
+		}
+		t := show(start)
+		if s.count(start, t); t.err != nil {
+			return "", t.err
 		}
 	}
+	s.missed += s.unread
 
 	if last := starts[len(starts)-1]; last.mount.Path == "/workspace" && ctx.Err() == nil && s.ignored.total <= maxExcepted {
 		*seen = event.Seen{Path: last.name, Glob: args.globFrom(last), Except: s.ignored.paths}
@@ -152,46 +176,56 @@ func (args grepArguments) globFrom(start place) string {
 	}
 }
 
-func (s *grepSearch) searchFile(ctx context.Context, p place) error {
+func (s *scanner) scanFile(ctx context.Context, p place, view *fileView) tally {
 	file, _, err := p.open()
 	if err != nil {
-		return err
+		return tally{err: err}
 	}
 	defer file.Close()
-	if !s.reader.start(s.secrets(p).Reader(textfile.Reader(file))) {
-		s.binary++
-		return nil
+	return s.scan(ctx, p, textfile.Reader(file), view)
+}
+
+// scan also gives the lines to view, if there is one.
+func (s *scanner) scan(ctx context.Context, p place, text io.Reader, view *fileView) (t tally) {
+	if !s.reader.start(s.secrets(p).Reader(text)) {
+		return tally{binary: true}
 	}
-	matches, garbled := 0, false
-	view := fileView{grepSearch: s, name: p.String()}
-	mayMiss := !isASCII(s.args.Pattern)
-	err = s.reader.each(ctx, func(l line) bool {
+	err := s.reader.each(ctx, func(l line) bool {
 		if l.cut {
-			s.long++
+			t.long++
 		}
 		at := s.find(ctx, l.text)
 		if at != nil {
-			matches++
+			t.matches++
 		}
-		if !s.args.Count && !s.full {
+		if view != nil && !view.args.Count && !view.full {
 			view.take(l, at)
 		}
-		garbled = garbled || (mayMiss && !l.cut && !utf8.Valid(l.text))
+		t.garbled = t.garbled || (s.mayMiss && !l.cut && !utf8.Valid(l.text))
 		return true
 	})
-	if garbled || view.garbled {
+	if t.garbled = t.garbled || view != nil && view.garbled; err != nil && ctx.Err() == nil {
+		t.err = p.explain(err)
+	}
+	return t
+}
+
+func (s *grepSearch) count(p place, t tally) {
+	if s.long += t.long; t.binary {
+		s.binary++
+	}
+	if t.err != nil {
+		s.unread++
+	}
+	if t.garbled {
 		s.garbled = append(s.garbled, p)
 	}
-	if matches > 0 {
-		s.matches, s.files = s.matches+matches, s.files+1
+	if t.matches > 0 {
+		s.matches, s.files = s.matches+t.matches, s.files+1
 		if s.args.Count {
-			s.add(fmt.Sprintf("%s:%d", p, matches))
+			s.add(fmt.Sprintf("%s:%d", p, t.matches))
 		}
 	}
-	if err != nil && ctx.Err() == nil {
-		return p.explain(err)
-	}
-	return nil
 }
 
 func isASCII(text string) bool {
@@ -233,7 +267,10 @@ func (v *fileView) show(l line, mark rune, at int) bool {
 	return v.add(fmt.Sprintf("%s%c%d%[2]c%[4]s", v.name, mark, l.number, around(l.text, at)))
 }
 
-func (s *grepSearch) find(ctx context.Context, text []byte) []int {
+func (s *scanner) find(ctx context.Context, text []byte) []int {
+	if !s.needles.in(text, &s.room) {
+		return nil
+	}
 	if _, literal := s.pattern.LiteralPrefix(); literal || len(text) <= quickLineBytes {
 		return s.pattern.FindIndex(text)
 	}

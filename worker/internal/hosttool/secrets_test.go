@@ -1,6 +1,7 @@
 package hosttool_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -52,4 +53,27 @@ func TestNoCutOfAPageLeavesAPartOfASecret(t *testing.T) {
 	result, err := fetch.Run(t.Context(), tool.Call{Arguments: `{"url":"` + site.URL + `"}`})
 	require.NoError(t, err)
 	assert.Contains(t, result.Text, "key: [secret:TOKEN] \n[no more than 20 bytes")
+}
+
+func TestASearchOfAFolderFindsWhatOneOfEachFileDoes(t *testing.T) {
+	b := newBench(t, sandbox.None, sandbox.Limits{})
+	var err error
+	b.secrets, err = secret.New(map[string]string{"API_TOKEN": "QZQZQZQZQZQZ-42"})
+	require.NoError(t, err)
+	texts := []string{"key=QZQZQZQZQZQZ-42;", "Select * from t", "ſelect \u212aey", "exec(x)\r\neval(y)", "\xff\xfee\x00v\x00a\x00l\x00", "aab", "café"}
+	for i, text := range texts {
+		b.put(fmt.Sprintf("%s/d/%d", b.Workspace, i), text)
+	}
+	for _, pattern := range []string{
+		"secret", `=\[`, `\];`, "(?i)api_token", "TOKEN", "(?i)select", "(?i)KEY", `(exec|eval)(\(|$)`, `x\)$`, "(zzz)?b", "(zzz){0,2}b", "zzz|.", "a+b", "(?i)É", "Select|(?i:EXEC)",
+	} {
+		var each []string
+		for i := range texts {
+			if one := b.text(tool.Grep, args{"pattern": pattern, "path": fmt.Sprint("/workspace/d/", i)}); !strings.Contains(one, "no line") {
+				each = append(each, strings.TrimSpace(one))
+			}
+		}
+		require.NotEmpty(t, each, pattern)
+		assert.Equal(t, strings.Join(each, "\n"), strings.TrimSpace(b.text(tool.Grep, args{"pattern": pattern, "path": "/workspace/d"})), pattern)
+	}
 }

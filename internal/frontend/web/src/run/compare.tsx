@@ -49,9 +49,9 @@ const PairCard = ({ pair: { agentId, names, snapshot, parting }, sides }: { pair
   </Card>
 );
 
-function Compared({ path }: { path: string }) {
+function Compared({ path, status }: { path: string; status: string }) {
   return (
-    <Fetched of={useGet<API.CompareComparison>(path)}>
+    <Fetched of={useGet<API.CompareComparison>(path, status)}>
       {({ sides, pairs }) => (
         <>
           <div class="card sides">
@@ -73,7 +73,7 @@ export function CompareView({ watch: { run } }: { watch: Watch }) {
     <div class="scroll">
       <div class="page reading stack">
         <Select label="The run to compare with" options={[others.some(([id]) => id === other) || !other ? ["", "Choose a run"] : [other, other], ...others]} value={other} onInput={(event) => note({ with: event.currentTarget.value })} />
-        {other ? <Compared key={other + run.status} path={url`/runs/${other}/compare` + params({ with: run.id })} /> : <Nothing>Choose the run that is to stand beside this one.</Nothing>}
+        {other ? <Compared key={other} status={run.status} path={url`/runs/${other}/compare` + params({ with: run.id })} /> : <Nothing>Choose the run that is to stand beside this one.</Nothing>}
       </div>
     </div>
   );
