@@ -65,6 +65,7 @@ func startServer(h home, token string, stores storage, alarm func()) (*embedded,
 		JetStream: stores != noStreams, StoreDir: h.store(), SyncAlways: stores == synced, DisableJetStreamBanner: true,
 		// The disk is the limit. The default is a share of what was free at start.
 		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 1 << 30,
+		JetStreamLimits: server.JSLimitOpts{DefaultMaxConsumers: -1}, // each live run has one
 		// Only views, which never leave this machine, exceed maxMessage.
 		MaxPayload: 64 << 20, MaxPending: 256 << 20,
 	})

@@ -130,6 +130,16 @@ func TestQueue(t *testing.T) {
 	}
 }
 
+func TestMoreThanAThousandRunsHaveQueuesAtOnce(t *testing.T) {
+	l, ctx := open(t, t.TempDir()), t.Context()
+	for n := range 1010 {
+		queue := l.Queue(fmt.Sprint("q", n))
+		require.NoError(t, queue.Put(ctx, Work{"r", "1"}))
+		_, err := queue.Take(ctx)
+		require.NoError(t, err)
+	}
+}
+
 func TestLease(t *testing.T) {
 	dir, run := t.TempDir(), uuid.NewString()
 	first, second := open(t, dir), open(t, dir)

@@ -1,7 +1,6 @@
 package eventlog
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -14,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -152,30 +150,32 @@ func (m *marks) load(run string) (map[string]event.Head, error) {
 		known = &runMarks{file: info, heads: map[string]event.Head{}}
 		m.read[run] = known
 	}
-	lines := bufio.NewReader(io.NewSectionReader(f, known.offset, max(0, info.Size()-known.offset)))
-	for {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return known.heads, nil
-		} else if err != nil {
-			return nil, err
-		}
-		known.offset += int64(len(line))
-		if session, head, ok := parseMark(line); ok && head.Seq > known.heads[session].Seq {
-			known.heads[session] = head
-		}
+	added := make([]byte, max(0, info.Size()-known.offset))
+	if _, err := f.ReadAt(added, known.offset); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
+	added = added[:bytes.LastIndexByte(added, '\n')+1]
+	known.offset += int64(len(added))
+	for len(added) > 0 { // from the end, so that few are higher than one already seen
+		start := bytes.LastIndexByte(added[:len(added)-1], '\n') + 1
+		known.raise(added[start : len(added)-1])
+		added = added[:start]
+	}
+	return known.heads, nil
 }
 
-func parseMark(line []byte) (session string, head event.Head, ok bool) {
-	fields := strings.Fields(string(line))
-	if len(fields) != 4 {
-		return "", head, false
+func (r *runMarks) raise(line []byte) {
+	space := []byte{' '}
+	session, rest, _ := bytes.Cut(line, space)
+	number, rest, _ := bytes.Cut(rest, space)
+	seq, _ := strconv.ParseUint(string(number), 10, 64)
+	if seq <= r.heads[string(session)].Seq {
+		return
 	}
-	sum, _ := strconv.ParseUint(fields[3], 16, 32)
-	seq, _ := strconv.ParseUint(fields[1], 10, 64)
-	summed := line[:max(0, bytes.LastIndexByte(line, ' '))]
-	return fields[0], event.Head{Seq: seq, Hash: fields[2]}, uint32(sum) == crc32.ChecksumIEEE(summed)
+	hash, rest, whole := bytes.Cut(rest, space)
+	if sum, err := strconv.ParseUint(string(rest), 16, 32); whole && err == nil && uint32(sum) == crc32.ChecksumIEEE(line[:len(line)-len(rest)-1]) {
+		r.heads[string(session)] = event.Head{Seq: seq, Hash: string(hash)}
+	}
 }
 
 // Acknowledged returns, by session, a head that the run is known to have

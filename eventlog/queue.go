@@ -65,3 +65,8 @@ func (q *Queue) Take(ctx context.Context) (Work, error) {
 		}
 	}
 }
+
+// Close spares the server the minute for which it would keep the queue.
+func (q *Queue) Close() {
+	_ = q.log.nc.Publish("$JS.API.CONSUMER.DELETE."+workStream+"."+q.name, nil) // else it expires
+}

@@ -46,6 +46,11 @@ func (t *turn) store(ctx context.Context, content []byte) (string, error) {
 	return t.hold.PutObject(ctx, []byte(t.conceal(string(content))))
 }
 
+// storeNoticed is store for what keepIssued has seen.
+func (t *turn) storeNoticed(ctx context.Context, content []byte) (string, error) {
+	return t.hold.PutObject(ctx, []byte(t.vault.Conceal(string(content))))
+}
+
 // storeMasked is store for one that no tool has masked yet.
 func (t *turn) storeMasked(ctx context.Context, content []byte) (string, error) {
 	return t.store(ctx, []byte(t.masks.Mask(string(content))))

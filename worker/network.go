@@ -44,7 +44,7 @@ func (t *turn) network(delegation string) *network {
 		return n
 	}
 	n.gateway = sync.OnceValues(func() (*gateway.Gateway, error) {
-		return gateway.New(gateway.Options{Guard: guard, Logins: rules.Logins, Secrets: t.secrets, Mask: t.masks.Mask, Store: t.store})
+		return gateway.New(gateway.Options{Guard: guard, Logins: rules.Logins, Secrets: t.secrets, Mask: t.masks.Mask, Notice: t.keepIssued, Store: t.storeNoticed})
 	})
 	if rules.Approvals.HoldsWrites() {
 		n.holder = &holder{approver: approver{t.shared, rules.Approvals, delegation}, network: n, line: make(chan struct{}, 1)}
@@ -60,34 +60,36 @@ func (n *network) caller() gateway.Caller {
 	return c
 }
 
-func (n *network) record(data event.Data) (uint64, error) {
+func (n *network) record(all ...event.Data) (uint64, error) {
 	call := n.call.Load()
 	if call == nil { // an MCP server is still there between calls
 		return 0, errors.New("no call is running")
 	}
-	switch d := data.(type) {
-	case event.Connection:
-		d.Call = call.Seq
-		data = d
-	case event.ConnectionFailed:
-		d.Call = call.Seq
-		data = d
-	case event.HTTPRequest:
-		n.keepIssued(d.URL, d.Headers)
-		d.Call = call.Seq
-		seq, err := call.Append(d)
-		if err == nil && d.Refused == nil {
-			n.mu.Lock()
-			n.sent = append(n.sent, seq)
-			n.mu.Unlock()
+	for i, data := range all {
+		switch d := data.(type) {
+		case event.Connection:
+			d.Call = call.Seq
+			all[i] = d
+		case event.ConnectionFailed:
+			d.Call = call.Seq
+			all[i] = d
+		case event.HTTPRequest:
+			n.keepIssued(d.URL, d.Headers)
+			d.Call = call.Seq
+			all[i] = d
+		case event.HTTPResponse:
+			n.keepIssued("", d.Headers)
+		case event.ApprovalRequested:
+			n.turn.keepIssued(d.Arguments)
 		}
-		return seq, err
-	case event.HTTPResponse:
-		n.keepIssued("", d.Headers)
-	case event.ApprovalRequested:
-		n.turn.keepIssued(d.Arguments)
 	}
-	return call.Append(data)
+	seq, err := call.Append(all...)
+	if d, is := all[len(all)-1].(event.HTTPRequest); is && err == nil && d.Refused == nil {
+		n.mu.Lock()
+		n.sent = append(n.sent, seq)
+		n.mu.Unlock()
+	}
+	return seq, err
 }
 
 func (n *network) keepIssued(url string, headers []event.Header) {

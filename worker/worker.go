@@ -67,6 +67,7 @@ func newPool(opts Options, dir string) *pool {
 func Serve(ctx context.Context, opts Options) error {
 	p := newPool(opts, opts.Home)
 	queue, slots := p.Log.Queue(p.Queue), make(chan struct{}, p.Workers)
+	defer queue.Close()
 	group, working := errgroup.WithContext(ctx)
 	p.beside = func(task func(context.Context) error) { group.Go(func() error { return task(working) }) }
 	group.Go(func() error {

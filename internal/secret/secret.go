@@ -245,12 +245,14 @@ func StandIn(name string) string { return "standin-" + name + "-remit" }
 
 // StandingIn returns a set that gives out stand-ins for those names, and masks as s does.
 func (s Set) StandingIn(names []string) Set {
-	c := *s.contents()
-	c.values, c.hidden = maps.Clone(c.values), s.Recipe().Values
-	for _, name := range names {
-		if s.Has(name) {
-			c.values[name] = StandIn(name)
+	return Set{sync.OnceValue(func() *contents {
+		c := *s.contents()
+		c.values, c.hidden = maps.Clone(c.values), s.Recipe().Values
+		for _, name := range names {
+			if s.Has(name) {
+				c.values[name] = StandIn(name)
+			}
 		}
-	}
-	return c.set()
+		return &c
+	})}
 }

@@ -113,3 +113,22 @@ func BenchmarkMaskWorkspace(b *testing.B) {
 		_, _ = io.Copy(io.Discard, s.Reader(bytes.NewReader(text)))
 	}
 }
+
+func TestIssued(t *testing.T) {
+	const v = "k3J9x0Qp7Lm2Zr8w"
+	for _, text := range []string{
+		"Set-Cookie: a=" + v + "; Path=/", "shop.example\tFALSE\t/\tTRUE\t0\tid\t" + v, "BEARER " + v, "é Authorization: Basic " + v,
+		`{"access_token": "` + v + `"}`, "İİİ PHPSESSID=" + v, "?sid=" + v, "token token=short api_key=" + v, "x\n\nauth=" + v,
+	} {
+		assert.Equal(t, []string{v}, Issued(text), text)
+	}
+	for _, text := range []string{"", "token", "inside=" + v, "forbearer " + v, "token = document.cookieJar"} {
+		assert.Empty(t, Issued(text), text)
+	}
+}
+
+func TestAValueIsMaskedWhereAPageSpellsItWithEntities(t *testing.T) {
+	s, err := New(map[string]string{"KEY": `a<b&"Zq7/Value`})
+	require.NoError(t, err)
+	assert.Equal(t, "<td>[secret:KEY]</td>", s.Mask("<td>a&lt;b&amp;&#34;Zq7&#x2F;Value</td>"))
+}

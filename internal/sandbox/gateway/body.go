@@ -26,21 +26,35 @@ const (
 	maxCodings = 3
 )
 
-// keep stores the start of a body, even if ctx has ended.
-func (g *Gateway) keep(ctx context.Context, start []byte, whole bool, limit int) (kept event.Body, err error) {
-	if kept.Cut = !whole || len(start) > limit; len(start) == 0 {
-		return kept, nil
-	}
-	masked := g.Mask(string(start))
-	if len(start) > limit {
-		masked = masked[:max(0, min(limit, len(masked)-margin))]
-	}
-	kept.Digest, err = g.Store(context.WithoutCancel(ctx), []byte(masked))
-	return kept, err
+// keeping is the start of a body, ready to be stored.
+type keeping struct {
+	event.Body
+	masked string
 }
 
-// keepDecoded is keep for a response. A bomb costs no more than what is kept.
-func (g *Gateway) keepDecoded(ctx context.Context, start []byte, encoding string, whole bool) (event.Body, error) {
+// keep stores the start of a body, even if ctx has ended.
+func (g *Gateway) keep(ctx context.Context, start []byte, whole bool, limit int) (event.Body, error) {
+	return g.put(ctx, g.prepare(start, whole, limit))
+}
+
+func (g *Gateway) prepare(start []byte, whole bool, limit int) (k keeping) {
+	k.Cut, k.masked = !whole || len(start) > limit, g.Mask(string(start))
+	if len(start) > limit {
+		k.masked = k.masked[:max(0, min(limit, len(k.masked)-margin))]
+	}
+	g.Notice(k.masked)
+	return k
+}
+
+func (g *Gateway) put(ctx context.Context, k keeping) (_ event.Body, err error) {
+	if k.masked != "" {
+		k.Digest, err = g.Store(context.WithoutCancel(ctx), []byte(k.masked))
+	}
+	return k.Body, err
+}
+
+// prepareDecoded is prepare for a response. A bomb costs no more than what is kept.
+func (g *Gateway) prepareDecoded(start []byte, encoding string, whole bool) keeping {
 	var plain []byte
 	decoded, err := Decode(bytes.NewReader(start), encoding)
 	if err == nil {
@@ -50,9 +64,9 @@ func (g *Gateway) keepDecoded(ctx context.Context, start []byte, encoding string
 	if packed {
 		plain, err = start, nil
 	}
-	kept, err := g.keep(ctx, plain, whole && err == nil, keptOfResponse)
-	kept.Packed = packed
-	return kept, err
+	k := g.prepare(plain, whole && err == nil, keptOfResponse)
+	k.Packed = packed
+	return k
 }
 
 // Decode undoes a Content-Encoding, in bounded memory.

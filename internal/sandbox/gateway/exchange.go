@@ -194,7 +194,7 @@ func (x *exchange) store(refused error) (err error) {
 	}
 	if s.Body, err = x.keep(x.ctx, x.start, x.rest == nil, keptOfRequest); err == nil {
 		s.Body.Size = max(x.length, int64(len(x.start)))
-		x.seq, err = x.caller.Record(*s)
+		x.seq, err = x.caller.Record(append(x.backlog.take(), *s)...)
 	}
 	if err != nil {
 		return errNotStored
@@ -222,7 +222,7 @@ func (x *exchange) send(out *request, done context.CancelFunc) *response {
 		reply, err = l.sendOne(out, body)
 	}
 	record := event.HTTPResponse{Request: x.seq, WaitMS: since()}
-	finish := func(failed error) {
+	finish := func(body keeping, failed error) {
 		defer done()
 		if failed != nil {
 			record.Error = x.failure(cmp.Or(context.Cause(x.ctx), failed)).Error()
@@ -233,24 +233,31 @@ func (x *exchange) send(out *request, done context.CancelFunc) *response {
 		if record.TotalMS = since(); x.stored.Body.Cut {
 			record.Sent = sent.Load()
 		}
-		_, _ = x.caller.Record(record) // if the log has failed, so has the turn
+		x.backlog.add(x.caller, func() event.Data {
+			var err error
+			if record.Body, err = x.put(x.origin.ctx, body); err != nil {
+				record.Error = cmp.Or(record.Error, err.Error())
+			}
+			return record
+		})
 	}
 	if err == nil && reply.status == http.StatusSwitchingProtocols && !x.isSocket() {
 		err = errors.New("it switched protocols unasked")
 	}
 	if err != nil {
 		x.answered(0, "")
-		finish(err)
+		finish(keeping{}, err)
 		return explain(fault.New("connection_failed", "the request was sent to %s, but: %s", l.conn.To, x.hidden.Mask(err.Error())))
 	}
 	x.answered(reply.status, reply.header.get("Retry-After"))
 	record.Status, record.Reason, record.Proto, record.Headers = reply.status, printable(reply.reason), reply.proto, reply.header.mapped(printable)
+	x.Notice(x.Mask(reply.header.String()))
 	if reply.status == http.StatusSwitchingProtocols {
 		reply.last, reply.relay = true, x.relay
 	}
-	x.tap(reply, func(kept event.Body, failed error) {
-		record.Body, record.Headers = kept, append(record.Headers, reply.trailer.mapped(printable)...)
-		finish(failed)
+	x.tap(reply, func(body keeping, failed error) {
+		record.Headers = append(record.Headers, reply.trailer.mapped(printable)...)
+		finish(body, failed)
 	})
 	return x.withoutSecrets(reply)
 }
@@ -267,15 +274,15 @@ func (x *exchange) answered(status int, retryAfter string) {
 }
 
 // tap keeps the start of a response's body as it passes, and calls ended once.
-func (x *exchange) tap(reply *response, ended func(event.Body, error)) {
+func (x *exchange) tap(reply *response, ended func(keeping, error)) {
 	var start []byte
 	var size int64
 	source, encoding := reply.body, reply.header.get("Content-Encoding")
 	outcome := errors.New("the program did not read all of it")
 	end := sync.OnceValue(func() error {
-		kept, err := x.keepDecoded(x.origin.ctx, start, encoding, outcome == nil && int64(len(start)) == size)
+		kept := x.prepareDecoded(start, encoding, outcome == nil && int64(len(start)) == size)
 		kept.Size = size
-		ended(kept, cmp.Or(outcome, err))
+		ended(kept, outcome)
 		return source.Close()
 	})
 	if reply.empty {

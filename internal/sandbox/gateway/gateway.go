@@ -25,8 +25,10 @@ type Options struct {
 	Logins  []event.Login
 	Secrets secret.Set // that have the logins' values
 	// Mask hides secrets in a body before it is cut and given to Store.
-	Mask  func(string) string
-	Store func(ctx context.Context, content []byte) (digest string, err error)
+	Mask func(string) string
+	// Notice is shown a response's headers before the client is, and each masked body before the next request is read.
+	Notice func(text string)
+	Store  func(ctx context.Context, content []byte) (digest string, err error)
 }
 
 // Gateway serves one turn. It is safe for concurrent use.
@@ -42,8 +44,8 @@ type Gateway struct {
 
 // Caller is the call whose traffic it is. Its functions are used concurrently.
 type Caller struct {
-	// Record returns an event's seq once it is on disk.
-	Record func(event.Data) (uint64, error)
+	// Record returns the last event's seq once all are on disk.
+	Record func(...event.Data) (uint64, error)
 	// Hold, if set, is asked before each write. It returns the seq of the request for approval, if it made one.
 	Hold func(context.Context, Held) (uint64, error)
 	// Note tells the agent what its program may hide.

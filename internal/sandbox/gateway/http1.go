@@ -25,6 +25,8 @@ const maxHead = 256 << 10
 
 // serveOne serves a tunnel's requests in HTTP/1.
 func (o *origin) serveOne(client *peer) {
+	o.backlog = newBacklog()
+	defer o.backlog.close()
 	for {
 		if r, err := readRequest(o.ctx, client); r == nil || !o.answer(client, r, err) {
 			return

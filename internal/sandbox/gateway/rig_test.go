@@ -86,7 +86,7 @@ func newRig(t testing.TB, scope event.Scope, hold func(context.Context, Held) (u
 	secrets, err := secret.New(map[string]string{"PASSWORD": password})
 	require.NoError(t, err)
 	r := &rig{t: t, hold: hold, objects: map[string]string{}}
-	r.Gateway, err = New(Options{Guard: guard, Logins: logins, Secrets: secrets, Mask: secrets.Mask, Store: func(_ context.Context, content []byte) (string, error) {
+	r.Gateway, err = New(Options{Guard: guard, Logins: logins, Secrets: secrets, Mask: secrets.Mask, Notice: func(string) {}, Store: func(_ context.Context, content []byte) (string, error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.objects[event.Digest(content)] = string(content)
@@ -109,13 +109,13 @@ func newRig(t testing.TB, scope event.Scope, hold func(context.Context, Held) (u
 	return r
 }
 
-func (r *rig) record(data event.Data) (uint64, error) {
+func (r *rig) record(all ...event.Data) (uint64, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, request := data.(event.HTTPRequest); request && r.full {
+	if _, request := all[len(all)-1].(event.HTTPRequest); request && r.full {
 		return 0, io.ErrShortWrite
 	}
-	r.events = append(r.events, data)
+	r.events = append(r.events, all...)
 	return uint64(len(r.events)), nil
 }
 
