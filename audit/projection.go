@@ -105,6 +105,9 @@ func (p *Projection) Damage(acknowledged map[string]event.Head) eventlog.Damages
 	return all
 }
 
+// Ended reports whether the run has, at no cost.
+func (p *Projection) Ended() bool { return p.run.State.Ended() }
+
 // Run returns the view as it is now. It shares nothing that a later apply changes.
 func (p *Projection) Run() Run {
 	state := &p.run.State

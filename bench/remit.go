@@ -44,7 +44,7 @@ func openRemit(t trial, asked asked) (r *remit, err error) {
 	if err := prepare(t.Dir); err != nil {
 		return nil, err
 	}
-	env := map[string]string{"REMIT_HOME": homeIn(t.Dir), "REMIT_MODEL": "script/in-process", "REMIT_SANDBOX": "none"}
+	env := map[string]string{"REMIT_HOME": homeIn(t.Dir), "REMIT_MODEL": "openai/in-process", "REMIT_SANDBOX": "none"}
 	r.App, err = app.Open(app.Options{
 		Getenv: func(name string) string { return env[name] },
 		Models: func(model.Settings) (model.Client, error) { return r, nil },

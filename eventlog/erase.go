@@ -100,7 +100,9 @@ func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
 func (l inHome) shred(_ context.Context, gone func(subject string) bool, _ *Erasure) error {
 	s := l.host.store.Load()
 	s.unsure = true
-	err := s.copy.erase(gone, false)
+	copied := make(chan error, 1)
+	go func() { copied <- s.copy.erase(gone, false) }()
+	var err error
 	for _, stream := range storedStreams {
 		for _, path := range l.home.blocks(stream) {
 			if err == nil {
@@ -110,7 +112,7 @@ func (l inHome) shred(_ context.Context, gone func(subject string) bool, _ *Eras
 			}
 		}
 	}
-	if errors.Is(err, errUnknownBlock) || errors.Is(err, errCopyDamaged) {
+	if err = cmp.Or(<-copied, err); errors.Is(err, errUnknownBlock) || errors.Is(err, errCopyDamaged) {
 		// The first brings back what a damaged segment still had of the objects.
 		err = cmp.Or(s.restartAndRepair(), s.copy.erase(gone, true))
 		if err == nil {

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"errors"
 
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
@@ -22,6 +23,13 @@ func (l *Log) Partial(run string) error {
 	}
 	return fault.New("import_incomplete", "the import of run %s has not finished", run).
 		WithHint("run the same import again; it adds only what is missing")
+}
+
+// Suspects lists the runs that a repair has had to leave damaged, and those whose import has not finished.
+func (l *Log) Suspects() ([]string, error) {
+	damaged, err := l.Table(damageTable).Keys()
+	partial, unlisted := l.Table(partialTable).Keys()
+	return append(damaged, partial...), errors.Join(err, unlisted)
 }
 
 const copiedTable = "copied"

@@ -135,28 +135,32 @@ func (v *Vault) HasCredential(text string) bool {
 func (v *Vault) Reveal(text string) string { return v.reveal(text, "") }
 
 func (v *Vault) reveal(text, kind string) string {
-	return event.MapMarkers(text, func(marker string) string {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		if p := v.byMarker[marker]; p != nil && p.kind == cmp.Or(kind, p.kind) {
-			return p.text
-		}
-		return marker
-	})
+	return event.MapMarkers(text, func(marker string) string { return v.valueOf(marker, kind) })
+}
+
+func (v *Vault) valueOf(marker, kind string) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if p := v.byMarker[marker]; p != nil && p.kind == cmp.Or(kind, p.kind) {
+		return p.text
+	}
+	return marker
 }
 
 // RevealPaths is Reveal for the paths of any run that this process is working on.
 func (l *Log) RevealPaths(text string) string {
-	if event.HasMarker(text) {
+	return event.MapMarkers(text, func(marker string) string {
 		l.vaultsMu.Lock()
 		defer l.vaultsMu.Unlock()
 		for _, held := range l.vaults {
 			if v := held.Value(); v != nil {
-				text = v.reveal(text, event.LocalPath)
+				if path := v.valueOf(marker, event.LocalPath); path != marker {
+					return path
+				}
 			}
 		}
-	}
-	return text
+		return marker
+	})
 }
 
 // Revealer returns a function that puts back a run's values of a kind, or with "" of any. It reads the run when it first meets a marker.

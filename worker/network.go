@@ -60,36 +60,34 @@ func (n *network) caller() gateway.Caller {
 	return c
 }
 
-func (n *network) record(all ...event.Data) (uint64, error) {
+func (n *network) record(data event.Data) (uint64, error) {
 	call := n.call.Load()
 	if call == nil { // an MCP server is still there between calls
 		return 0, errors.New("no call is running")
 	}
-	for i, data := range all {
-		switch d := data.(type) {
-		case event.Connection:
-			d.Call = call.Seq
-			all[i] = d
-		case event.ConnectionFailed:
-			d.Call = call.Seq
-			all[i] = d
-		case event.HTTPRequest:
-			n.keepIssued(d.URL, d.Headers)
-			d.Call = call.Seq
-			all[i] = d
-		case event.HTTPResponse:
-			n.keepIssued("", d.Headers)
-		case event.ApprovalRequested:
-			n.turn.keepIssued(d.Arguments)
+	switch d := data.(type) {
+	case event.Connection:
+		d.Call = call.Seq
+		data = d
+	case event.ConnectionFailed:
+		d.Call = call.Seq
+		data = d
+	case event.HTTPRequest:
+		n.keepIssued(d.URL, d.Headers)
+		d.Call = call.Seq
+		seq, err := call.Append(d)
+		if err == nil && d.Refused == nil {
+			n.mu.Lock()
+			n.sent = append(n.sent, seq)
+			n.mu.Unlock()
 		}
+		return seq, err
+	case event.HTTPResponse:
+		n.keepIssued("", d.Headers)
+	case event.ApprovalRequested:
+		n.turn.keepIssued(d.Arguments)
 	}
-	seq, err := call.Append(all...)
-	if d, is := all[len(all)-1].(event.HTTPRequest); is && err == nil && d.Refused == nil {
-		n.mu.Lock()
-		n.sent = append(n.sent, seq)
-		n.mu.Unlock()
-	}
-	return seq, err
+	return call.Append(data)
 }
 
 func (n *network) keepIssued(url string, headers []event.Header) {

@@ -16,12 +16,17 @@ func (c *cli) ls() *cobra.Command {
 		Example: "  remit ls --json",
 		Args:    arguments,
 		RunE: c.at(func(ctx context.Context, at service.Service, _ []string) error {
-			runs, err := service.AllRuns(ctx, at, project)
+			if c.JSON {
+				runs, err := service.AllRuns(ctx, at, project)
+				if err == nil {
+					c.Report(runs)
+				}
+				return err
+			}
+			runs, err := service.BriefRuns(ctx, at, project)
 			switch {
 			case err != nil:
 				return err
-			case c.JSON:
-				c.Report(runs)
 			case len(runs) == 0 && project != "":
 				c.Err.Line("No run is of the project %q.", project)
 			case len(runs) == 0 && c.server.URL != "":

@@ -87,6 +87,21 @@ func AllRuns(ctx context.Context, s Service, project string) ([]*audit.Run, erro
 	}
 }
 
+// BriefRuns is AllRuns for a list of lines, which a home gives without loading them.
+func BriefRuns(ctx context.Context, s Service, project string) (briefs []index.Brief, err error) {
+	if l, local := s.(*Local); local && !l.home.Served {
+		if err := l.Open(); err != nil {
+			return nil, err
+		}
+		return l.Briefs(ctx, index.Filter{Project: project})
+	}
+	runs, err := AllRuns(ctx, s, project)
+	for _, r := range runs {
+		briefs = append(briefs, index.BriefOf(r))
+	}
+	return briefs, err
+}
+
 // ShowRun fails for a run that is known to be damaged. For a command, it also mends the run's folder.
 var ShowRun = verb("showRun", "GET /runs/{id}", viewer, "Show a run", (*Local).showRun)
 

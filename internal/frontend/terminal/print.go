@@ -178,13 +178,15 @@ func (p *Printer) table(header []string, rows [][]cell) {
 			widths[i] = max(widths[i], len([]rune(c.text)))
 		}
 	}
+	var lines strings.Builder
 	for _, row := range rows {
 		parts := make([]string, len(row))
 		for i, c := range row {
 			parts[i] = string(p.paint(c.style, "%-*s", widths[i], c.text))
 		}
-		p.Line("%s", styled(strings.TrimRight(strings.Join(parts, "  "), " ")))
+		lines.WriteString(strings.TrimRight(strings.Join(parts, "  "), " ") + "\n")
 	}
+	p.write(lines.String(), nil)
 }
 
 type cell struct {

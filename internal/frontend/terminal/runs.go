@@ -11,10 +11,11 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/record/index"
 )
 
 // Runs prints them as a table.
-func (c *Screen) Runs(runs []*audit.Run) {
+func (c *Screen) Runs(runs []index.Brief) {
 	rows := make([][]cell, len(runs))
 	for i, r := range runs {
 		about := Brief(r.Objective, 60)
@@ -23,28 +24,28 @@ func (c *Screen) Runs(runs []*audit.Run) {
 		}
 		rows[i] = []cell{
 			{bold, r.ID[:8]}, {statusStyle(r.Status), string(r.Status)}, {plain, moment(r.Started)},
-			{plain, strconv.Itoa(len(r.Delegations))}, {plain, about},
+			{plain, strconv.Itoa(r.Delegations)}, {plain, about},
 		}
 	}
 	c.Out.table([]string{"RUN", "STATUS", "STARTED", "DELEGATIONS", "OBJECTIVE"}, rows)
 }
 
 // remarks are what a reader must know before taking a run at face value.
-func remarks(r *audit.Run) []string {
+func remarks(r index.Brief) []string {
 	var marks []string
 	if r.Scripted {
 		marks = append(marks, "scripted")
 	}
-	if r.Fork != nil {
-		marks = append(marks, "fork of "+r.Fork.Run[:min(8, len(r.Fork.Run))])
+	if r.ForkOf != "" {
+		marks = append(marks, "fork of "+r.ForkOf[:min(8, len(r.ForkOf))])
 	}
-	if r.Imported != nil && r.Imported.Partial {
+	if r.Partial {
 		marks = append(marks, "partly imported")
-	} else if r.Imported != nil {
+	} else if r.Imported {
 		marks = append(marks, "imported")
 	}
-	if r.Error != nil {
-		marks = append(marks, r.Error.Code)
+	if r.Code != "" {
+		marks = append(marks, r.Code)
 	}
 	return marks
 }

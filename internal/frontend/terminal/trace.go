@@ -9,6 +9,7 @@ import (
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/format"
+	"github.com/remit/remit/internal/record/index"
 )
 
 type node struct {
@@ -25,7 +26,7 @@ func (n *node) add(text styled) *node {
 // Trace prints a run as a tree.
 func (c *Screen) Trace(r *audit.Run) {
 	p := c.Out
-	facts := remarks(r)
+	facts := remarks(index.BriefOf(r))
 	if r.Sandbox != "" {
 		facts = append(facts, "sandbox "+r.Sandbox)
 	}

@@ -1,10 +1,11 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,7 @@ type question struct {
 const (
 	opSync    = "sync"
 	opIDs     = "ids"
+	opBriefs  = "briefs"
 	opResolve = "resolve"
 	opShow    = "show"
 	opLook    = "look" // one run, and nothing done to its files
@@ -42,6 +44,7 @@ const (
 
 type reply struct {
 	IDs     []string         `json:"ids,omitempty"`
+	Briefs  []Brief          `json:"briefs,omitempty"`
 	Run     *audit.Run       `json:"run,omitempty"`
 	Located located          `json:"located,omitzero"`
 	Erased  eventlog.Erasure `json:"erased,omitzero"`
@@ -76,6 +79,8 @@ func (x *index) reply(ctx context.Context, q question) (out reply, err error) {
 		}
 	case opIDs:
 		err = x.use(ctx, func() (err error) { out.IDs, err = x.ids(); return err })
+	case opBriefs:
+		err = x.mending(ctx, "", func() (err error) { out.Briefs, err = x.briefs(ctx); return err })
 	case opResolve:
 		err = x.use(ctx, func() (err error) { out.IDs, err = x.resolve(q.Run); return err })
 	case opShow, opLook, opList, opRepair:
@@ -110,26 +115,42 @@ func (x *index) mending(ctx context.Context, run string, read func() error) erro
 
 // ids lists the runs, newest first. One of which every commit is lost comes last.
 func (x *index) ids() ([]string, error) {
-	first, err := x.store.runs()
-	if err != nil {
-		return nil, err
+	ids, _, err := x.list()
+	return ids, err
+}
+
+// list also returns the row of each.
+func (x *index) list() (ids []string, rows map[string][]byte, err error) {
+	type place struct {
+		id    string
+		first uint64
 	}
+	var places []place
+	rows = map[string][]byte{}
 	removed, err := x.removedIDs()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, id := range removed {
-		delete(first, id)
+	slices.Sort(removed)
+	if err := x.store.rows("list/", func(id string, row []byte) error {
+		if _, gone := slices.BinarySearch(removed, id); !gone {
+			rows[id], places = bytes.Clone(row), append(places, place{id, binary.BigEndian.Uint64(row)})
+		}
+		return nil
+	}); err != nil {
+		return nil, nil, err
 	}
 	acknowledged, err := x.log.Runs()
 	for _, id := range acknowledged {
-		if _, known := first[id]; !known {
-			first[id] = 0
+		if rows[id] == nil {
+			places = append(places, place{id: id})
 		}
 	}
-	return slices.SortedFunc(maps.Keys(first), func(a, b string) int {
-		return cmp.Or(cmp.Compare(first[b], first[a]), strings.Compare(a, b))
-	}), err
+	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(b.first, a.first), strings.Compare(a.id, b.id)) })
+	for _, p := range places {
+		ids = append(ids, p.id)
+	}
+	return ids, rows, err
 }
 
 func (x *index) resolve(ref string) ([]string, error) {

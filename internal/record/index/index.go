@@ -257,6 +257,7 @@ func (x *index) save() error {
 		if rows["extent/"+run] = p.extent; x.stale[run] == nil {
 			x.stale[run] = map[string]bool{}
 		}
+		rows["list/"+run] = x.listed(run, p)
 		for id, row := range p.Changes() {
 			rows["row/"+run+"/"+id], x.stale[run][id] = row, true
 			if head := p.Head(id); x.log.Cluster != nil && head.Seq > 0 {

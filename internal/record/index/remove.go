@@ -41,7 +41,7 @@ func Remove(ctx context.Context, log *eventlog.Log, t eventlog.Tombstone) (*Remo
 		return nil, before
 	}
 	out := &Removal{Tombstone: t, Erased: erased}
-	forks, _, err := NewViews(log).Find(ctx, Filter{ForkOf: t.Run})
+	forks, err := NewViews(log).Briefs(ctx, Filter{ForkOf: t.Run})
 	for _, fork := range forks {
 		out.Forks = append(out.Forks, fork.ID)
 	}

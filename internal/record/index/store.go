@@ -20,12 +20,13 @@ import (
 )
 
 // indexVersion changes whenever a row or the fold does, which rebuilds the index.
-const indexVersion = 11
+const indexVersion = 12
 
 // store keeps projections in Pebble, a row for each run, delegation and session:
 //
 //	cursor
 //	extent/RUN
+//	list/RUN
 //	row/RUN/, row/RUN/DELEGATION or row/RUN/SESSION
 //	start/RUN/N or start/RUNSESSION/N, the commit that starts with the Nth event
 //
@@ -124,17 +125,6 @@ func (s *store) cursor() (c cursor, err error) {
 	return c, err
 }
 
-// runs returns the commit at which each run began.
-func (s *store) runs() (map[string]uint64, error) {
-	runs := map[string]uint64{}
-	return runs, s.rows("extent/", func(id string, value []byte) error {
-		var e extent
-		err := json.Unmarshal(value, &e)
-		runs[id] = e.First
-		return err
-	})
-}
-
 // load returns an empty entry for a run that has no rows.
 func (s *store) load(run string) (*entry, error) {
 	p := &entry{Projection: audit.NewProjection(run)}
@@ -160,7 +150,7 @@ func (s *store) rows(prefix string, each func(rest string, value []byte) error) 
 func (s *store) drop(ctx context.Context, runs []string) (err error) {
 	var ranges [][2][]byte
 	for _, run := range runs {
-		for _, prefix := range []string{"extent/", "row/", "start/"} {
+		for _, prefix := range []string{"extent/", "list/", "row/", "start/"} {
 			bounds := [2][]byte{[]byte(prefix + run), []byte(prefix + run + "\xff")}
 			ranges, err = append(ranges, bounds), cmp.Or(err, s.db.DeleteRange(bounds[0], bounds[1], pebble.NoSync))
 		}
@@ -205,7 +195,11 @@ func (s *store) save(rows map[string]any, starts []start) error {
 	batch := s.db.NewBatch()
 	defer batch.Close()
 	for key, row := range rows {
-		_ = batch.Set([]byte(key), event.Marshal(row), nil) // only an indexed batch can fail here
+		encoded, is := row.([]byte)
+		if !is {
+			encoded = event.Marshal(row)
+		}
+		_ = batch.Set([]byte(key), encoded, nil) // only an indexed batch can fail here
 	}
 	for _, p := range starts {
 		_ = batch.Set(p.key(), binary.BigEndian.AppendUint64(nil, p.Commit), nil)

@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ func (v Views) ask(ctx context.Context, op, run string) (reply, error) {
 func (v Views) put(ctx context.Context, q question) (out reply, err error) {
 	encoded, err := v.log.Holder.Ask(ctx, viewsName, event.Marshal(q))
 	if err == nil {
-		err = json.Unmarshal(encoded, &out)
+		err = event.Unmarshal(encoded, &out)
 	}
 	if err == nil && out.Error != nil {
 		err = out.Error
@@ -107,8 +106,21 @@ func (v Views) FindAmong(ctx context.Context, ids []string, f Filter) (runs []*a
 	if f.After != "" && after < 0 {
 		return nil, false, fault.New("cursor_invalid", "there is no run %q to go on after", f.After).WithHint("start from the first page")
 	}
+	var briefs reply
+	if f.Status != "" || f.Project != "" || f.ForkOf != "" {
+		if briefs, err = v.ask(ctx, opBriefs, ""); err != nil {
+			return nil, false, err
+		}
+	}
+	others := map[string]bool{}
+	for _, b := range briefs.Briefs {
+		others[b.ID] = b.Status != "" && !f.admits(b)
+	}
 	runs = []*audit.Run{}
 	for _, id := range ids[after+1:] {
+		if others[id] {
+			continue
+		}
 		out, err := v.ask(ctx, opList, id)
 		switch {
 		case errors.Is(err, eventlog.ErrRemoved):
@@ -124,14 +136,14 @@ func (v Views) FindAmong(ctx context.Context, ids []string, f Filter) (runs []*a
 	return runs, false, nil
 }
 
+func (f Filter) admits(b Brief) bool {
+	return (f.ForkOf == "" || f.ForkOf == b.ForkOf) && (f.Status == "" || f.Status == b.Status) &&
+		(f.Project == "" || strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), b.Project))
+}
+
 func (f Filter) matches(r *audit.Run) bool {
-	switch {
-	case f.ForkOf != "" && (r.Fork == nil || r.Fork.Run != f.ForkOf):
-		return false
-	case f.Project != "" && !strings.EqualFold(strings.Join(strings.Fields(f.Project), " "), r.Heading.Project):
-		return false
-	case f.Words == "" || (f.Status != "" && f.Status != r.Status):
-		return f.Status == "" || f.Status == r.Status
+	if admitted := f.admits(BriefOf(r)); !admitted || f.Words == "" {
+		return admitted
 	}
 	parts := []string{r.ID, r.Objective, r.Heading.Project}
 	for _, d := range r.Delegations {

@@ -194,7 +194,7 @@ func (x *exchange) store(refused error) (err error) {
 	}
 	if s.Body, err = x.keep(x.ctx, x.start, x.rest == nil, keptOfRequest); err == nil {
 		s.Body.Size = max(x.length, int64(len(x.start)))
-		x.seq, err = x.caller.Record(append(x.backlog.take(), *s)...)
+		x.seq, err = x.caller.Record(*s)
 	}
 	if err != nil {
 		return errNotStored
@@ -233,12 +233,12 @@ func (x *exchange) send(out *request, done context.CancelFunc) *response {
 		if record.TotalMS = since(); x.stored.Body.Cut {
 			record.Sent = sent.Load()
 		}
-		x.backlog.add(x.caller, func() event.Data {
+		x.backlog.add(func() {
 			var err error
 			if record.Body, err = x.put(x.origin.ctx, body); err != nil {
 				record.Error = cmp.Or(record.Error, err.Error())
 			}
-			return record
+			_, _ = x.caller.Record(record) // if the log has failed, so has the turn
 		})
 	}
 	if err == nil && reply.status == http.StatusSwitchingProtocols && !x.isSocket() {

@@ -44,8 +44,8 @@ type Gateway struct {
 
 // Caller is the call whose traffic it is. Its functions are used concurrently.
 type Caller struct {
-	// Record returns the last event's seq once all are on disk.
-	Record func(...event.Data) (uint64, error)
+	// Record returns an event's seq once it is on disk.
+	Record func(event.Data) (uint64, error)
 	// Hold, if set, is asked before each write. It returns the seq of the request for approval, if it made one.
 	Hold func(context.Context, Held) (uint64, error)
 	// Note tells the agent what its program may hide.

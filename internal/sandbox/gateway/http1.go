@@ -26,7 +26,7 @@ const maxHead = 256 << 10
 // serveOne serves a tunnel's requests in HTTP/1.
 func (o *origin) serveOne(client *peer) {
 	o.backlog = newBacklog()
-	defer o.backlog.close()
+	defer o.backlog.all.Wait()
 	for {
 		if r, err := readRequest(o.ctx, client); r == nil || !o.answer(client, r, err) {
 			return

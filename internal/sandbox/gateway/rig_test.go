@@ -109,13 +109,13 @@ func newRig(t testing.TB, scope event.Scope, hold func(context.Context, Held) (u
 	return r
 }
 
-func (r *rig) record(all ...event.Data) (uint64, error) {
+func (r *rig) record(data event.Data) (uint64, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, request := all[len(all)-1].(event.HTTPRequest); request && r.full {
+	if _, request := data.(event.HTTPRequest); request && r.full {
 		return 0, io.ErrShortWrite
 	}
-	r.events = append(r.events, all...)
+	r.events = append(r.events, data)
 	return uint64(len(r.events)), nil
 }
 
