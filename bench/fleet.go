@@ -7,10 +7,13 @@ import (
 	"time"
 )
 
-const replyTime = 10 * time.Second
+const (
+	replyTime = 10 * time.Second
+	fleetRuns = 10 // one call delegates no more than 1,000 tasks
+)
 
 func (b *bench) fleet(ctx context.Context) error {
-	all, err := b.repeat(ctx, min(b.rounds, 2), trial{Kind: "fleet", Effects: true, Size: b.agents})
+	all, err := b.repeat(ctx, min(b.rounds, 2), trial{Kind: "fleet", Effects: true, Size: b.agents / fleetRuns * fleetRuns})
 	if err != nil {
 		return err
 	}
@@ -41,7 +44,7 @@ func fleetTrial(ctx context.Context, t trial) (figures, error) {
 		time.Sleep(time.Until(now.Add(replyTime)))
 		return nil
 	}, func(r *remit) (figures, error) {
-		found, err := cost(func() error { return r.run(ctx, t.Size, t.Size) })
+		found, err := cost(func() error { return r.runs(ctx, fleetRuns, t.Size/fleetRuns, fleetRuns) })
 		if err != nil {
 			return nil, err
 		}

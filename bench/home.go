@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // home times the real program in a home of many runs, each with one delegation of ten steps.
@@ -43,19 +41,6 @@ func (b *bench) home(ctx context.Context) error {
 
 func homeTrial(ctx context.Context, t trial) (figures, error) {
 	return withRemit(t, atOnce, func(r *remit) (figures, error) {
-		return cost(func() error {
-			group, ctx := errgroup.WithContext(ctx)
-			group.SetLimit(16)
-			for range t.Size {
-				group.Go(func() error {
-					job, err := r.start(ctx, 1, 1)
-					if err != nil {
-						return err
-					}
-					return r.finish(ctx, job, 1)
-				})
-			}
-			return group.Wait()
-		})
+		return cost(func() error { return r.runs(ctx, t.Size, 1, 16) })
 	})
 }

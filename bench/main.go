@@ -72,7 +72,7 @@ func takeMeasures(ctx context.Context) (err error) {
 	flag.IntVar(&b.rounds, "rounds", 5, "trials of each kind; the long measures take two or three at most")
 	flag.IntVar(&b.events, "events", 1_000_000, "events in the large home")
 	flag.IntVar(&b.runs, "runs", 10_000, "runs in the home of many")
-	flag.IntVar(&b.agents, "agents", 10_000, "delegations at once")
+	flag.IntVar(&b.agents, "agents", 10_000, "delegations at once, in ten runs")
 	flag.DurationVar(&b.length, "length", time.Hour, "of the steady load")
 	flag.Float64Var(&b.rate, "rate", 50, "agent steps a second of the steady load")
 	names := flag.String("peers", strings.Join(peerNames(), ","), "the peers to run")
@@ -105,7 +105,7 @@ func takeMeasures(ctx context.Context) (err error) {
 
 // choose refuses at once what would otherwise fail minutes later.
 func (b *bench) choose(names []string) (chosen []measure, err error) {
-	if min(b.rounds, b.events, b.runs, b.agents) < 1 || b.rate <= 0 || b.length <= 0 {
+	if min(b.rounds, b.events, b.runs, b.agents/fleetRuns) < 1 || b.rate <= 0 || b.length <= 0 {
 		return nil, errors.New("-rounds, -events, -runs, -agents, -rate and -length must be above zero")
 	}
 	for _, name := range names {

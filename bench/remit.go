@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/remit/remit/audit"
 	"github.com/remit/remit/internal/home/app"
@@ -15,6 +16,7 @@ import (
 	"github.com/remit/remit/internal/model"
 	"github.com/remit/remit/internal/run/tool"
 	"github.com/remit/remit/orchestrator"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -32,6 +34,7 @@ type remit struct {
 	steps   int // in a session
 	calls   int // in a reply
 	current string
+	started atomic.Int64
 	// instead may give a step another call, or with an empty one end its session.
 	instead func(task string, step int, result model.Message) (*model.Call, error)
 }
@@ -123,18 +126,18 @@ func (r *remit) Complete(ctx context.Context, req model.Request) (model.Reply, e
 }
 
 func delegate(objective string) model.Call {
-	var n int
-	_, _ = fmt.Sscan(objective, &n) // with none, the run fails its check
+	var n, run int
+	_, _ = fmt.Sscanf(objective, "%d delegations in run %d", &n, &run) // with none, the run fails its check
 	tasks := make([]orchestrator.Task, n)
 	for i := range tasks {
-		tasks[i] = orchestrator.Task{Agent: agentName, Task: fmt.Sprint("Task ", i)}
+		tasks[i] = orchestrator.Task{Agent: agentName, Task: fmt.Sprint("Run ", run, ", Task ", i)}
 	}
 	arguments, _ := json.Marshal(map[string]any{"tasks": tasks}) // it holds only strings
 	return model.Call{Name: tool.Delegate, Arguments: string(arguments)}
 }
 
 func (r *remit) start(ctx context.Context, n, together int) (*runner.Job, error) {
-	return runner.New(r.App, runner.Settings{Workspace: workspaceIn(r.dir), Workers: together}).Start(ctx, runner.Request{Objective: fmt.Sprint(n, " delegations")})
+	return runner.New(r.App, runner.Settings{Workspace: workspaceIn(r.dir), Workers: together}).Start(ctx, runner.Request{Objective: fmt.Sprint(n, " delegations in run ", r.started.Add(1))})
 }
 
 func (r *remit) run(ctx context.Context, n, together int) error {
@@ -156,6 +159,22 @@ func (r *remit) resume(ctx context.Context, n int) error {
 		return errors.Join(errors.New("the run was not resumed"), err)
 	}
 	return r.finish(ctx, job, n)
+}
+
+// runs does count runs of n delegations each, so many at a time.
+func (r *remit) runs(ctx context.Context, count, n, together int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(together)
+	for range count {
+		group.Go(func() error {
+			job, err := r.start(ctx, n, n)
+			if err != nil {
+				return err
+			}
+			return r.finish(ctx, job, n)
+		})
+	}
+	return group.Wait()
 }
 
 // finish returns once the run is sealed and its view shows that all the work was done.

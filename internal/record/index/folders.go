@@ -33,16 +33,16 @@ func (x *index) files(ctx context.Context) files {
 	return files{home: x.home, fetch: x.log.Fetch(ctx), reveal: func(run string) func(string) string { return x.log.Revealer(ctx, run, "") }}
 }
 
-// writeStale returns how many delegations the largest of the runs has.
-func (x *index) writeStale(ctx context.Context) (largest int) {
+// writeStale returns how many delegations those runs have.
+func (x *index) writeStale(ctx context.Context) (written int) {
 	x.mu.Lock()
 	runs := slices.Collect(maps.Keys(x.stale))
 	x.mu.Unlock()
 	for _, run := range runs {
 		n, _ := x.writeChanges(ctx, run) // whoever next asks for the run is told
-		largest = max(largest, n)
+		written += n
 	}
-	return largest
+	return written
 }
 
 // writeChanges makes a run's files show all that has been folded.

@@ -98,19 +98,19 @@ func Serve(ctx context.Context, log *eventlog.Log, home string) error {
 	return errors.Join(err, x.store.close(x.written))
 }
 
-// keepUp returns how many delegations the largest run.json that it wrote has. Whoever next asks for a view is told of an error.
-func (x *index) keepUp(ctx context.Context) (largest int) {
+// keepUp returns how many delegations it has written into run.json files. Whoever next asks for a view is told of an error.
+func (x *index) keepUp(ctx context.Context) (written int) {
 	if x.use(ctx, func() error { return nil }) != nil || x.forgetRemoved(ctx) != nil {
 		return 0
 	}
-	largest = x.writeStale(ctx)
+	written = x.writeStale(ctx)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.store != nil && x.written && time.Since(x.checkpointed) > checkpointInterval {
 		x.store.checkpoint()
 		x.checkpointed = time.Now()
 	}
-	return largest
+	return written
 }
 
 // use runs fn on an index that has caught up with the log. If the index turns
