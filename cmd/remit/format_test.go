@@ -92,13 +92,20 @@ func TestWriteFixtures(t *testing.T) {
 	tar(t, "-czf", filepath.Join(to, "home.tar.gz"), "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--exclude=home/cache", "--exclude=home/tmp", "-C", dir, "home")
 }
 
-// TestWhatFormat1WroteStillWorks must pass, with its files as they are, in every later release.
-func TestWhatFormat1WroteStillWorks(t *testing.T) {
+// TestWhatEachFormatWroteStillWorks must pass, with their files as they are, in every later release.
+func TestWhatEachFormatWroteStillWorks(t *testing.T) {
 	t.Parallel()
-	export := doctest.Path(t, "fixtures/format1/export.zip")
+	for _, format := range []string{"format1", "format2"} {
+		t.Run(format, func(t *testing.T) { stillWorks(t, format) })
+	}
+}
+
+func stillWorks(t *testing.T, format string) {
+	t.Parallel()
+	export := doctest.Path(t, "fixtures/"+format+"/export.zip")
 	keeper := func(t *testing.T) (*user, func(...string) string) {
 		t.Parallel()
-		u := shopKeeper(t, t.TempDir(), "format1")
+		u := shopKeeper(t, t.TempDir(), format)
 		return u, func(args ...string) string {
 			got := u.in(u.home, args...)
 			require.Zero(t, got.status, "%s: %s", args, got.stderr)
@@ -115,7 +122,7 @@ func TestWhatFormat1WroteStillWorks(t *testing.T) {
 
 	t.Run("home", func(t *testing.T) {
 		u, remit := keeper(t)
-		tar(t, "-xzf", doctest.Path(t, "fixtures/format1/home.tar.gz"), "--no-same-owner", "-C", filepath.Dir(u.home))
+		tar(t, "-xzf", doctest.Path(t, "fixtures/"+format+"/home.tar.gz"), "--no-same-owner", "-C", filepath.Dir(u.home))
 		runs := parse[[]audit.Run](t, remit("ls", "--json"))
 		require.Len(t, runs, 2)
 		interrupted, completed := runs[0], runs[1]
