@@ -114,7 +114,7 @@ func (w *sifter) load(folder int, name string) (text []byte, whole bool) {
 	if err != nil {
 		return nil, false
 	}
-	defer unix.Close(fd)
+	defer unix.Close(fd) //nolint:errcheck // it was only read
 	if w.content == nil {
 		w.content = make([]byte, maxLineBytes)
 	}
