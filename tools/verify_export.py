@@ -304,6 +304,9 @@ class Run:
             for member in path.split("."):
                 value = value and value.get(member)
             require(not value or value in listed, f"{path} is not listed in objects")
+        if event["type"] == "run/started":
+            for value in ((data.get("fork") or {}).get("deliveries") or {}).values():
+                require(value in listed, "a delivery is not listed in objects")
         return data
 
     def check_line(self, line: bytes) -> None:

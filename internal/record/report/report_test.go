@@ -184,6 +184,8 @@ func TestAFirmsTemplate(t *testing.T) {
 	assert.Equal(t, []string{`<img class="logo" src="data:image/svg&#43;xml;base64,PHN2Zy8&#43;" alt="">`}, regexp.MustCompile(`<img.*?>`).FindAllString(string(text), -1))
 	_, err = Template{Name: "t.md", Text: "x\n{{range .findings}}{{.titel}}{{end}}"}.Render(r)
 	assert.EqualError(t, err, `t.md:2: a report has no "titel"`)
+	_, err = Template{Name: "t.md", Text: "\n"}.Render(r)
+	assert.ErrorContains(t, err, "is empty")
 }
 
 // Whatever is reported, and whatever is then merged, split or judged, each title is in each format.

@@ -31,6 +31,9 @@ var partNames = []string{"notices", "overview", "summary", "method", "findings",
 
 // Render writes the client's copy, unless the report is Internal.
 func (t Template) Render(r *Report) ([]byte, error) {
+	if strings.TrimSpace(t.Text) == "" {
+		return nil, fault.New("template_invalid", "the template %s is empty", t.Name).WithHint("start from examples/report.html, or leave --template out")
+	}
 	r = r.copy()
 	data := map[string]any{"title": "", "client": "", "project": ""}
 	_ = json.Unmarshal(event.Marshal(r), &data) // Marshal's output is valid

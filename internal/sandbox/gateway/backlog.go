@@ -1,26 +1,20 @@
 package gateway
 
-import "sync"
-
-const maxBacklog = 4
-
-// backlog stores the responses of one connection that have been passed on, so that its next request need not wait for them.
-type backlog struct {
-	room chan struct{}
-	all  sync.WaitGroup
-}
-
-func newBacklog() *backlog { return &backlog{room: make(chan struct{}, maxBacklog)} }
+// backlog stores the responses of one connection in order, each while the next request is on its way.
+type backlog chan struct{}
 
 // add stores at once if there is no backlog.
-func (b *backlog) add(store func()) {
+func (b backlog) add(store func()) {
 	if b == nil {
 		store()
 		return
 	}
-	b.room <- struct{}{}
-	b.all.Go(func() {
+	b <- struct{}{}
+	go func() {
 		store()
-		<-b.room
-	})
+		<-b
+	}()
 }
+
+// close returns once the last is stored.
+func (b backlog) close() { b <- struct{}{} }

@@ -25,8 +25,8 @@ const maxHead = 256 << 10
 
 // serveOne serves a tunnel's requests in HTTP/1.
 func (o *origin) serveOne(client *peer) {
-	o.backlog = newBacklog()
-	defer o.backlog.all.Wait()
+	o.backlog = make(backlog, 1)
+	defer o.backlog.close()
 	for {
 		if r, err := readRequest(o.ctx, client); r == nil || !o.answer(client, r, err) {
 			return

@@ -28,7 +28,7 @@ type origin struct {
 	tls           *tls.Config // nil in clear
 	lax           bool        // the client has accepted a certificate that does not verify
 	two           bool        // it speaks HTTP/2
-	backlog       *backlog    // nil if each response is stored at once
+	backlog       backlog     // nil if each response is stored at once
 
 	mu      sync.Mutex
 	current *link

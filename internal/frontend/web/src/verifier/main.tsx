@@ -23,7 +23,7 @@ function Verdict({ of: { run, signer, withheld }, expected }: { of: Verified; ex
         ["Objective", <span class="prose">{started.objective}</span>], ["Run", <Mono>{run.id}</Mono>], ["Events", number(run.events.length)], ["Signed by", <Mono>{signer}</Mono>],
         ["Sealed by", others.length > 0 && <Mono>{others.join(" ")}</Mono>],
         ["Existed by", run.stamps.length > 0 && run.stamps.map(({ time, authority, certificate }) => <p>{time}, says {authority}, if its certificate is <Mono>{certificate}</Mono></p>)],
-        ["Withheld", run.withheld.size > 0 && `${count(withheld, "part")} of skills, bodies or outputs, and ${count(run.privates.size, "local path or credential", "local paths or credentials")}`],
+        ["Withheld", run.withheld.size > 0 && [withheld && `${count(withheld, "part")} of skills, bodies or outputs`, run.privates.size && count(run.privates.size, "local path or credential", "local paths or credentials")].filter(Boolean).join(", and ")],
         ["Not checked", run.unchecked > 0 && `${count(run.unchecked, "piece")} of evidence, in what is withheld`],
         ["Forked from", started.fork && `${started.fork.delegation} of run ${started.fork.run}`],
         ["Scripted", scripted && "The replies came from a script, not from a model."], ["Imported", started.imported && "Another program did the work, and Remit read its record."],
