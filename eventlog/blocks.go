@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/minio/highwayhash"
@@ -52,12 +54,15 @@ type block struct {
 
 const recordStart, recordChecksum, hasHeader, erasedBit = 22, 8, 1 << 31, 1 << 63
 
-func readBlock(stream, path string) (b block, err error) {
+func readBlock(stream, path string) (block, error) {
+	content, err := os.ReadFile(path)
+	return block{content, checksumOf(stream, path)}, err
+}
+
+func checksumOf(stream, path string) hash.Hash64 {
 	key := sha256.Sum256([]byte(stream + "-" + strings.TrimSuffix(filepath.Base(path), ".blk")))
-	if b.sum, err = highwayhash.New64(key[:]); err == nil {
-		b.content, err = os.ReadFile(path)
-	}
-	return b, err
+	sum, _ := highwayhash.New64(key[:]) // fails only for a key of another size
+	return sum
 }
 
 // record returns the length of the record at an offset, or 0 if there is no sound one.
@@ -135,29 +140,79 @@ func overwrite(stream, path string, gone func(subject string) bool) error {
 
 // dropBadRecords prepares a store of format 1, which has no second copy yet. The server
 // would cut a block at its first bad record, and so destroy all that follows.
-func (h home) dropBadRecords() error {
+func (h home) dropBadRecords() (err error) {
 	for _, stream := range storedStreams {
 		for _, path := range h.blocks(stream) {
-			b, err := readBlock(stream, path)
-			if err != nil {
-				return err
+			err = cmp.Or(err, h.keepSound(stream, path))
+		}
+	}
+	return err
+}
+
+func (h home) keepSound(stream, path string) error {
+	b, err := readBlock(stream, path)
+	if err != nil {
+		return err
+	}
+	sound := make([]byte, 0, len(b.content))
+	for at := 0; at < len(b.content); {
+		length, _ := b.record(at)
+		sound, at = append(sound, b.content[at:at+length]...), at+max(length, 1)
+	}
+	if len(sound) == len(b.content) {
+		return nil
+	}
+	// The server trusts its summary of the blocks over the blocks.
+	if err := errors.Join(h.setAside(path), os.RemoveAll(filepath.Join(filepath.Dir(path), "index.db"))); err != nil {
+		return err
+	}
+	return disk.WriteFile(path, sound)
+}
+
+// alwaysWalked is how much of each stream's newest blocks every start looks through for a leap. A repair looks through all.
+const alwaysWalked = 64 << 20
+
+// dropLeaps takes out each record whose sequence has been damaged into a far higher one, and reports whether there was any.
+// The server trusts a sequence before it checks the record, and fills the gap until it runs out of memory.
+func (h home) dropLeaps(most int64) (found bool, err error) {
+	if !strings.HasPrefix(server.VERSION, knownBlocks) {
+		return false, nil
+	}
+	var content bytes.Buffer
+	for _, stream := range storedStreams {
+		paths, read := h.blocks(stream), int64(0)
+		slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) })
+		for i := 0; i < len(paths) && read < most; i++ {
+			file, unreadable := os.Open(paths[i])
+			if unreadable != nil {
+				continue // nor can the server read it
 			}
-			sound := make([]byte, 0, len(b.content))
-			for at := 0; at < len(b.content); {
-				length, _ := b.record(at)
-				sound, at = append(sound, b.content[at:at+length]...), at+max(length, 1)
-			}
-			if len(sound) == len(b.content) {
-				continue
-			}
-			// The server trusts its summary of the blocks over the blocks.
-			if err := errors.Join(h.setAside(path), os.RemoveAll(filepath.Join(filepath.Dir(path), "index.db"))); err != nil {
-				return err
-			}
-			if err := disk.WriteFile(path, sound); err != nil {
-				return err
+			content.Reset()
+			n, _ := content.ReadFrom(file)
+			if read, _ = read+n, file.Close(); (block{content.Bytes(), checksumOf(stream, paths[i])}).leaps() {
+				found, err = true, cmp.Or(err, h.keepSound(stream, paths[i]))
 			}
 		}
 	}
-	return nil
+	return found, err
+}
+
+func (b block) leaps() bool {
+	const tombstoneBit, harmless = 1 << 62, 1 << 16
+	for at, last := 0, uint64(0); at+recordStart <= len(b.content); {
+		length, seq := int(binary.LittleEndian.Uint32(b.content[at:])&^hasHeader), binary.LittleEndian.Uint64(b.content[at+4:])&^erasedBit
+		if length < recordStart || at+length > len(b.content) {
+			return false // the server stops here too
+		}
+		if seq&tombstoneBit == 0 && seq > last {
+			if seq > last+harmless {
+				if sound, _ := b.record(at); sound == 0 {
+					return true
+				}
+			}
+			last = seq
+		}
+		at += length
+	}
+	return false
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -76,7 +77,11 @@ func (s *store) open() error {
 	if err = cmp.Or(err, h.setAllAside(damaged), h.writeFormat()); err != nil {
 		return err
 	}
-	if s.stamps != nil && len(damaged) == 0 && intact && s.startWhole() {
+	leapt, err := h.dropLeaps(alwaysWalked)
+	if err != nil {
+		return err
+	}
+	if s.stamps != nil && len(damaged) == 0 && intact && !leapt && s.startWhole() {
 		return nil
 	}
 	return s.repair(damaged)
@@ -145,6 +150,9 @@ func (s *store) repair(damaged []string) (err error) {
 		}
 	}()
 	s.unsure, s.stamps = false, nil
+	if _, err := s.home.dropLeaps(math.MaxInt64); err != nil {
+		return err
+	}
 	if err := s.startAnyhow(); err != nil {
 		return err
 	}

@@ -96,7 +96,9 @@ func (c chain) Events(_ context.Context, each func(event.Event) error) (err erro
 // BenchmarkVerifier reports the longest time for which the page did not answer.
 func BenchmarkVerifier(b *testing.B) {
 	const run, session = "00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002"
-	key, err := signer.Load(b.TempDir())
+	home := b.TempDir()
+	require.NoError(b, os.Mkdir(filepath.Join(home, filepath.Dir(signer.File)), 0o700))
+	key, err := signer.Load(home)
 	require.NoError(b, err)
 	first, _ := event.New(run, run, event.Head{}, time.Now(), event.RunStarted{Objective: "Many events.", RootSession: session})
 	record, head := chain{first}, event.Head{}

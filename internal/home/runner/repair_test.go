@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -224,6 +225,23 @@ func TestOneFaultCostsNoRun(t *testing.T) {
 			require.NoError(t, err, side)
 			h.requireWhole(r)
 		})
+	}
+}
+
+func TestASequenceThatLeapsIsRepaired(t *testing.T) {
+	t.Parallel()
+	h := newKeptHome(t)
+	for _, aged := range []bool{false, true} {
+		r := h.copy(t)
+		content, err := os.ReadFile(filepath.Join(r.dir, eventBlock))
+		require.NoError(t, err)
+		second := binary.LittleEndian.Uint32(content) &^ (1 << 31)
+		content[second+4+5] ^= 1 // adds 2^40
+		require.NoError(t, os.WriteFile(filepath.Join(r.dir, eventBlock), content, 0o600))
+		if aged {
+			age(t, r.dir, eventBlock)
+		}
+		h.requireWhole(r.open())
 	}
 }
 
