@@ -220,7 +220,7 @@ func TestOneFaultCostsNoRun(t *testing.T) {
 
 			// The repair is whole: either side alone now has it all.
 			side := []string{"jetstream", "copy"}[random.IntN(2)]
-			require.NoError(t, os.RemoveAll(filepath.Join(r.dir, "log", side)))
+			require.NoError(t, os.Rename(filepath.Join(r.dir, "log", side), filepath.Join(t.TempDir(), side))) // at once, since the home is open
 			_, err = r.Check(t.Context())
 			require.NoError(t, err, side)
 			h.requireWhole(r)
