@@ -108,24 +108,23 @@ func (l *Log) eraseChunk(ctx context.Context, shut closedGate, subject string) e
 type census struct {
 	take       func(event.Event) error
 	log        *Log
+	above      Eraser
 	after      uint64
 	readers    map[string]*runReader
 	used       map[string]bool
 	unreadable map[string]bool // runs that may use more than was found
+	// held are counted together, since a read of an object waits for the server to send the scan's next batch.
+	held      []event.Event
+	heldBytes int
 }
 
 func (l *Log) newCensus(ctx context.Context, above Eraser) (*census, error) {
-	c := &census{log: l, readers: map[string]*runReader{}, used: map[string]bool{}, unreadable: map[string]bool{}}
+	c := &census{log: l, above: above, readers: map[string]*runReader{}, used: map[string]bool{}, unreadable: map[string]bool{}}
 	c.take = func(e event.Event) error {
-		needed, err := above.Needs(ctx, e)
-		for _, digest := range slices.Concat(e.Objects, needed, slices.Collect(maps.Keys(e.Private))) {
-			c.used[digest] = true
+		if c.held, c.heldBytes = append(c.held, e), c.heldBytes+len(e.Line()); c.heldBytes > maxHeldBytes {
+			return c.count(ctx)
 		}
-		if errors.Is(err, ErrCorrupt) {
-			c.unreadable[e.Run] = true
-			return nil
-		}
-		return err
+		return nil
 	}
 	runs, err := l.Runs()
 	if err != nil {
@@ -148,6 +147,9 @@ func (c *census) catchUp(ctx context.Context) (err error) {
 		}
 		return c.readers[commit.Run].take(commit)
 	})
+	if err == nil {
+		err = c.count(ctx)
+	}
 	for run, r := range c.readers {
 		if unread := r.finish(); errors.Is(unread, ErrRemoved) {
 			delete(c.unreadable, run)
@@ -156,4 +158,20 @@ func (c *census) catchUp(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+func (c *census) count(ctx context.Context) error {
+	for _, e := range c.held {
+		needed, err := c.above.Needs(ctx, e)
+		for _, digest := range slices.Concat(e.Objects, needed, slices.Collect(maps.Keys(e.Private))) {
+			c.used[digest] = true
+		}
+		if errors.Is(err, ErrCorrupt) {
+			c.unreadable[e.Run] = true
+		} else if err != nil {
+			return err
+		}
+	}
+	c.held, c.heldBytes = c.held[:0], 0
+	return nil
 }
