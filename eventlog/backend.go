@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -50,15 +49,15 @@ type eraser interface {
 
 // pace is how a log is best read at its back end's distance.
 type pace struct {
-	walksRuns bool // a small run is found by its links, at a round trip for each
-	maxSteps  int  // of a walk back through a session, past which a scan is cheaper
-	hearsAll  bool // no announcement is lost while a connection lasts
-	poll      time.Duration
+	walks    bool // commits that lie far apart are found by their links, at a round trip for each
+	minSteps int  // of a walk back through a session, before a scan may take over
+	hearsAll bool // no announcement is lost while a connection lasts
+	poll     time.Duration
 }
 
 var (
-	onThisMachine = pace{walksRuns: true, maxSteps: math.MaxInt, hearsAll: true, poll: 250 * time.Millisecond}
-	overNetwork   = pace{maxSteps: 4, poll: time.Second}
+	onThisMachine = pace{walks: true, minSteps: 16, hearsAll: true, poll: 250 * time.Millisecond}
+	overNetwork   = pace{minSteps: 4, poll: time.Second}
 )
 
 func (l *Log) get(ctx context.Context, stream string, q query) (*message, error) {

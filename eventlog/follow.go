@@ -95,7 +95,7 @@ func (l *Log) Scan(ctx context.Context, run string, after uint64, each func(Comm
 	}
 	var walked []*message
 	var err error
-	if run != "" && after == 0 && l.pace.walksRuns {
+	if run != "" && after == 0 && l.pace.walks {
 		walked, err = l.walkRun(ctx, run)
 	}
 	for i := 0; i < len(walked) && err == nil; i++ {

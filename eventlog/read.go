@@ -53,10 +53,14 @@ func (s *Session) read(ctx context.Context) ([]event.Event, error) {
 	return all, nil
 }
 
-// walkBack returns the commits that s has not seen, newest first. It steps
-// over one that is lost, so that the chain names the first missing event.
+// skipsPerStep is how many commits of others a scan passes over in the time of one step of a walk.
+const skipsPerStep = 256
+
+// walkBack returns the commits that s has not seen, newest first. A scan takes over once the walk has
+// cost as much as it would. It also steps over one that is lost, so that the chain names the first missing event.
 func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
 	var commits []*message
+	pace, oldest := s.log.pace, s.commit
 	m, err := s.log.get(ctx, eventStream, query{LastFor: s.subject()})
 	for err == nil && m != nil && m.seq > s.commit {
 		commits = append(commits, m)
@@ -64,8 +68,13 @@ func (s *Session) walkBack(ctx context.Context) ([]*message, error) {
 		if after <= s.commit || after >= m.seq {
 			break
 		}
+		if pace.walks && len(commits) == pace.minSteps {
+			if first, _ := s.log.get(ctx, eventStream, query{Seq: s.commit + 1, NextFor: s.subject()}); first != nil { // it only guides the choice
+				oldest = first.seq
+			}
+		}
 		later := m.seq
-		if m = nil; len(commits) < s.log.pace.maxSteps {
+		if m = nil; len(commits) < pace.minSteps || pace.walks && after > oldest+skipsPerStep*uint64(len(commits)) {
 			m, err = s.log.get(ctx, eventStream, query{Seq: after})
 		}
 		if err == nil && (m == nil || m.subject != s.subject()) {
