@@ -138,7 +138,7 @@ func readProfile(digest string, fetch event.Fetch) (p Profile, content []byte, e
 	}
 	p = known.Profile
 	p.Tools = slices.Clone(p.Tools)
-	return p, content, nil
+	return p, known.content, nil // one copy for all who keep it
 }
 
 func fetchFile(name, digest string, fetch event.Fetch) ([]byte, error) {
