@@ -1,8 +1,5 @@
 version: "3"
 
-vars:
-  SLOWEST: ./internal/frontend/web ./internal/home/runner ./cmd/remit ./internal/dev/clustertest
-
 tasks:
   default:
     silent: true
@@ -18,16 +15,10 @@ tasks:
     cmds: ["sh tools/release.sh dist {{.TARGETS | default \"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64\"}}"]
 
   test:
-    desc: Run every test, and those of all but the slowest packages with the race detector
+    desc: Run every test, and all but the longest with the race detector
     deps: [packages]
     cmds:
       - task: '{{if .CLI_ARGS}}test-some{{else}}test-all{{end}}'
-
-  race:
-    desc: Run the slowest packages with the race detector too
-    deps: [packages]
-    # That test starts thousands of commands, and each start of a raced binary is slow.
-    cmds: ["go test -race -timeout 30m -skip '^TestCrashAtEveryAppend$' {{.SLOWEST}}"]
 
   test-some:
     internal: true
@@ -35,16 +26,17 @@ tasks:
 
   test-all:
     internal: true
-    deps: [test-raced, test-slowest, test-oracle]
+    deps: [test-raced, test-long, test-oracle]
 
   test-raced:
     internal: true
-    cmds: ["go test -race -timeout 20m $(go list ./... | grep -vxF \"$(go list {{.SLOWEST}})\")"]
+    # Four packages at once, since some mostly wait.
+    cmds: ["go test -race -p 4 -timeout 20m -skip '^TestCrashAtEveryAppend$' ./..."]
 
-  test-slowest:
+  test-long:
     internal: true
-    # They mostly wait for other processes.
-    cmds: ["go test -p 3 -timeout 20m {{.SLOWEST}}"]
+    # It starts thousands of commands, and each start of a raced binary is slow.
+    cmds: ["go test -timeout 20m -run '^TestCrashAtEveryAppend$' ./internal/home/runner"]
 
   test-oracle:
     internal: true
