@@ -130,7 +130,7 @@ func (s *store) putBackObject(ctx context.Context, digest string) error {
 // If that is cut short, the run lacks its end, and is put back again.
 func (s *store) putBackRun(ctx context.Context, run string) error {
 	l := s.log
-	release, err := l.Leases.Take(ctx, run)
+	release, err := l.Leases.take(ctx, run) // with no wait, since the reader that has asked may have the lease
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/remit/remit/eventlog/event"
 	"github.com/remit/remit/internal/base/fault"
 )
 
@@ -33,13 +34,69 @@ func (c *Claim) End(pass bool) { c.end(pass) }
 type Leases struct{ log *Log }
 
 // Claim makes this process the one that carries out a run.
-func (s Leases) Claim(ctx context.Context, run string) (*Claim, error) {
-	return s.claim(ctx, run, true)
+func (s Leases) Claim(ctx context.Context, run string) (c *Claim, err error) {
+	err = s.outwait(ctx, run, func() (err error) {
+		c, err = s.claim(ctx, run, true)
+		return err
+	})
+	return c, err
 }
 
 // Take makes this process the one that works on a run, or on anything else with a
 // one-word name, until release is called or the process ends.
 func (s Leases) Take(ctx context.Context, name string) (release func(), err error) {
+	err = s.outwait(ctx, name, func() (err error) {
+		release, err = s.take(ctx, name)
+		return err
+	})
+	return release, err
+}
+
+// Free returns ErrBusy if Claim would.
+func (s Leases) Free(ctx context.Context, run string) error {
+	return s.outwait(ctx, run, func() error {
+		if held, err := s.Held(ctx, run); !held {
+			return err
+		}
+		return Busy(run)
+	})
+}
+
+// maxLinger outlasts the default lease of a cluster's node that dies just after a run's end.
+const maxLinger = 15 * time.Second
+
+// outwait repeats try while it finds a run busy that has come to rest. The log shows
+// a run's end before its process lets go, and whoever has seen that end may act on it at once.
+func (s Leases) outwait(ctx context.Context, name string, try func() error) error {
+	for began := time.Now(); ; {
+		err := try()
+		if !errors.Is(err, ErrBusy) || time.Since(began) > maxLinger || !s.atRest(ctx, name) {
+			return err
+		}
+		if err := pause(ctx, 10*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func (s Leases) atRest(ctx context.Context, run string) bool {
+	if !event.IsID(run) {
+		return false
+	}
+	m, err := s.log.get(ctx, eventStream, query{LastFor: s.log.Session(run, run).subject()})
+	if err != nil || m == nil {
+		return s.log.Removed(run) != nil
+	}
+	events, err := commitOf(m).Events()
+	return err == nil && len(events) > 0 && comesToRest(events[len(events)-1])
+}
+
+// comesToRest reports whether e is the last word of the process that carried a run out.
+func comesToRest(e event.Event) bool {
+	return e.Type == event.RunSealed{}.Type() || e.Type == event.RunInterrupted{}.Type()
+}
+
+func (s Leases) take(ctx context.Context, name string) (release func(), err error) {
 	c, err := s.claim(ctx, name, false)
 	if err != nil {
 		return nil, err

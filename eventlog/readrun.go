@@ -53,7 +53,7 @@ func (l *Log) FollowRun(ctx context.Context, run string, each func(event.Event) 
 	var stopped bool // the run's last word is that it has stopped; its lease may linger
 	r, err := l.newRunReader(run, func(e event.Event) error {
 		if e.Session == run {
-			stopped = e.Type == event.RunSealed{}.Type() || e.Type == event.RunInterrupted{}.Type()
+			stopped = comesToRest(e)
 		}
 		return each(e)
 	})

@@ -103,10 +103,8 @@ const maxTakeOvers = 20
 
 // Plan says what Resume would do, and writes nothing.
 func (o *Orchestrator) Plan(ctx context.Context, ask Resumption) (*Plan, error) {
-	if leased, err := o.opts.Log.Leases.Held(ctx, ask.Run); err != nil {
+	if err := o.opts.Log.Leases.Free(ctx, ask.Run); err != nil {
 		return nil, err
-	} else if leased {
-		return nil, eventlog.Busy(ask.Run)
 	}
 	return o.plan(ctx, newControl(o.opts.Log, ask.Run), ask)
 }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,11 +28,6 @@ import (
 // What holds for one way of giving a run work must hold for the others.
 
 var ann = access.Identity{Name: "ann-ci", Role: access.Operator, User: "ann"}
-
-// untilFree returns once the host has let go of every run.
-func (r *rig) untilFree(h *host.Host) {
-	require.Eventually(r.t, func() bool { return h.Working() == 0 }, time.Minute, 5*time.Millisecond)
-}
 
 func TestOnlyAFlagTakesARunOutOfItsSandbox(t *testing.T) {
 	t.Parallel()
@@ -80,7 +74,6 @@ func TestAnImportGivesAnOperatorNothingThatTheirOwnAgentsLack(t *testing.T) {
 		_, err = h.Resume(t.Context(), asked(ann, more))
 		assert.Equal(t, "forbidden", fault.Code(err), c.key)
 		assert.ErrorContains(t, err, c.refused)
-		ours.untilFree(h)
 
 		// The snapshot is still the other home's when this one has worked on the run.
 		if strings.Contains(c.refused, "vcs") || strings.Contains(c.refused, "MCP") {
@@ -91,7 +84,6 @@ func TestAnImportGivesAnOperatorNothingThatTheirOwnAgentsLack(t *testing.T) {
 		ours.resume(more)
 		_, err = h.Send(t.Context(), asked(ann, more))
 		assert.ErrorContains(t, err, c.refused)
-		ours.untilFree(h)
 
 		ours.write(ours.dir+"/agents/shared.yaml", agent)
 		require.NoError(t, failure(h.Resume(t.Context(), asked(ann, more))))
@@ -184,7 +176,6 @@ func TestAServersModelAndItsCallerCountForEveryRun(t *testing.T) {
 	require.Equal(t, audit.Failed, r.awaited(id).Status)
 	assert.Equal(t, ann.Name, dataOf[event.DelegationReserved](r, id, id)[0].Actor)
 
-	r.untilFree(h)
 	require.NoError(t, failure(h.Resume(t.Context(), asked(ann, runner.Resumption{Run: id}))))
 	assert.Equal(t, "Done.", r.awaited(id).Result)
 }
@@ -255,7 +246,7 @@ func TestANewTurnNeedsAllTheSecretsOfItsRun(t *testing.T) {
 	r.declaring("open", "required-secrets: [OPEN]")
 	h := r.open().host(2)
 	id := r.hosted(h, runner.Request{Engagement: "objective: x\nsteps: [{id: a, agent: vault, task: work}, {id: b, agent: vault, task: stay}]", Choices: runner.Choices{Secrets: r.supplying("OPEN").Secrets}})
-	r.untilFree(h)
+	r.awaited(id)
 	send := func(step string, secrets ...string) error {
 		_, err := h.Send(t.Context(), asked(access.Local, runner.Resumption{Run: id, Delegation: step, Message: "More.", Choices: runner.Choices{Secrets: r.supplying(secrets...).Secrets}}))
 		return err
