@@ -238,7 +238,9 @@ func replyOf(t *testing.T, n int) doctest.Step {
 	return answering(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for n, piece := n, padded("", 256<<10); n > 0; n -= len(piece) {
-			fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":\"%s\"}}]}\n\n", piece[:min(n, len(piece))])
+			for _, part := range []string{`data: {"choices":[{"delta":{"content":"`, piece[:min(n, len(piece))], "\"}}]}\n\n"} {
+				_, _ = io.WriteString(w, part) // what this server allocates counts too
+			}
 		}
 		fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
 	})

@@ -106,6 +106,7 @@ func (a *assembler) add(data []byte, whole bool) (wire.Effect, error) {
 
 func (a *assembler) take(d *delta, whole bool) {
 	text, thought := contentText(d.Content)
+	a.text.Grow(len(text)) // which doubles, where a write would copy a long reply five times over
 	a.text.WriteString(text)
 	a.reasoning.addUnsent(thought + wire.Text(d.ReasoningText) + wire.Text(d.Thinking))
 	a.refusal.WriteString(d.Refusal)
