@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -11,65 +12,132 @@ import (
 	"github.com/remit/remit/eventlog/event"
 )
 
-// followAnnounced is Follow that reads only the commits that it passes on. A home's
-// server announces each commit, in order, and loses none while a connection lasts.
-// So a scan is needed only at the start of each connection.
-func (l *Log) followAnnounced(ctx context.Context, run string, after uint64, each func(Commit) error, types []event.Type) error {
-	var mu sync.Mutex
-	var announced []uint64
-	news := make(chan struct{}, 1)
-	sub, err := l.nc.Subscribe(runFilter(storedPrefix, run), func(stored *nats.Msg) {
-		if !holds(stored.Header, types) {
+// Feed passes on a run's commits that hold a wanted type, in order and each once, and perhaps others.
+// A home's server announces each commit, in order, and loses none while a connection lasts.
+// So a feed that listens needs a scan only at the start of each connection.
+type Feed struct {
+	log    *Log
+	run    string
+	wanted func(event.Type) bool
+	each   func(context.Context, Commit) error
+	news   chan struct{}
+
+	reading sync.Mutex
+	after   uint64
+	sub     *nats.Subscription
+	scanned bool
+	losses  uint64 // before that scan
+
+	mu        sync.Mutex
+	announced []uint64 // wanted, and not yet passed on
+	heard     uint64   // the last of any type
+}
+
+// Feed begins at the run's start. each is called by one goroutine at a time.
+func (l *Log) Feed(run string, wanted func(event.Type) bool, each func(context.Context, Commit) error) *Feed {
+	return &Feed{log: l, run: run, wanted: wanted, each: each, news: make(chan struct{}, 1)}
+}
+
+// Listen spares CatchUp, until ctx ends, the commits that are not wanted. In a cluster it does nothing.
+func (f *Feed) Listen(ctx context.Context) {
+	if f.log.pace.hearsAll && f.subscribe() == nil {
+		defer f.unsubscribe()
+		_ = f.CatchUp(ctx) // the next one meets the same error
+		<-ctx.Done()
+	}
+}
+
+// CatchUp reads to the end of the log.
+func (f *Feed) CatchUp(ctx context.Context) error { return f.read(ctx, true) }
+
+func (f *Feed) subscribe() (err error) {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	f.sub, err = f.log.nc.Subscribe(runFilter(storedPrefix, f.run), f.hear)
+	return err
+}
+
+func (f *Feed) unsubscribe() {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	_ = f.sub.Unsubscribe() // fails only when the connection has gone
+	f.sub, f.scanned = nil, false
+}
+
+func (f *Feed) hear(stored *nats.Msg) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.heard, _ = strconv.ParseUint(stored.Header.Get(jetstream.SequenceHeader), 10, 64) // the server's own
+	for t := range strings.FieldsSeq(stored.Header.Get(typesHeader)) {
+		if f.wanted(event.Type(t)) {
+			f.announced = append(f.announced, f.heard)
+			signal(f.news)
 			return
 		}
-		seq, _ := strconv.ParseUint(stored.Header.Get(jetstream.SequenceHeader), 10, 64) // the server's own
-		mu.Lock()
-		announced = append(announced, seq)
-		mu.Unlock()
-		signal(news)
-	})
-	if err != nil {
-		return err
 	}
-	defer func() { _ = sub.Unsubscribe() }() // fails only when the connection has gone
+}
 
-	// whole changes whenever an announcement may have been lost.
-	whole := func() uint64 {
-		dropped, _ := sub.Dropped() // fails only when the connection has gone
-		return l.nc.Stats().Reconnects + uint64(dropped)
+// read passes on what has been announced. It scans for the rest if any announcement may have been lost, or if toEnd.
+func (f *Feed) read(ctx context.Context, toEnd bool) (err error) {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	f.mu.Lock()
+	places, heard := f.announced, f.heard
+	f.announced = nil
+	f.mu.Unlock()
+	losses := f.log.nc.Stats().Reconnects
+	if f.sub != nil {
+		dropped, _ := f.sub.Dropped() // fails only when the connection has gone
+		losses += uint64(dropped)
 	}
-	for {
-		disconnected, scanned := l.Disconnected(), whole()
-		if after, err = l.scanFor(ctx, run, after, each, types); err != nil {
+	whole := f.scanned && losses == f.losses
+	if whole {
+		if err = f.fetch(ctx, places); err == nil {
+			f.after = max(f.after, heard)
+		}
+	}
+	if err == nil && (toEnd || !whole) {
+		f.after, err = f.log.Scan(ctx, f.run, f.after, func(c Commit) error { return f.each(ctx, c) })
+	}
+	f.scanned, f.losses = err == nil && f.sub != nil, losses
+	return err
+}
+
+func (f *Feed) fetch(ctx context.Context, places []uint64) error {
+	for _, seq := range places {
+		if seq <= f.after {
+			continue
+		}
+		commit, found, err := f.log.CommitAt(ctx, seq)
+		if found {
+			err = f.each(ctx, commit)
+		}
+		if err != nil {
 			return err
 		}
-		for listening := true; listening; {
-			mu.Lock()
-			places := announced
-			announced = nil
-			mu.Unlock()
-			if whole() != scanned {
-				break
-			}
-			for _, seq := range places {
-				if seq <= after {
-					continue
-				}
-				commit, found, err := l.CommitAt(ctx, seq)
-				if found {
-					err = each(commit)
-				}
-				if after = seq; err != nil {
-					return err
-				}
-			}
-			select {
-			case <-news:
-			case <-disconnected:
-				listening = false
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
+		f.after = seq
+	}
+	return nil
+}
+
+// follow passes on each commit as it is announced, until ctx ends or each fails.
+func (f *Feed) follow(ctx context.Context) error {
+	if err := f.subscribe(); err != nil {
+		return err
+	}
+	defer f.unsubscribe()
+	for lost := false; ; {
+		disconnected := f.log.Disconnected()
+		if err := f.read(ctx, lost); err != nil {
+			return err
+		}
+		select {
+		case <-f.news:
+			lost = false
+		case <-disconnected:
+			lost = true
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 }

@@ -139,22 +139,17 @@ func (l *Log) scanDirect(ctx context.Context, stream, subject string, after uint
 // passes on only the commits that hold one of them. A slow follower falls
 // behind and misses nothing; it never holds up a writer.
 func (l *Log) Follow(ctx context.Context, run string, after uint64, each func(Commit) error, types ...event.Type) error {
-	if l.pace.hearsAll && len(types) > 0 {
-		return l.followAnnounced(ctx, run, after, each, types)
-	}
-	return l.watch(ctx, runFilter(storedPrefix, run), types, 0, func() (err error) {
-		after, err = l.scanFor(ctx, run, after, each, types)
-		return err
-	})
-}
-
-func (l *Log) scanFor(ctx context.Context, run string, after uint64, each func(Commit) error, types []event.Type) (uint64, error) {
-	return l.Scan(ctx, run, after, func(c Commit) error {
+	wanted := func(t event.Type) bool { return slices.Contains(types, t) }
+	f := l.Feed(run, wanted, func(_ context.Context, c Commit) error {
 		if !holds(c.header, types) {
 			return nil
 		}
 		return each(c)
 	})
+	if f.after = after; l.pace.hearsAll && len(types) > 0 {
+		return f.follow(ctx)
+	}
+	return l.watch(ctx, runFilter(storedPrefix, run), types, 0, func() error { return f.CatchUp(ctx) })
 }
 
 func holds(header nats.Header, types []event.Type) bool {

@@ -11,13 +11,22 @@ import (
 
 // book is a run's findings, read from the log when a tool needs them, and each commit once.
 type book struct {
-	log *eventlog.Log
-	run string
+	feed *eventlog.Feed
 
 	mu       sync.Mutex
-	after    uint64
 	findings finding.Book
 	sessions map[string]*sessionBook
+}
+
+func newBook(log *eventlog.Log, run string) *book {
+	b, reserves := &book{sessions: map[string]*sessionBook{}}, event.DelegationReserved{}.Type()
+	wanted := func(t event.Type) bool { return finding.Concerns(t) || t == reserves }
+	b.feed = log.Feed(run, wanted, func(ctx context.Context, commit eventlog.Commit) error {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return commit.Decode(wanted, log.Fetch(ctx), b.apply)
+	})
+	return b
 }
 
 type sessionBook struct {
@@ -33,17 +42,12 @@ type recorded struct {
 }
 
 // current calls use with the book at the end of the log.
-func (b *book) current(ctx context.Context, use func() error) (err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	reserves := event.DelegationReserved{}.Type()
-	wanted := func(t event.Type) bool { return finding.Concerns(t) || t == reserves }
-	b.after, err = b.log.Scan(ctx, b.run, b.after, func(commit eventlog.Commit) error {
-		return commit.Decode(wanted, b.log.Fetch(ctx), b.apply)
-	})
-	if err != nil {
+func (b *book) current(ctx context.Context, use func() error) error {
+	if err := b.feed.CatchUp(ctx); err != nil {
 		return err
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	return use()
 }
 

@@ -43,7 +43,7 @@ type run struct {
 
 func newRun(log *eventlog.Log, id, scratch string, network egress.Options) *run {
 	return &run{
-		log: log, network: network, deliveries: newDeliveries(scratch), control: log.Session(id, id), book: &book{log: log, run: id, sessions: map[string]*sessionBook{}},
+		log: log, network: network, deliveries: newDeliveries(scratch), control: log.Session(id, id), book: newBook(log, id),
 		state: runstate.State{ID: id}, turns: map[*event.AgentCreated]context.CancelCauseFunc{}, decided: make(chan struct{}),
 	}
 }

@@ -128,6 +128,7 @@ func (p *pool) run(id string) *run {
 		r := newRun(p.Log, id, p.home.Scratch(id), p.Network)
 		p.runs[id] = r
 		p.beside(func(ctx context.Context) error { return r.follow(ctx, id) })
+		p.beside(func(ctx context.Context) error { r.book.feed.Listen(ctx); return nil })
 	}
 	return p.runs[id]
 }
