@@ -43,6 +43,8 @@ type eraser interface {
 	closeGate(ctx context.Context, t *Tenure) (closedGate, error)
 	// erased reports whether an object that has just been read is gone all the same.
 	erased(ctx context.Context, digest string) (bool, error)
+	// scanCopy passes on as many of the log's first commits as can be read more quickly than by a scan, and returns how far it got.
+	scanCopy(each func(Commit) error) (uint64, error)
 	// shred takes what an erasure has deleted out of the home's own files.
 	shred(ctx context.Context, gone func(subject string) bool, out *Erasure) error
 }

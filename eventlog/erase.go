@@ -96,6 +96,27 @@ func (l *Log) eraseFiles(ctx context.Context, out *Erasure) error {
 	return errors.Join(errs...)
 }
 
+// scanCopy ends before a segment that is damaged, missing or being written.
+func (l inHome) scanCopy(each func(Commit) error) (last uint64, err error) {
+	dir := (&secondCopy{folder: l.home.path("log", copyFolder)}).of(eventStream)
+	firsts, _ := dir.List() // the stream has what is not found here
+	for _, first := range firsts {
+		span, intact := dir.Read(first)
+		if !intact || first != last+1 {
+			break
+		}
+		for _, m := range span.Messages {
+			if err := each(commitOf(&message{seq: m.Seq, subject: m.Subject, data: m.Data})); err != nil {
+				return last, err
+			}
+		}
+		last = span.Last
+	}
+	return last, nil
+}
+
+func (*Cluster) scanCopy(func(Commit) error) (uint64, error) { return 0, nil }
+
 // shred overwrites the records in JetStream's blocks, and rewrites the second copy. If either is damaged, it rebuilds both.
 func (l inHome) shred(_ context.Context, gone func(subject string) bool, _ *Erasure) error {
 	s := l.host.store.Load()

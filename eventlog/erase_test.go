@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -128,4 +129,25 @@ func TestAHeldObjectIsSparedAndAnErasedOneIsStoredAnew(t *testing.T) {
 	require.NoError(t, err)
 	_, err = eraser.Object(t.Context(), digest)
 	assert.NoError(t, err)
+}
+
+func TestAnErasureKeepsWhatOthersUseWhateverTheCopyLacks(t *testing.T) {
+	for name, harm := range map[string]func(path string){
+		"nothing":   func(string) {},
+		"a segment": func(path string) { require.NoError(t, os.Remove(path)) },
+		"a frame":   func(path string) { rewrite(t, path, func(b []byte) []byte { b[len(b)/2] ^= 1; return b }) },
+	} {
+		l, large := open(t, t.TempDir()), func(word string) string { return strings.Repeat(word, 100_000) }
+		kept, run := saying(t, l, large("kept ")), saying(t, l, large("private "))
+		l.Secure(t.Context())
+		harm((&secondCopy{folder: l.home.path("log", copyFolder)}).of(eventStream).Path(1))
+		later := saying(t, l, large("later "))
+
+		erased := remove(t, l, run)
+		assert.Equal(t, 1, erased.Objects, name)
+		assert.Nil(t, erased.Unfinished, name)
+		assert.False(t, stored(t, l.home, "private"), name)
+		assert.Equal(t, []string{large("kept ")}, texts(t, l, kept, kept), name)
+		assert.Equal(t, []string{large("later ")}, texts(t, l, later, later), name)
+	}
 }

@@ -19,7 +19,10 @@ func (l *Log) eraseObjects(ctx context.Context, t *Tenure, above Eraser, out *Er
 	if err != nil {
 		return err
 	}
-	if err := c.catchUp(ctx); err != nil { // the long part, while writers go on
+	if c.after, err = l.backend.scanCopy(c.takeCommit); err == nil { // the long part, while writers go on
+		err = c.catchUp(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if len(c.unreadable) > 0 {
@@ -140,13 +143,18 @@ func (l *Log) newCensus(ctx context.Context, above Eraser) (*census, error) {
 	return c, nil
 }
 
-func (c *census) catchUp(ctx context.Context) (err error) {
-	c.after, err = c.log.Scan(ctx, "", c.after, func(commit Commit) error {
-		if c.readers[commit.Run] == nil {
-			c.readers[commit.Run] = c.log.unmarkedReader(commit.Run, c.take)
+func (c *census) takeCommit(commit Commit) error {
+	if c.readers[commit.Run] == nil {
+		if errors.Is(c.log.Removed(commit.Run), ErrRemoved) { // the second copy still has it
+			return nil
 		}
-		return c.readers[commit.Run].take(commit)
-	})
+		c.readers[commit.Run] = c.log.unmarkedReader(commit.Run, c.take)
+	}
+	return c.readers[commit.Run].take(commit)
+}
+
+func (c *census) catchUp(ctx context.Context) (err error) {
+	c.after, err = c.log.Scan(ctx, "", c.after, c.takeCommit)
 	if err == nil {
 		err = c.count(ctx)
 	}
