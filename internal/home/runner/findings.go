@@ -33,7 +33,7 @@ func (t *Triage) say(word func(by event.Amender) event.Amendment) {
 
 // do records what decide says of the named findings, or with an error none of it. It returns the run as it then stands.
 func (t *Triage) do(ctx context.Context, ids []string, decide func(*audit.Run, []audit.Finding) error) (*audit.Run, error) {
-	run, err := t.runner.Run(ctx, t.run)
+	run, err := t.runner.Look(ctx, t.run)
 	if err != nil {
 		return nil, err
 	}
