@@ -48,6 +48,8 @@ type embedded struct {
 	// nc and js are the store's own, which work while no other connection is let in.
 	nc *nats.Conn
 	js jetstream.JetStream
+
+	recent atomic.Pointer[recent]
 }
 
 // storage is what a server does with the home's streams.
@@ -73,6 +75,7 @@ func startServer(h home, token string, stores storage, alarm func()) (*embedded,
 		return nil, err
 	}
 	e := &embedded{Server: s, logger: &logger{alarm: alarm}}
+	e.recent.Store(newRecent())
 	s.SetLogger(e.logger, false, false)
 	if s.Start(); stores != noStreams && !s.JetStreamEnabled() {
 		e.stop()
@@ -133,8 +136,12 @@ func (e *embedded) batch(ctx context.Context, stream string, from uint64) (batch
 	return fetchBatch(ctx, e.nc, stream, "", from)
 }
 
-// scan is a scanner of all subjects.
+// scan is the second copy's scanner of all subjects.
 func (e *embedded) scan(ctx context.Context, stream, _ string, after uint64, each func(*message) error) error {
+	after, err := e.recentOf(stream).take(forCopy, after, each)
+	if err != nil {
+		return err
+	}
 	for {
 		batch, more, err := e.batch(ctx, stream, after+1)
 		for i := 0; i < len(batch) && err == nil; i++ {

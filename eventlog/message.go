@@ -121,7 +121,10 @@ func (l *Log) put(ctx context.Context, stream string, msg *nats.Msg, after uint6
 	attempts, began := 0, time.Now()
 	err = l.retry(ctx, func(ctx context.Context) error {
 		attempts++
-		seq, err = l.backend.publish(ctx, stream, msg, after, began)
+		recent := l.ownServer().recentOf(stream)
+		if seq, err = l.backend.publish(ctx, stream, msg, after, began); err == nil {
+			recent.add(&message{seq, msg.Subject, msg.Header, msg.Data})
+		}
 		return err
 	})
 	var refused *jetstream.APIError
@@ -168,6 +171,9 @@ func (l *Log) delete(ctx context.Context, stream string, seq uint64, shred bool)
 	refused := l.retry(ctx, func(ctx context.Context) error {
 		return l.request(ctx, "$JS.API.STREAM.MSG.DELETE."+stream, request, &struct{}{})
 	})
+	if server := l.ownServer(); server != nil {
+		server.recent.Store(newRecent())
+	}
 	if _, ok := errors.AsType[*jetstream.APIError](refused); !ok {
 		return refused
 	}

@@ -200,7 +200,7 @@ func (x *index) catchUp(ctx context.Context) error {
 		}
 		return x.save()
 	}
-	_, err := x.log.Scan(ctx, "", x.at.Commit, func(commit eventlog.Commit) error {
+	_, err := x.log.Holder.Tail(ctx, x.at.Commit, func(commit eventlog.Commit) error {
 		if err := x.fold(ctx, commit); err != nil {
 			return err
 		}
