@@ -178,7 +178,7 @@ func (h home) dropLeaps(most int64) (found bool, err error) {
 	if !strings.HasPrefix(server.VERSION, knownBlocks) {
 		return false, nil
 	}
-	var content bytes.Buffer
+	content := bytes.NewBuffer(make([]byte, 0, 8<<20+bytes.MinRead)) // a whole block, since to grow by steps costs more than the reading
 	for _, stream := range storedStreams {
 		paths, read := h.blocks(stream), int64(0)
 		slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) })
