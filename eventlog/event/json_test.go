@@ -15,7 +15,7 @@ import (
 
 var scraps = []string{
 	`"`, `\`, `{`, `}`, `[`, `]`, `,`, `:`, ` `, "\n", "\x00", "\x7f", "\xff", "é", `\u00e9`, `\ud800`, `\ud83d\ude00`, `\ud800\u0041`, `\x`, `\u12`, `\/`,
-	`0`, `-`, `1.5`, `1e3`, `99999999999999999999`, `null`, `true`, `""`, `"text":"again",`, `"TEXT":null,`, `"seq":2,`, `,"prev":"`, `","data":`,
+	`0`, `-`, `1.5`, `1e3`, `99999999999999999999`, `null`, `true`, `""`, `"text":"again",`, `"TEXT":null,`, `"seq":2,`, `,"prev":"`, `","data":`, `,"objects":["`, `"]`,
 	`"usage":null,`, `"calls":null,`, `"calls":[],`, `"other":[{"a":01}],`,
 }
 
@@ -34,6 +34,8 @@ var usual = []Data{
 	ToolResult{CallID: "c", Call: 10, Text: "some text"},
 	ToolCall{CallID: "c", Name: "exec", Arguments: `{"command":"ls \"a b\""}`},
 	RunSealed{Heads: map[string]Head{"a": {Seq: 1, Hash: "h"}}},
+	HTTPResponse{Request: 3, Status: 200, Body: Body{Digest: Digest(nil), Size: 1}},
+	DelegationFrozen{DelegationID: "D-001", Snapshot: Snapshot{Manifest: Digest(nil), Profile: Digest([]byte("p"))}},
 	DelegationFailed{DelegationID: "D-001", Failure: Failure{Code: "c"}, Ending: Ending{Head: Head{Seq: 3}}},
 }
 

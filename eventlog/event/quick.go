@@ -2,6 +2,7 @@ package event
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,13 +20,18 @@ func plain(text string) bool {
 	return true
 }
 
-// readUsual reads a line, up to its hash, if it is as New writes one that names no object.
+// readUsual reads a line, up to its hash, if it is as New writes one that keeps no value apart.
 func readUsual(line []byte) (e Event, ok bool) {
 	start, end := bytes.Index(line, []byte(`","data":`)), bytes.LastIndex(line, []byte(`,"prev":"`))
 	if start < 0 || end < start+len(`","data":{`) {
 		return e, false
 	}
 	e.Version, e.Data = Version, line[start+len(`","data":`):end:end]
+	if e.Data[len(e.Data)-1] == ']' {
+		if e.Data, e.Objects = cutObjects(e.Data); len(e.Data) == 0 {
+			return e, false
+		}
+	}
 	envelope := scanner{rest: string(line[:start+1])}
 	e.Run = envelope.between(lineStart+`"`, '"')
 	e.Session = envelope.between(`","session":"`, '"')
@@ -45,6 +51,20 @@ func readUsual(line []byte) (e Event, ok bool) {
 	}
 	e.Time = stamp
 	return e, e.Data[0] == '{' && e.Data[len(e.Data)-1] == '}' && shallow(e.Data) && quick.Valid(e.Data)
+}
+
+// cutObjects parts an event's data from the list that follows it. It returns no data unless that list is of digests.
+func cutObjects(both []byte) (data []byte, digests []string) {
+	const member = `,"objects":["`
+	at := bytes.LastIndex(both, []byte(member))
+	if at < 0 {
+		return nil, nil
+	}
+	list, closed := strings.CutSuffix(string(both[at+len(member):]), `"]`)
+	if digests = strings.Split(list, `","`); !closed || slices.ContainsFunc(digests, func(d string) bool { return !IsDigest(d) }) {
+		return nil, nil
+	}
+	return both[:at:at], digests
 }
 
 // scanner has nothing left once it has met what it did not expect.
