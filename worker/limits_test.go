@@ -130,7 +130,8 @@ func findingsOf(t *testing.T, n int) doctest.Step {
 	}
 	journal := b.Log.Session(b.work.Run, b.work.Session)
 	require.NoError(t, journal.Append(t.Context(), history...))
-	found := &book{log: b.Log, run: b.work.Run, sessions: map[string]*sessionBook{b.work.Session: {delegation: "D-001", calls: map[uint64]recorded{}}}}
+	found := newBook(b.Log, b.work.Run)
+	found.of(b.work.Session).delegation = "D-001"
 	f := findings{turn: &turn{work: b.work, vault: b.Log.Vault(b.work.Run), pool: newPool(Options{Log: b.Log}, t.TempDir()), shared: &run{book: found}}}
 	var err error
 	f.host.Sandbox, err = sandbox.New(t.Context(), "none", sandbox.Limits{})
